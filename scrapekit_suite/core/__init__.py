@@ -1,0 +1,1 @@
+"""Types and helpers that every definition language shares. Nothing here imports Scrapy."""

@@ -1,0 +1,89 @@
+"""What can go wrong, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+_EXCERPT_WIDTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    line_text: str = field(default="", compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    def excerpt(self) -> list[str]:
+        """The line, cut to fit a terminal, and a caret under the column."""
+        if not self.line_text.strip():
+            return []
+        first = max(0, self.column - _EXCERPT_WIDTH + 20)
+        shown = self.line_text[first : first + _EXCERPT_WIDTH]
+        # One cell for each character keeps the caret in place, and escape codes off the terminal.
+        shown = "".join(char if char.isprintable() else " " for char in shown)
+        return [shown.rstrip(), " " * (self.column - 1 - first) + "^"]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One fault in a definition, and what to do about it."""
+
+    position: Position
+    message: str
+    hint: str
+
+    def render(self, severity: str = "error") -> str:
+        details = [*self.position.excerpt(), f"hint: {self.hint}"]
+        return "\n    ".join([f"{self.position}: {severity}: {self.message}", *details])
+
+
+class DefinitionError(Exception):
+    """A definition cannot be run. It carries every problem found, in the order of the file."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    @property
+    def line(self) -> int:
+        return self.problems[0].position.line
+
+    def __str__(self) -> str:
+        return "\n".join(problem.render() for problem in self.problems)
+
+
+class ExtractionError(Exception):
+    """One page gave no result. `position` is the place in the definition that was running."""
+
+    def __init__(
+        self, message: str, url: str | None = None, position: Position | None = None
+    ) -> None:
+        super().__init__(message, url, position)
+        self.message = message
+        self.url = url
+        self.position = position
+
+    @property
+    def reason(self) -> str:
+        """The fault without its page, so that equal faults can be counted together."""
+        return f"{self.position}: {self.message}" if self.position else self.message
+
+    def __str__(self) -> str:
+        return f"{self.reason} (on {self.url})" if self.url else self.reason
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
+    """Return a hint that names the known word closest to `word`, or else `otherwise`.
+
+    >>> suggest("Feilds", ["each", "fields"], "remove it")
+    "did you mean 'fields'?"
+    """
+    spellings = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), spellings, n=1)
+    return f"did you mean {spellings[close[0]]!r}?" if close else otherwise

@@ -1,0 +1,46 @@
+"""What every language compiles to."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from scrapekit_suite.core.errors import Problem
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.visit import Visit
+
+Item = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something on a page that was left out on purpose. The closing report counts these."""
+
+    reason: str
+
+
+class Extractor(Protocol):
+    """Synchronous, with no I/O and no state kept between pages."""
+
+    def extract(self, page: Page) -> Iterable[Item | Visit | Skipped]:
+        """Raise `ExtractionError` for a page that cannot be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A compiled definition. It holds no run state, so any number of crawls can share it."""
+
+    name: str
+    steps: Mapping[str, Extractor]
+    # Called anew for each crawl, so that long ranges stream.
+    starts: Callable[[], Iterator[Visit]] = lambda: iter(())
+    encoding: str | None = None
+    warnings: tuple[Problem, ...] = ()
+
+    def read(self, page: Page) -> list[Item | Visit | Skipped]:
+        """Everything that a page gives, or nothing at all if it fails half way."""
+        return list(self.steps[page.visit.step].extract(page))
+
+    def extract(self, page: str | bytes, url: str | None = None) -> list[Item]:
+        """The items of one page, with no network. Bytes are decoded as a browser would."""
+        saved = Page(page, url) if isinstance(page, str) else Page.decode(page, url, self.encoding)
+        return [found for found in self.read(saved) if not isinstance(found, Visit | Skipped)]

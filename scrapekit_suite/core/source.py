@@ -1,0 +1,59 @@
+"""The text of a definition, and positions in it."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources.abc import Traversable
+from pathlib import Path, PurePath
+
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+
+MAX_DEFINITION_BYTES = 5 * 2**20
+
+# A Traversable is a file inside a package, which may be a zipped egg.
+File = str | os.PathLike[str] | Traversable
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's name and text. Lines end with LF, whatever the file used."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def of(cls, text: str, name: str = "<text>") -> "Source":
+        return cls(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+    @classmethod
+    def read(cls, file: File, max_bytes: int = MAX_DEFINITION_BYTES) -> "Source":
+        path = Path(file) if isinstance(file, str | os.PathLike) else file
+        name = str(path)
+        try:
+            with path.open("rb") as stream:
+                data = stream.read(max_bytes + 1)
+        except OSError as error:
+            message = f"cannot read this file: {error.strerror or 'it does not exist'}"
+            raise DefinitionError(Problem(Position(name), message, "check the path")) from None
+        if len(data) > max_bytes:
+            message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
+            raise DefinitionError(Problem(Position(name), message, "is it the right file?"))
+        try:
+            return cls.of(data.decode(), name)
+        except UnicodeDecodeError as error:
+            lines = cls.of(data[: error.start].decode()).lines
+            position = Position(name, len(lines), len(lines[-1]) + 1, lines[-1])
+            problem = Problem(position, "this file is not UTF-8", "save it as UTF-8")
+            raise DefinitionError(problem) from None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name).stem
+
+    def position(self, line: int = 1, column: int = 1) -> Position:
+        text = self.lines[line - 1] if line <= len(self.lines) else ""
+        return Position(self.name, line, column, text)

@@ -1,0 +1,1 @@
+"""One package for each definition language; each compiles a `Source` to a `Definition`."""
