@@ -1,13 +1,20 @@
 """Write a definition, not a spider."""
 
+from typing import TYPE_CHECKING, Any
+
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
-from scrapekit_suite.core.model import Definition, Item, Visit
+from scrapekit_suite.core.model import Definition, Item
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.loader import load
+
+if TYPE_CHECKING:
+    from scrapekit_suite.addon import Addon
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Addon",
     "Definition",
     "DefinitionError",
     "ExtractionError",
@@ -18,3 +25,12 @@ __all__ = [
     "Visit",
     "load",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The add-on imports Scrapy, which loading and extracting do without.
+    if name == "Addon":
+        from scrapekit_suite.addon import Addon
+
+        return Addon
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -24,9 +24,7 @@ class Position:
         if not self.line_text.strip():
             return []
         first = max(0, self.column - _EXCERPT_WIDTH + 20)
-        shown = self.line_text[first : first + _EXCERPT_WIDTH]
-        # One cell for each character keeps the caret in place, and escape codes off the terminal.
-        shown = "".join(char if char.isprintable() else " " for char in shown)
+        shown = printable(self.line_text[first : first + _EXCERPT_WIDTH])
         return [shown.rstrip(), " " * (self.column - 1 - first) + "^"]
 
 
@@ -76,6 +74,11 @@ class ExtractionError(Exception):
 
     def __str__(self) -> str:
         return f"{self.reason} (on {self.url})" if self.url else self.reason
+
+
+def printable(text: str) -> str:
+    """Keep escape codes off the terminal: each control character becomes one space."""
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:

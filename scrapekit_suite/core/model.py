@@ -1,11 +1,13 @@
 """What every language compiles to."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from scrapekit_suite.core.errors import Problem
+from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 
 Item = dict[str, Any]
@@ -31,10 +33,16 @@ class Definition:
 
     name: str
     steps: Mapping[str, Extractor]
-    # Called anew for each crawl, so that long ranges stream.
-    starts: Callable[[], Iterator[Visit]] = lambda: iter(())
+    start: Starts | None = None
+    # Hosts in scope, beyond those of the start URLs.
+    hosts: tuple[str, ...] = ()
     encoding: str | None = None
+    expect: Expect = field(default_factory=Expect)
     warnings: tuple[Problem, ...] = ()
+
+    def starts(self) -> Iterator[Visit]:
+        """The first requests, made on demand."""
+        return self.start.visits() if self.start else iter(())
 
     def read(self, page: Page) -> list[Item | Visit | Skipped]:
         """Everything that a page gives, or nothing at all if it fails half way."""

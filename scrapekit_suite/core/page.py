@@ -30,7 +30,6 @@ class Page:
 
     @cached_property
     def tree(self) -> "Document":
-        """The tree that a browser with scripts off would build."""
-        import turbohtml
+        from scrapekit_suite.core.tree import parse_html
 
-        return turbohtml.parse(self.text, positions=False, allow_declarative_shadow_roots=False)
+        return parse_html(self.text, self.url)

@@ -1,0 +1,118 @@
+"""Time whole crawls beside other tools: python benchmarks/crawls.py WORKLOAD [PEER ...]
+
+Whole processes, interleaved, median wall time. Every contender must give the same items. Each
+peer's environment is made on first use.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from serving import HERE, build_site, serve_folder
+
+BIN = Path(sys.executable).parent
+# Each has an environment of its own: Crawlee brings pydantic, which would slow Scrapy's start.
+PEERS = {
+    "scrapy": ("scrapy_idiomatic.py", ["scrapy>=2.20"]),
+    "tuned": ("scrapy_tuned.py", ["scrapy>=2.20", "uvloop"]),
+    "crawlee": ("crawlee_parsel.py", ["crawlee[parsel]"]),
+    "scrapling": ("scrapling_spider.py", ["scrapling[fetchers]", "uvloop"]),
+    "floor": ("floor.py", ["aiohttp", "selectolax", "orjson", "uvloop"]),
+}
+WORKLOADS = {
+    "docs": ("docs", 1),
+    "docs10": ("docs", 10),
+    "shop": ("shop", 1),
+    "shop10": ("shop", 10),
+}
+FULL_SPEED = ["CONCURRENT_REQUESTS=32", "CONCURRENT_REQUESTS_PER_DOMAIN=32", "ROBOTSTXT_OBEY=False"]
+
+
+def peer_python(name):
+    home = Path(tempfile.gettempdir(), "scrapekit-peers", name)
+    if not (home / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+        subprocess.run([home / "bin/pip", "install", "-q", *PEERS[name][1]], check=True)
+        (home / "ready").touch()
+    return home / "bin/python"
+
+
+def commands_for(kind, peers, url):
+    """Each contender's command, to which the output file is added."""
+    definition = HERE / "workloads" / f"{kind}.yaml"
+    shared = ["-a", f"url={url}", *(word for pair in FULL_SPEED for word in ("-s", pair)), "-O"]
+    return {
+        "scrapy crawl": [
+            BIN / "scrapy",
+            "crawl",
+            "suite",
+            "-a",
+            f"definition={definition}",
+            *shared,
+        ],
+        "scrapekit run": [BIN / "scrapekit", "run", definition, *shared],
+        **{name: [peer_python(name), HERE / "peers" / PEERS[name][0], kind, url] for name in peers},
+    }
+
+
+def measure(command):
+    """Return wall seconds and peak megabytes."""
+    env = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+    began = time.perf_counter()
+    process = subprocess.Popen(command, cwd=HERE.parent, env=env, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def comparable(path):
+    """Contenders space text differently, and write nothing as null or as an empty text."""
+
+    def squeeze(value):
+        if isinstance(value, list):
+            return list(map(squeeze, value))
+        return "".join((value or "").split())
+
+    items = map(json.loads, path.read_bytes().splitlines())
+    return sorted(json.dumps({k: squeeze(v) for k, v in sorted(item.items())}) for item in items)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("peers", nargs="*", metavar="PEER", help=", ".join(PEERS))
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_intermixed_args()
+    kind, copies = WORKLOADS[options.workload]
+
+    with tempfile.TemporaryDirectory() as temp:
+        folder, start = build_site(kind, copies, Path(temp, "site"), options.seed)
+        with serve_folder(folder) as origin:
+            commands = commands_for(kind, options.peers, origin + start)
+            files = {name: Path(temp, f"{index}.jsonl") for index, name in enumerate(commands)}
+            rounds = [
+                {name: measure([*command, files[name]]) for name, command in commands.items()}
+                for _ in range(options.runs)
+            ]
+        items = {name: comparable(path) for name, path in files.items()}
+
+    seconds = {name: statistics.median(one[name][0] for one in rounds) for name in commands}
+    for name in commands:
+        if not items[name] or items[name] != items["scrapy crawl"]:
+            sys.exit(f"{name} gave different items")
+        peak, ratio = max(one[name][1] for one in rounds), seconds[name] / seconds["scrapy crawl"]
+        print(
+            f"{name:14}{len(items[name]):7} items{seconds[name]:7.2f} s{ratio:6.2f}x{peak:5.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    main()

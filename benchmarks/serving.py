@@ -1,0 +1,62 @@
+"""The sites that the benchmarks crawl, served by nginx so that the server is never the slow side."""
+
+import contextlib
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+POSTGRES_MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
+
+
+def build_site(kind, copies, folder, seed):
+    """Return the folder to serve and the path to start at."""
+    if kind == "shop":
+        options = [f"--products={3000 * copies}", f"--seed={seed}"]
+        subprocess.run([sys.executable, HERE / "shop_site.py", folder, *options], check=True)
+        return folder, "/list/1.html"
+    if copies == 1:
+        return POSTGRES_MANUAL, "/index.html"
+    for copy in range(copies):
+        shutil.copytree(POSTGRES_MANUAL, folder / str(copy))
+    links = "".join(f'<a href="{copy}/index.html">{copy}</a>' for copy in range(copies))
+    (folder / "index.html").write_text(f"<title>Manuals</title><h1>Manuals</h1><p>{links}</p>")
+    return folder, "/index.html"
+
+
+@contextlib.contextmanager
+def serve_folder(folder):
+    """Serve a folder on loopback, and yield its origin."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as work:
+        temp_paths = " ".join(
+            f"{kind}_temp_path {work}/{kind};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        Path(work, "conf").write_text(
+            f"daemon off; master_process off; pid {work}/pid; events {{}} "
+            f"http {{ types {{ text/html html; }} charset utf-8; access_log off; "
+            f"sendfile on; keepalive_requests 100000; {temp_paths} "
+            f"server {{ listen 127.0.0.1:{port}; root {folder}; }} }}"
+        )
+        nginx = shutil.which("nginx") or "/usr/sbin/nginx"
+        with subprocess.Popen([nginx, "-e", f"{work}/log", "-c", f"{work}/conf"]) as server:
+            try:
+                _wait_for(port)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                server.terminate()
+
+
+def _wait_for(port):
+    for _ in range(200):
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+    raise TimeoutError(f"nothing listens on port {port}")

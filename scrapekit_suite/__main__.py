@@ -1,0 +1,3 @@
+from scrapekit_suite.cli import main
+
+main(prog_name="scrapekit")

@@ -1,0 +1,74 @@
+"""The Scrapy add-on. Whatever it sets, a user's own setting wins."""
+
+import logging
+import os
+import sys
+from importlib.util import find_spec
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from scrapekit_suite import __version__
+from scrapekit_suite.middlewares import EncodingMiddleware
+from scrapekit_suite.spiders import SuiteSpider
+from scrapekit_suite.tuning.settings import tune
+
+logger = logging.getLogger(__name__)
+
+_SPIDERS = "scrapekit_suite.spiders"
+_UVLOOP = "uvloop.Loop"
+
+SAFE_DEFAULTS: dict[str, Any] = {
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+    "DOWNLOAD_MAXSIZE": 64 * 2**20,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    "LOG_LEVEL": "INFO",
+    "REMOTE_CONTROL_ENABLED": False,
+    "ROBOTSTXT_OBEY": True,
+    "TELNETCONSOLE_ENABLED": False,
+}
+
+
+class Addon:
+    """Hand-written spiders in the same project keep Scrapy's defaults and components."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        settings.add_to_list("SPIDER_MODULES", _SPIDERS)
+        if "twisted.internet.reactor" not in sys.modules and find_spec("uvloop"):
+            settings.set("ASYNCIO_EVENT_LOOP", _UVLOOP, "addon")
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        if settings.getpriority("ASYNCIO_EVENT_LOOP") == SETTINGS_PRIORITIES["addon"]:
+            # The loop is running by now. If a script started another, Scrapy must not object.
+            settings.set("ASYNCIO_EVENT_LOOP", None, "addon")
+        settings.setdefault_in_component_priority_dict(
+            "DOWNLOADER_MIDDLEWARES", EncodingMiddleware, EncodingMiddleware.PRIORITY
+        )
+        if not isinstance(self._crawler.spider, SuiteSpider):
+            return
+        logger.info("scrapekit_suite %s", __version__)
+        settings.setdict(SAFE_DEFAULTS, "addon")
+        # Otherwise the first cookie stalls the crawl to download the public suffix list.
+        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        # `-o` appends, and saying so spares a warning. Remote stores cannot.
+        if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
+            settings.set("FEED_MODE", "append", "addon")
+        tune(settings)
+
+
+def _is_local(uri: str) -> bool:
+    scheme = urlsplit(uri).scheme
+    return len(scheme) <= 1 or scheme in ("file", "stdout")

@@ -1,0 +1,16 @@
+"""The `scrapekit` command. Items go to standard output, everything else to standard error."""
+
+import click
+
+from scrapekit_suite import __version__
+from scrapekit_suite.cli.check import check
+from scrapekit_suite.cli.extract import extract
+from scrapekit_suite.cli.run import run
+
+
+@click.group(
+    commands=[run, extract, check], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="scrapekit")
+def main() -> None:
+    """Write a definition, not a spider."""

@@ -1,0 +1,84 @@
+"""`scrapekit extract`."""
+
+import dataclasses
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
+from scrapekit_suite.cli.project import project_options
+from scrapekit_suite.core.errors import DefinitionError, ExtractionError
+from scrapekit_suite.core.health import Expect, Health
+from scrapekit_suite.core.model import Definition, Skipped
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.urls import web_url
+from scrapekit_suite.core.visit import Visit
+
+
+@click.command(epilog="Example: scrapekit extract houses.sk saved/*.html -a each=houses")
+@click.argument("definition")
+@click.argument("pages", nargs=-1, required=True, metavar="PAGE_FILE...")
+@click.option("--url", type=web_url, metavar="URL", help="Where the pages were saved from.")
+@click.option("--trace", is_flag=True, help="Show each rule of a ScrapeKit script as it runs.")
+@args_option
+@settings_option
+def extract(
+    definition: str,
+    pages: tuple[str, ...],
+    url: str | None,
+    trace: bool,
+    args: dict[str, str],
+    settings: dict[str, str],
+) -> None:
+    """Run a definition on saved pages, with no network. A page of - is standard input."""
+    debugger = None
+    if trace:
+        from scrapekit_suite.formats.scrapekit import ConsoleDebugger
+
+        debugger = ConsoleDebugger()
+    try:
+        compiled = project_options(settings).load(definition, args, debugger=debugger)
+    except DefinitionError as error:
+        refuse(error)
+    warn(compiled.warnings)
+    # A few saved pages cannot meet the expectations of a whole crawl, but none of them may fail.
+    health = Health(Expect(min_items=min(1, compiled.expect.min_items), max_errors=0))
+    for name in pages:
+        _extract_page(compiled, name, url, health)
+    failed = any(health.faults())
+    if failed or health.skipped.total:
+        say("\n".join(health.report()))
+    raise SystemExit(FAILED if failed else 0)
+
+
+def _extract_page(definition: Definition, name: str, url: str | None, health: Health) -> None:
+    try:
+        body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        results = definition.read(Page.decode(body, url, definition.encoding))
+    except OSError as error:
+        return health.failed.add(error.strerror or str(error), name)
+    except ExtractionError as error:
+        return health.failed.add(error.reason, name)
+    health.pages += 1
+    for found in results:
+        if isinstance(found, Skipped):
+            health.skipped.add(found.reason, name)
+        elif not isinstance(found, Visit):
+            health.items += 1
+            click.echo(json.dumps(found, ensure_ascii=False, default=_as_json).encode())
+    return None
+
+
+def _as_json(value: Any) -> Any:
+    """Objects of the classes that a project registers."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    slots = [name for name in getattr(value, "__slots__", ()) if not name.startswith("__")]
+    attributes = {name: getattr(value, name, None) for name in slots}
+    return getattr(value, "__dict__", attributes) or str(value)

@@ -1,0 +1,72 @@
+"""Web addresses, read as a browser reads them."""
+
+import re
+from urllib.parse import quote
+
+from ada_url import join_url, normalize_url
+
+WEB_SCHEMES = ("http://", "https://")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def web_url(text: str) -> str:
+    """Normalise an absolute http(s) URL, or raise ValueError.
+
+    >>> web_url("HTTPS://Example.com:443/a b")
+    'https://example.com/a%20b'
+    """
+    text = text.strip()
+    if not text.lower().startswith(WEB_SCHEMES):
+        raise ValueError("a URL must start with http:// or https://")
+    try:
+        return normalize_url(text)
+    except ValueError:
+        raise ValueError("the host or port of this URL is not valid") from None
+
+
+def resolve(base: str | None, link: str, encoding: str = "utf-8") -> str | None:
+    """Make a link absolute. Return None if it is malformed, or relative with no base.
+
+    >>> resolve("http://example.com/a/b", "../c?q=é", "cp1252")
+    'http://example.com/c?q=%E9'
+    """
+    if not link.isascii() and encoding != "utf-8":
+        link = _encode_query(link, encoding)
+    try:
+        return join_url(base, link) if base else normalize_url(link)
+    except ValueError:
+        return None
+
+
+def _encode_query(link: str, encoding: str) -> str:
+    """A site expects its queries back in the charset of its pages, unless that is UTF-16."""
+    if encoding.startswith("utf"):
+        return link
+    address, hash_mark, fragment = link.partition("#")
+    path, question_mark, query = address.partition("?")
+    query = _NOT_ASCII.sub(
+        lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query
+    )
+    return path + question_mark + query + hash_mark + fragment
+
+
+def host_of(url: str) -> str:
+    """The host of a normalised URL, with its port unless that is the scheme's own.
+
+    >>> host_of("http://ada@example.com:8080/a")
+    'example.com:8080'
+    """
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+def page_key(url: str) -> str:
+    """One spelling for a page, whatever its fragment and the order of its query.
+
+    >>> page_key("http://example.com/a?y=2&x=1#top")
+    'http://example.com/a?x=1&y=2'
+    """
+    if "?" not in url and "%" not in url:
+        return url.partition("#")[0]
+    from w3lib.url import canonicalize_url
+
+    return canonicalize_url(url)

@@ -1,0 +1,1 @@
+"""What the suite spider keeps track of while Scrapy crawls."""

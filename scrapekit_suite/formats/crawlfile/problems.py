@@ -1,0 +1,29 @@
+"""Problems are gathered, not raised, so that one load reports them all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._found: dict[Problem, None] = {}
+
+    def add(self, position: Position, message: str, hint: str) -> None:
+        self._found[Problem(position, message, hint)] = None
+
+    @contextmanager
+    def catch(self, position: Position, hint: str = "") -> Iterator[None]:
+        """Turn a ValueError into a problem here, and keep those of a DefinitionError."""
+        try:
+            yield
+        except DefinitionError as error:
+            self._found.update(dict.fromkeys(error.problems))
+        except ValueError as error:
+            self.add(position, str(error), hint)
+
+    def raise_any(self) -> None:
+        if self._found:
+            in_order = sorted(self._found, key=lambda p: (p.position.line, p.position.column))
+            raise DefinitionError(*in_order)

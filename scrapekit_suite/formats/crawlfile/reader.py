@@ -1,0 +1,118 @@
+"""Check nodes against the classes of `schema`, and fill those in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.health import share
+from scrapekit_suite.formats.crawlfile import schema
+from scrapekit_suite.formats.crawlfile.problems import Problems
+from scrapekit_suite.formats.crawlfile.syntax import Items, Node, Pairs, Scalar
+
+_Keys = TypeVar("_Keys", bound=schema.Keys)
+_COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
+
+
+def _keys_of(kind: type) -> dict[str, tuple[str, Any]]:
+    """Each key as users write it, with its attribute and type."""
+    keys = (key for key in fields(kind) if key.name != "position")
+    return {key.name.rstrip("_"): (key.name, key.type) for key in keys}
+
+
+class Reader:
+    """A value that does not fit is reported and left out, so that reading goes on."""
+
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+
+    def keys(self, node: Node, kind: type[_Keys], label: str) -> _Keys:
+        known = _keys_of(kind)
+        takes_text = known.pop("short", None)
+        values: dict[str, Any] = {}
+        if isinstance(node, Scalar) and takes_text:
+            values["short"] = self._text(node, label)
+        elif isinstance(node, Items) and takes_text:
+            hint = "use 'each' for a list of values; quote a selector that starts with ["
+            self._problems.add(node.position, f"{label} must be one selector, not a list", hint)
+        else:
+            for key, value in self._pairs(node, label, fold_case=True):
+                if (name := key.text.lower()) in known:
+                    attribute, hint_type = known[name]
+                    values[attribute] = self._value(value, hint_type, repr(name))
+                else:
+                    hint = suggest(name, known, f"the keys here are {', '.join(known)}")
+                    self._problems.add(key.position, f"unknown key {key.text!r}", hint)
+        given = {name: value for name, value in values.items() if value is not None}
+        return kind(position=node.position, **given)
+
+    def _value(self, node: Node, kind: Any, label: str) -> Any:
+        origin, inner = get_origin(kind), get_args(kind)
+        if origin in (Union, UnionType):
+            (kind,) = (option for option in inner if option is not NoneType)
+            return self._value(node, kind, label)
+        if origin is list:
+            items = node.items if isinstance(node, Items) else [node]
+            values = (self._value(item, inner[0], label) for item in items)
+            return [value for value in values if value is not None]
+        if origin is dict:
+            pairs = self._pairs(node, label, fold_case=False)
+            named = {key.text: self._value(at, inner[1], repr(key.text)) for key, at in pairs}
+            return {name: value for name, value in named.items() if value is not None}
+        if isinstance(kind, type) and issubclass(kind, schema.Keys):
+            return self.keys(node, kind, label)
+        if kind is schema.Constant and isinstance(node, Scalar):
+            return node
+        text = self._text(node, label)
+        return text if text is None or kind is schema.Text else self._parsed(text, kind, label)
+
+    def _parsed(self, text: Scalar, kind: Any, label: str) -> Any:
+        word = text.text.strip().lower()
+        if kind is schema.Share:
+            with self._problems.catch(text.position, "write it like 10%"):
+                return share(word)
+        elif get_origin(kind) is Literal:
+            choices = get_args(kind)
+            if word in choices:
+                return word
+            hint = suggest(word, choices, f"choose from {', '.join(choices)}")
+            self._problems.add(text.position, f"{label} cannot be {text.text!r}", hint)
+        elif re.fullmatch("[0-9]{1,18}", word):
+            return int(word)
+        else:
+            self._problems.add(text.position, f"{label} must be a whole number", "write 0 or more")
+        return None
+
+    def _text(self, node: Node, label: str) -> Scalar | None:
+        if not isinstance(node, Scalar):
+            hint = "quote text that starts with [ or {, or that has ': ' in it"
+            self._problems.add(node.position, f"{label} must be text", hint)
+        elif node.value is None or not node.text.strip():
+            self._empty(node, label)
+        else:
+            return node
+        return None
+
+    def _empty(self, node: Scalar, label: str) -> None:
+        comment = _COMMENT_AS_VALUE.search(node.position.line_text)
+        hint = f"# starts a comment in YAML: write '{comment[1]}'" if comment else "give it a value"
+        self._problems.add(node.position, f"{label} is empty", hint)
+
+    def _pairs(self, node: Node, label: str, *, fold_case: bool) -> Iterator[tuple[Scalar, Node]]:
+        if isinstance(node, Scalar) and node.value is None:
+            self._empty(node, label)
+        elif not isinstance(node, Pairs):
+            hint = "write 'key: value' lines, with a space after each colon"
+            self._problems.add(node.position, f"{label} must be a mapping", hint)
+        else:
+            lines: dict[str, int] = {}
+            for key, value in node.pairs:
+                name = key.text.lower() if fold_case else key.text
+                if name in lines:
+                    hint = f"it is already on line {lines[name]}; keep one"
+                    self._problems.add(key.position, f"repeated key {key.text!r}", hint)
+                    continue
+                lines[name] = key.position.line
+                yield key, value

@@ -1,0 +1,137 @@
+"""Every SCRAPEKIT_* setting, read in one place and without Scrapy."""
+
+import json
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from scrapekit_suite.core.charsets import charset_named
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.health import Expect, share
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.source import File
+from scrapekit_suite.loader import SUFFIXES, load
+
+if TYPE_CHECKING:
+    from scrapekit_suite.formats.scrapekit import Debugger, Engine
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """A setting that cannot be read is a `DefinitionError`, like any fault found before a run."""
+
+    settings: Mapping[str, Any]
+
+    def load(
+        self,
+        name: File,
+        args: Mapping[str, Any],
+        language: str | None = None,
+        debugger: "Debugger | None" = None,
+    ) -> Definition:
+        """Load a path or a bundled definition, with the settings that override it applied."""
+        definition = load(self._find(name), args, language=language, engine=self._engine(debugger))
+        return replace(
+            definition,
+            expect=self._expect(definition.expect),
+            encoding=self.encoding or definition.encoding,
+        )
+
+    @property
+    def encoding(self) -> str | None:
+        return self._read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
+
+    @property
+    def item_class(self) -> Callable[..., Any] | None:
+        return self._read("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class")
+
+    def _expect(self, expect: Expect) -> Expect:
+        min_items = self._read("SCRAPEKIT_MIN_ITEMS", _count, "a whole number")
+        max_errors = self._read("SCRAPEKIT_MAX_ERRORS", lambda at: share(str(at)), "say 10%")
+        return Expect(
+            expect.min_items if min_items is None else min_items,
+            expect.max_errors if max_errors is None else max_errors,
+        )
+
+    def _engine(self, debugger: "Debugger | None") -> "Engine | None":
+        by_name = "a mapping of names to import paths"
+        given: dict[str, Any] = {
+            "rules": self._read("SCRAPEKIT_RULES", _imported_by_name, by_name),
+            "classes": self._read("SCRAPEKIT_CLASSES", _imported_by_name, by_name),
+            "max_rules": self._read("SCRAPEKIT_MAX_RULES", _count, "a whole number"),
+            "max_depth": self._read("SCRAPEKIT_MAX_DEPTH", _count, "a whole number"),
+            "debugger": debugger,
+        }
+        given = {name: value for name, value in given.items() if value is not None}
+        if not given:
+            return None
+        from scrapekit_suite.formats.scrapekit import Engine
+
+        try:
+            return Engine(**given)
+        except (TypeError, ValueError) as error:
+            problem = Problem(Position("<settings>"), str(error), "correct that setting")
+            raise DefinitionError(problem) from None
+
+    def _find(self, name: File) -> File:
+        if not isinstance(name, str) or Path(name).is_file():
+            return name
+        folder = self._read("SCRAPEKIT_DEFINITIONS", resources.files, "the name of a package")
+        bundled = dict(_definitions_in(folder)) if folder else {}
+        stems = [path.rpartition(".")[0] for path in bundled]
+        found = [path for path, stem in zip(bundled, stems, strict=True) if name in (path, stem)]
+        if len(found) == 1:
+            return bundled[found[0]]
+        if found:
+            hint = f"name one of {', '.join(sorted(found))}"
+            raise DefinitionError(Problem(Position(name), "several bundled files fit", hint))
+        if bundled and not Path(name).exists():
+            message = "this is neither a file nor a bundled definition"
+            raise DefinitionError(
+                Problem(Position(name), message, suggest(name, stems, "check the path"))
+            )
+        return name
+
+    def _read(self, name: str, convert: Callable[[Any], _T], wanted: str) -> _T | None:
+        value = self.settings.get(name)
+        if value is None or value == "":
+            return None
+        try:
+            return convert(value)
+        except (ValueError, TypeError, ImportError, AttributeError) as error:
+            problem = Problem(Position("<settings>"), f"{name}: {error}", f"set it to {wanted}")
+            raise DefinitionError(problem) from None
+
+
+def _definitions_in(folder: Traversable, prefix: str = "") -> list[tuple[str, Traversable]]:
+    found = []
+    for entry in folder.iterdir():
+        if entry.name.startswith(("_", ".")):
+            continue
+        if entry.is_dir():
+            found += _definitions_in(entry, f"{prefix}{entry.name}/")
+        elif entry.name.lower().endswith(SUFFIXES):
+            found.append((prefix + entry.name, entry))
+    return found
+
+
+def _count(value: Any) -> int:
+    if not str(value).strip().isdecimal():
+        raise ValueError(f"{value!r} is not a whole number")
+    return int(value)
+
+
+def _imported(value: Any) -> Any:
+    return pkgutil.resolve_name(value) if isinstance(value, str) else value
+
+
+def _imported_by_name(value: Any) -> dict[str, Any]:
+    # On a command line, Scrapy takes a mapping as JSON.
+    paths = json.loads(value) if isinstance(value, str) else value
+    return {name: _imported(path) for name, path in paths.items()}

@@ -1,0 +1,135 @@
+"""The spider that runs a definition."""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+from twisted.python.failure import Failure
+
+from scrapekit_suite.bridge import page_of, request_for, visit_of
+from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
+from scrapekit_suite.core.health import Health
+from scrapekit_suite.core.model import Definition, Skipped
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.scope import Scope
+from scrapekit_suite.core.source import File
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.crawl.frontier import Frontier
+from scrapekit_suite.crawl.judge import Judge
+from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.options import Options
+
+
+class SuiteSpider(Spider):
+    """Subclass it with a `name` and a `definition` to give a site a spider of its own."""
+
+    name = "suite"
+    definition: File | None = None
+    language: str | None = None
+
+    compiled: Definition
+    health: Health
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        # The safe defaults come with the add-on, so never run without it.
+        addon = load_object("scrapekit_suite.Addon")
+        settings.setdefault_in_component_priority_dict("ADDONS", addon, 100)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *_: Any, **args: Any) -> Self:
+        # Arguments never reach __init__, where `-a parse=1` would replace a method.
+        job = {"_job": args.pop("_job")} if "_job" in args else {}
+        spider = super().from_crawler(crawler, **job)
+        try:
+            spider._prepare(Options(crawler.settings), args)
+        except DefinitionError as error:
+            log_load_error(error)
+            raise
+        return spider
+
+    def _prepare(self, options: Options, args: dict[str, Any]) -> None:
+        name = args.pop("definition", self.definition)
+        if not name:
+            hint = "pass -a definition=FILE"
+            raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
+        self.compiled = compiled = options.load(name, args, self.language)
+        if compiled.start is None:
+            hint = "give one: -a url=https://example.com/"
+            raise DefinitionError(Problem(Position(str(name)), "there is no URL to start at", hint))
+        for warning in compiled.warnings:
+            self.logger.warning("%s", warning.render("warning"))
+        if compiled.encoding:
+            self.settings.set("SCRAPEKIT_ENCODING", compiled.encoding, "spider")
+        self.health = Health(compiled.expect)
+        self._item_class = options.item_class
+        self._judge = Judge(self.crawler, self.health)
+        scope = Scope(compiled.start.hosts, compiled.hosts)
+        self._frontier = Frontier(self.crawler, scope, self.health)
+
+    async def start(self) -> AsyncIterator[Request]:
+        for visit in self.compiled.starts():
+            # Scrapy would otherwise queue a million start URLs before it reads one answer.
+            if self.crawler.engine.needs_backout():
+                await self.crawler.signals.wait_for(signals.scheduler_empty)
+            if self._frontier.wants(visit):
+                yield request_for(visit, self.on_failure)
+
+    def parse(self, response: Response, **_: Any) -> list[Any]:
+        assert response.request
+        visit = visit_of(response.request)
+        if visit in self._frontier.read:
+            return []
+        # Found again by a shorter way, a page gives only its links.
+        first_time = self._frontier.read.add(visit) is None
+        page = page_of(response, visit)
+        try:
+            found = self._read(page) if page else [Skipped("not a text page")]
+        except ExtractionError as error:
+            self._judge.page_failed(error.reason, response.url)
+            return []
+        self.health.pages += first_time
+        output: list[Any] = []
+        for each in found:
+            if isinstance(each, Visit):
+                if self._frontier.wants(each):
+                    output.append(request_for(each, self.on_failure))
+            elif first_time and isinstance(each, Skipped):
+                self.health.skipped.add(each.reason, response.url)
+            elif first_time:
+                self.health.items += 1
+                output.append(each)
+        return output
+
+    def on_failure(self, failure: Failure) -> None:
+        self._judge.count_failure(failure.value, failure.request)  # type: ignore[attr-defined]
+
+    def _read(self, page: Page) -> list[Any]:
+        try:
+            return [self._as_item(found) for found in self.compiled.read(page)]
+        except ExtractionError:
+            raise
+        except Exception as error:
+            # Not foreseen, so worth a traceback; but it too costs only this page.
+            self.logger.exception("Reading %s failed", page.url)
+            raise ExtractionError(type(error).__name__, page.url) from error
+
+    def _as_item(self, found: Any) -> Any:
+        if isinstance(found, Visit | Skipped):
+            return found
+        if not isinstance(found, dict):
+            return found if ItemAdapter.is_item(found) else {"value": found}
+        return _fill(self._item_class, found) if self._item_class else found
+
+
+def _fill(item_class: Any, record: Mapping[str, Any]) -> Any:
+    try:
+        return item_class(**record)
+    except (TypeError, KeyError, ValueError) as error:
+        raise ExtractionError(f"SCRAPEKIT_ITEM_CLASS does not take the item: {error}") from error

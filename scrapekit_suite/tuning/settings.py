@@ -1,0 +1,45 @@
+"""Switches on each stand-in, unless the user's settings need the original."""
+
+from scrapy.settings import BaseSettings, default_settings
+
+from scrapekit_suite.tuning.garbage import GarbageTuning
+
+_HANDLER = "scrapekit_suite.tuning.download.FastDownloadHandler"
+_EXPORTER = "scrapekit_suite.tuning.exporter.JsonLinesExporter"
+
+# Only Scrapy's own download handler knows what these mean.
+_STOCK_HANDLER_SETTINGS = (
+    "CONCURRENT_CONNECTIONS_PER_HANDLER",
+    "CONNECTION_KEEPALIVE_TIMEOUT",
+    "DNSCACHE_ENABLED",
+    "DNS_RESOLVER",
+    "DNS_TIMEOUT",
+    "DOWNLOADER_CLIENTCONTEXTFACTORY",
+    "DOWNLOADER_CLIENT_TLS_CIPHERS",
+    "DOWNLOADER_CLIENT_TLS_METHOD",
+    "DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING",
+    "DOWNLOAD_BIND_ADDRESS",
+    "DOWNLOAD_FAIL_ON_DATALOSS",
+    "DOWNLOAD_TLS_MAX_VERSION",
+    "DOWNLOAD_TLS_MIN_VERSION",
+    "TWISTED_DNS_RESOLVER",
+    "TWISTED_REACTOR",
+    "TWISTED_REACTOR_ENABLED",
+)
+
+
+def tune(settings: BaseSettings) -> None:
+    if not settings.getbool("SCRAPEKIT_TUNING", True):
+        return
+    settings.setdefault_in_component_priority_dict("EXTENSIONS", GarbageTuning, 0)
+    if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
+        _add(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
+    _add(settings, "FEED_EXPORTERS", dict.fromkeys(("jsonlines", "jsonl", "jl"), _EXPORTER))
+    if settings.getbool("LOG_INSTALL_ROOT_HANDLER"):
+        # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
+        _add(settings, "LOG_LEVELS", {"scrapy": settings["LOG_LEVEL"]})
+
+
+def _add(settings: BaseSettings, name: str, entries: dict[str, str]) -> None:
+    """Add to a mapping, keeping its priority and the entries that it already has."""
+    settings.set(name, entries | settings.getdict(name), settings.getpriority(name) or 0)

@@ -1,0 +1,11 @@
+"""This checkout's own Scrapy project. Copy it as the start of yours."""
+
+BOT_NAME = "scrapekit_project"
+ADDONS = {"scrapekit_suite.Addon": 100}
+# scrapyd lists spiders without running add-ons, so the suite's are named here too.
+SPIDER_MODULES = ["scrapekit_suite.spiders", "spiders"]
+SCRAPEKIT_DEFINITIONS = "spiders.definitions"
+
+# Each stays off until its own setting is given: WEBHOOK_URL, PROXIES.
+ITEM_PIPELINES = {"pipelines.webhook.WebhookPipeline": 800}
+DOWNLOADER_MIDDLEWARES = {"middlewares.proxies.RotatingProxyMiddleware": 740}

@@ -1,0 +1,1 @@
+"""The spiders of this project, each named after its site."""

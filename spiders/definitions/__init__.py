@@ -1,0 +1,1 @@
+"""Definitions that travel with the project: `-a definition=NAME` finds them."""

@@ -1,0 +1,40 @@
+"""The wheel and the egg, built from a copy of the checkout and run away from it."""
+
+import shutil
+import sysconfig
+import zipfile
+
+import pytest
+
+from tests.support import ROOT, command, folder_pages
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "tests", "build", "dist")
+    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=left_out)
+
+
+def run_from(archive, *arguments, cwd, **env):
+    """With -S the editable install is out of reach, while its dependencies are not."""
+    env["PYTHONPATH"] = f"{archive}:{sysconfig.get_path('purelib')}"
+    return command("python", "-S", "-m", *arguments, cwd=cwd, env=env)
+
+
+def test_the_wheel_holds_only_the_package_and_crawls(checkout, serve, write, tmp_path):
+    assert command("python", "-m", "hatchling", "build", "-t", "wheel", cwd=checkout).status == 0
+    (wheel,) = checkout.glob("dist/*.whl")
+    folders = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {name for name in folders if not name.endswith(".dist-info")} == {"scrapekit_suite"}
+    write("site.yaml", f"start: {serve({'/': '<h1>a</h1>'}).url}\nfields: {{name: h1}}")
+    assert run_from(wheel, "scrapekit_suite", "run", "site.yaml", cwd=tmp_path).values() == ["a"]
+
+
+def test_the_egg_runs_zipped_with_its_definitions(checkout, serve, tmp_path):
+    assert command("python", "setup.py", "bdist_egg", cwd=checkout).status == 0
+    (egg,) = checkout.glob("dist/*.egg")
+    assert b"settings = settings" in zipfile.ZipFile(egg).read("EGG-INFO/entry_points.txt")
+    url = serve(folder_pages(ROOT / "examples/bookshop")).url
+    arguments = ["scrapy", "crawl", "bookshop", "-a", f"url={url}", "-o", "-:jsonl"]
+    done = run_from(egg, *arguments, cwd=tmp_path, SCRAPY_SETTINGS_MODULE="settings")
+    assert (done.status, len(done.items)) == (0, 5)

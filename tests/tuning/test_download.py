@@ -1,0 +1,215 @@
+"""The tuned download handler against Scrapy's own, on the same sites."""
+
+import base64
+import gzip
+import json
+import select
+import shutil
+import socket
+import ssl
+import time
+from pathlib import Path
+
+import pytest
+import trustme
+
+from tests.support import HTML, closed_port, links, redirect
+
+both_handlers = pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
+OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+LAST = OK + b"Connection: close\r\n"
+
+
+@pytest.fixture
+def authority(tmp_path):
+    made = trustme.CA()
+    made.cert_pem.write_to_path(tmp_path / "authority.pem")
+    return made
+
+
+@pytest.fixture
+def serve_tls(serve, authority):
+    def start(pages, name="127.0.0.1", signer=authority, newest=ssl.TLSVersion.TLSv1_3):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.maximum_version = newest
+        signer.issue_cert(name).configure_cert(context)
+        return serve(pages, context)
+
+    return start
+
+
+TRUST = {"SSL_CERT_FILE": "authority.pem"}
+
+
+def drip(request):
+    request.connection.sendall(OK + b"Content-Length: 100\r\n\r\na")
+    time.sleep(6)
+    return b""
+
+
+ODD_ANSWERS = {
+    "/plain": "<h1>a</h1>",
+    "/a%2Fb/%7e?x=%41+b&a&c=%zz|[1]": "<h1>odd address</h1>",
+    "/empty": (200, HTML, b""),
+    "/no-content": b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n",
+    "/json": (200, {"Content-Type": "application/json"}, b"{}"),
+    "/untyped": (200, {}, b"\x00\x01"),
+    "/missing": (404, HTML, b"gone"),
+    "/big": (200, HTML, b"x" * 900_000),
+    "/too-big": (200, HTML, b"x" * 1_000_001),
+    "/too-big-unannounced": LAST + b"\r\n" + b"x" * 3_000_000,
+    "/own-limit": "<h1>longer than ten bytes</h1>",
+    "/gzip": (200, HTML | {"Content-Encoding": "gzip"}, gzip.compress(b"<h1>a</h1>", mtime=0)),
+    "/chunked": LAST + b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n2\r\nbc\r\n0\r\n\r\n",
+    "/chunked-cut": LAST + b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n",
+    "/short": LAST + b"Content-Length: 100\r\n\r\nabc",
+    "/until-close": LAST + b"\r\nabc",
+    "/http-1.0": b"HTTP/1.0 200 OK\r\nContent-Length: 1\r\n\r\na",
+    "/continue": b"HTTP/1.1 100 Continue\r\n\r\n" + LAST + b"Content-Length: 1\r\n\r\na",
+    "/two-cookies": LAST + b"Set-Cookie: a=1\r\nset-cookie: b=2\r\nContent-Length: 0\r\n\r\n",
+    "/latin-1-header": LAST + b"X-Name: caf\xe9\r\nContent-Length: 0\r\n\r\n",
+    "/long-header": LAST + b"X-Long: " + b"x" * 15_000 + b"\r\nContent-Length: 0\r\n\r\n",
+    "/many-headers": LAST + b"X-A: b\r\n" * 300 + b"Content-Length: 0\r\n\r\n",
+    "/no-colon": LAST + b"broken line\r\nContent-Length: 1\r\n\r\na",
+    "/folded": LAST + b"X-A: b\r\n c\r\nContent-Length: 1\r\n\r\na",
+    "/bare-newlines": b"HTTP/1.1 200 OK\nConnection: close\nContent-Length: 1\n\na",
+    "/two-lengths": LAST + b"Content-Length: 1\r\nContent-Length: 1\r\n\r\na",
+    "/not-http": b"hello\r\n\r\n",
+    "/hang-up": b"",
+    "/drip": drip,
+    "/stop-at-headers": "<h1>a</h1>",
+    "/stop-at-bytes": "<h1>a</h1>",
+    "/latin-1-request": "<h1>a</h1>",
+    "/post": lambda request: f"<h1>{request.method} {request.body}</h1>",
+}
+
+
+@pytest.mark.parametrize("secure", [False, True], ids=["http", "https"])
+def test_both_handlers_send_and_deliver_the_same(serve, serve_tls, crawl, tmp_path, secure):
+    shutil.copy(Path(__file__).with_name("probe.py"), tmp_path)
+    site = (serve_tls if secure else serve)(ODD_ANSWERS)
+    starts = [site.url + path for path in ODD_ANSWERS] + [f"http://127.0.0.1:{closed_port()}/"]
+
+    def observe(tuned):
+        site.asked.clear()
+        crawl(
+            starts,
+            env=TRUST,
+            SCRAPEKIT_TUNING=tuned,
+            DOWNLOADER_MIDDLEWARES={"probe.Probe": 950},
+            DOWNLOAD_MAXSIZE=1_000_000,
+            DOWNLOAD_TIMEOUT=4,
+            COOKIES_ENABLED=False,
+            RETRY_ENABLED=False,
+        )
+        sent = {asked.path: sorted(asked.headers.items()) for asked in site.asked}
+        return sent, json.loads((tmp_path / "seen.json").read_text())
+
+    (sent, seen), (stock_sent, stock_seen) = observe(True), observe(False)
+    assert len(stock_seen) > len(ODD_ANSWERS)
+    assert sent == stock_sent
+    assert seen == stock_seen
+
+
+@both_handlers
+def test_cookies_follow_redirects_and_links_without_the_internet(serve, crawl, tmp_path, tuned):
+    site = serve(
+        {
+            "/": redirect("/list", **{"Set-Cookie": "session=7"}),
+            "/list": links("/item"),
+            "/item": lambda request: f"<h1>{request.headers['Cookie']}</h1>",
+        }
+    )
+    spy = serve({})
+    # Were the public suffix list fetched, that would go to the spy.
+    env = {"TLDEXTRACT_CACHE": str(tmp_path), "https_proxy": spy.url, "no_proxy": "127.0.0.1"}
+    assert crawl(site.url, env=env, SCRAPEKIT_TUNING=tuned).values() == ["session=7"]
+    assert spy.asked == []
+    assert site.asked[-1].headers["Referer"] == f"{site.url}/list"
+
+
+@both_handlers
+def test_redirects_and_retries(serve, crawl, tuned):
+    answers = ["<h1>a</h1>", (503, HTML, b""), LAST + b"Content-Length: 99\r\n\r\n<h1>cut"]
+    pages = {f"/{code}": redirect(f"/{code + 1}", code) for code in (301, 302, 307)}
+    pages |= {"/303": redirect("/307", 303), "/308": lambda _: answers.pop()}
+    done = crawl(serve(pages).url + "/301", SCRAPEKIT_TUNING=tuned)
+    assert (done.status, done.values(), answers) == (0, ["a"], [])
+
+
+@both_handlers
+def test_size_limits_hold_after_decompression(serve, crawl, tuned):
+    bomb = (200, HTML | {"Content-Encoding": "gzip"}, gzip.compress(b"<h1>a</h1>" + b" " * 2**27))
+    done = crawl(serve({"/": bomb}).url, SCRAPEKIT_TUNING=tuned)
+    assert (done.status, done.items) == (1, [])
+    assert "failed 1: larger than DOWNLOAD_MAXSIZE" in done.log
+
+
+@both_handlers
+def test_certificates_are_verified_unless_the_user_says_not(serve_tls, crawl, tuned):
+    good, other_name, other_signer = (
+        serve_tls({"/": "<h1>good</h1>"}).url,
+        serve_tls({"/": "<h1>name</h1>"}, name="other.test").url,
+        serve_tls({"/": "<h1>signer</h1>"}, signer=trustme.CA()).url,
+    )
+    starts = [good, other_name, other_signer]
+    done = crawl(starts, env=TRUST, SCRAPEKIT_TUNING=tuned)
+    assert (done.status, done.values()) == (1, ["good"])
+    assert "TLS certificate not trusted" in done.log
+    done = crawl(starts, SCRAPEKIT_TUNING=tuned, DOWNLOAD_VERIFY_CERTIFICATES=False)
+    assert done.values() == ["good", "name", "signer"]
+
+
+def test_a_users_tls_settings_apply(serve_tls, crawl):
+    old = serve_tls({"/": "<h1>a</h1>"}, newest=ssl.TLSVersion.TLSv1_2).url
+    assert crawl(old, env=TRUST).values() == ["a"]
+    assert crawl(old, env=TRUST, DOWNLOAD_TLS_MIN_VERSION="TLSv1.3").values() == []
+
+
+def tunnel(request):
+    host, port = request.path.split(":")
+    with socket.create_connection((host, int(port))) as far:
+        request.connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        other = {far: request.connection, request.connection: far}
+        while ready := select.select(list(other), [], [], 20)[0]:
+            if not (data := ready[0].recv(65536)):
+                break
+            other[ready[0]].sendall(data)
+    return b""
+
+
+@both_handlers
+def test_proxies_from_the_environment(serve, serve_tls, crawl, tuned):
+    plain, secure = serve({"*": "<h1>direct</h1>"}), serve_tls({"/": "<h1>tunnelled</h1>"})
+    proxy = serve({secure.host: tunnel, f"{plain.url}/": "<h1>proxied</h1>"})
+    address = f"http://ada:secret@{proxy.host}"
+    env = TRUST | {"http_proxy": address, "https_proxy": address}
+    done = crawl([plain.url, secure.url], env=env, SCRAPEKIT_TUNING=tuned)
+    assert done.values() == ["proxied", "tunnelled"]
+    assert plain.asked == []
+    credentials = "Basic " + base64.b64encode(b"ada:secret").decode()
+    assert {asked.headers["Proxy-Authorization"] for asked in proxy.asked} == {credentials}
+    assert {asked.headers["Proxy-Authorization"] for asked in secure.asked} == {None}
+
+
+def test_the_tuned_handler_is_the_default_and_reuses_connections(serve, crawl, write):
+    write(
+        "own.py",
+        """
+        class Tell:
+            @classmethod
+            def from_crawler(cls, crawler):
+                cls.handler = crawler.settings.getdict("DOWNLOAD_HANDLERS")["https"]
+                return cls()
+
+            def process_item(self, item):
+                import asyncio
+                loop = asyncio.get_running_loop()
+                return {"handler": self.handler, "loop": type(loop).__module__}
+        """,
+    )
+    site = serve({"*": "<h1>a</h1>"})
+    done = crawl(f"{site.url}/{{1..40}}", ITEM_PIPELINES={"own.Tell": 1})
+    assert done.items[0]["handler"].endswith("FastDownloadHandler")
+    assert done.items[0]["loop"] == "uvloop"
+    assert len({asked.connection for asked in site.asked}) <= 4

@@ -1,0 +1,59 @@
+import dataclasses
+import datetime
+import decimal
+import io
+import json
+
+import pytest
+import scrapy
+from scrapy.exporters import JsonLinesItemExporter
+
+from scrapekit_suite.tuning.exporter import JsonLinesExporter
+
+
+class Priced(scrapy.Item):
+    price = scrapy.Field(serializer=lambda price: f"${price}")
+
+
+@dataclasses.dataclass
+class Point:
+    x: int
+
+
+def written(exporter_class, item, options):
+    file = io.BytesIO()
+    exporter_class(file, **options).export_item(item)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"encoding": "utf-8"},
+        {"encoding": "utf-8", "fields_to_export": {"a": "renamed"}},
+        {"encoding": "utf-8", "sort_keys": True},
+        {"encoding": "cp1252"},
+        {},
+    ],
+)
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"b": "é\n", "a": [1, 2.5, None, True, {"c": (1,)}]},
+        {"a": datetime.datetime(2026, 4, 3, 9, 30), "b": decimal.Decimal("1.10"), "c": {1}},
+        {"a": 2**70, "b": {1: 2}},
+        {"a": [Priced(price=1), Point(2)]},
+        Priced(price=1),
+        Point(1),
+    ],
+    ids=repr,
+)
+def test_it_writes_what_scrapy_writes(item, options):
+    ours, theirs = (
+        written(kind, item, options) for kind in (JsonLinesExporter, JsonLinesItemExporter)
+    )
+    encoding = options.get("encoding", "ascii")
+    assert ours.count(b"\n") == 1
+    assert json.loads(ours.decode(encoding), object_pairs_hook=list) == json.loads(
+        theirs.decode(encoding), object_pairs_hook=list
+    )
