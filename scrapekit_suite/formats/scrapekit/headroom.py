@@ -1,0 +1,36 @@
+"""Recurse past Python's limit without changing it for the rest of the process."""
+
+import sys
+from collections.abc import Callable
+from contextvars import copy_context
+from threading import Thread
+
+
+def with_headroom(work: Callable[[], None]) -> None:
+    """Run `work` and wait for it: here, or on a new thread's empty stack if this one is half full.
+
+    A custom rule that calls a function keeps its Python frame until the function returns.
+    """
+    try:
+        sys._getframe(sys.getrecursionlimit() // 2)
+    except ValueError:
+        crowded = False
+    else:
+        crowded = True
+    if not crowded:
+        work()
+        return
+
+    raised: list[BaseException] = []
+
+    def guarded() -> None:
+        try:
+            work()
+        except BaseException as error:
+            raised.append(error)
+
+    thread = Thread(target=copy_context().run, args=(guarded,), daemon=True)
+    thread.start()
+    thread.join()
+    if raised:
+        raise raised[0]
