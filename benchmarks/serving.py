@@ -1,4 +1,4 @@
-"""The sites that the benchmarks crawl, served by nginx so that the server is never the slow side."""
+"""The sites that the benchmarks crawl, served by nginx so that they are never the slow side."""
 
 import contextlib
 import shutil

@@ -66,7 +66,7 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
-        tune(settings)
+        tune(settings, self._crawler.spider)
 
 
 def _is_local(uri: str) -> bool:

@@ -15,18 +15,18 @@ class Seen:
         self._depths: dict[str, int] = {}
 
     def __contains__(self, visit: Visit) -> bool:
-        depth = self._depths.get(_key(visit))
+        depth = self._depths.get(key_of(visit))
         return depth is not None and depth <= visit.depth
 
     def add(self, visit: Visit) -> int | None:
         """Record a visit, and return the depth that its page had before."""
-        key = _key(visit)
+        key = key_of(visit)
         before = self._depths.get(key)
         if before is None or visit.depth < before:
             self._depths[key] = visit.depth
         return before
 
 
-def _key(visit: Visit) -> str:
+def key_of(visit: Visit) -> str:
     key = page_key(visit.url)
     return key if visit.step == START_STEP else f"{visit.step} {key}"

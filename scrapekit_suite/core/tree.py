@@ -14,9 +14,7 @@ from scrapekit_suite.core.errors import ExtractionError
 MAX_NESTING = 512
 _TOO_DEEP = turbohtml.XPath("/*" * MAX_NESTING)
 
-_VOID = frozenset(
-    "area base br col embed hr img input link meta param source track wbr".split()
-)
+_VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 _CLOSES_ITSELF = frozenset({"dd", "dt", "li", "option", "p", "td", "th", "tr"})
 
 

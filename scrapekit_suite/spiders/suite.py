@@ -92,7 +92,7 @@ class SuiteSpider(Spider):
         try:
             found = self._read(page) if page else [Skipped("not a text page")]
         except ExtractionError as error:
-            self._judge.page_failed(error.reason, response.url)
+            self._judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
             return []
         self.health.pages += first_time
         output: list[Any] = []

@@ -120,13 +120,13 @@ class FastDownloadHandler(BaseDownloadHandler):
         response = responsetypes.from_args(headers=headers, url=url, body=body)(
             url=url,
             status=answer.status,
-            headers=headers,
             body=body,
             flags=flags,
             certificate=answer.tls and _certificate(answer.tls.getpeercert(binary_form=True)),
             ip_address=answer.peer and _address(answer.peer[0]),
             protocol=f"HTTP/{answer.version.major}.{answer.version.minor}",
         )
+        response.headers = headers  # the constructor would copy them
         if stop and stop.fail:
             stop.response = response
             raise stop
