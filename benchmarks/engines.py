@@ -80,9 +80,8 @@ def main(folder):
             ours, items = fastest(partial(definition.extract, table(rows)))
             theirs, wanted = fastest(partial(by_hand, table(rows)))
             assert as_rows(items) == wanted, "the results differ"
-            print(
-                f"{name:12}{rows:6} rows{ours * 1e3:8.2f} ms{theirs * 1e3:8.2f} ms {by_hand.__name__}"
-            )
+            figures = f"{ours * 1e3:8.2f} ms{theirs * 1e3:8.2f} ms"
+            print(f"{name:12}{rows:6} rows{figures} {by_hand.__name__}")
 
 
 if __name__ == "__main__":

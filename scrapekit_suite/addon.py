@@ -2,23 +2,20 @@
 
 import logging
 import os
-import sys
-from importlib.util import find_spec
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 
 from scrapekit_suite import __version__
 from scrapekit_suite.middlewares import EncodingMiddleware
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.tuning.settings import tune
+from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
 
 logger = logging.getLogger(__name__)
 
 _SPIDERS = "scrapekit_suite.spiders"
-_UVLOOP = "uvloop.Loop"
 
 SAFE_DEFAULTS: dict[str, Any] = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
@@ -47,13 +44,10 @@ class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         settings.add_to_list("SPIDER_MODULES", _SPIDERS)
-        if "twisted.internet.reactor" not in sys.modules and find_spec("uvloop"):
-            settings.set("ASYNCIO_EVENT_LOOP", _UVLOOP, "addon")
+        offer_uvloop(settings)
 
     def update_settings(self, settings: BaseSettings) -> None:
-        if settings.getpriority("ASYNCIO_EVENT_LOOP") == SETTINGS_PRIORITIES["addon"]:
-            # The loop is running by now. If a script started another, Scrapy must not object.
-            settings.set("ASYNCIO_EVENT_LOOP", None, "addon")
+        accept_running_loop(settings)
         settings.setdefault_in_component_priority_dict(
             "DOWNLOADER_MIDDLEWARES", EncodingMiddleware, EncodingMiddleware.PRIORITY
         )
@@ -66,7 +60,7 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
-        tune(settings, self._crawler.spider)
+        tune_crawl(settings, self._crawler.spider)
 
 
 def _is_local(uri: str) -> bool:

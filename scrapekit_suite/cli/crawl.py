@@ -67,6 +67,7 @@ def crawl(settings: Settings, args: Mapping[str, Any]) -> int:
         process.start()
     finally:
         terminal.close()
+        logging.root.removeHandler(errors)
     error = task.exception() if task.done() else None
     if isinstance(error, DefinitionError):
         refuse(error)

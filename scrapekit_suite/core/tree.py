@@ -12,7 +12,8 @@ from scrapekit_suite.core.errors import ExtractionError
 
 # The parser leaves elements this deep empty, without a word.
 MAX_NESTING = 512
-_TOO_DEEP = turbohtml.XPath("/*" * MAX_NESTING)
+_AT_THE_LIMIT = turbohtml.XPath("/*" * MAX_NESTING)
+_DEEP = turbohtml.XPath("/*" * 64)
 
 _VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 _CLOSES_ITSELF = frozenset({"dd", "dt", "li", "option", "p", "td", "th", "tr"})
@@ -21,9 +22,14 @@ _CLOSES_ITSELF = frozenset({"dd", "dt", "li", "option", "p", "td", "th", "tr"})
 def parse_html(text: str, url: str | None = None) -> Document:
     tree = _parse(text)
     # Real pages get this deep in one way: a template forgets to close its rows.
-    if _TOO_DEEP(tree) and _TOO_DEEP(tree := _parse(_with_rows_closed(text))):
+    if _is_too_deep(tree) and _is_too_deep(tree := _parse(_with_rows_closed(text))):
         raise ExtractionError(f"the markup is nested {MAX_NESTING} levels deep", url)
     return tree
+
+
+def _is_too_deep(tree: Document) -> bool:
+    # Every step of a path costs time, so most pages are cleared by the short one.
+    return bool(_DEEP(tree) and _AT_THE_LIMIT(tree))
 
 
 def _parse(text: str) -> Document:

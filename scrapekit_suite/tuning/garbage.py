@@ -1,6 +1,10 @@
 """Less time in the garbage collector."""
 
+import atexit
 import gc
+import io
+import logging
+import sys
 from typing import Self
 
 from scrapy import signals
@@ -8,25 +12,36 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 _THRESHOLD = 20_000
+_WRITERS = {io.BufferedWriter, io.BufferedRandom}
 
 
 class GarbageTuning:
-    """Keeps modules out of the collector's sight, and collects less often, while a crawl runs."""
+    """Collects less often while a crawl runs, and not at all at exit if nothing needs it."""
 
-    def __init__(self) -> None:
+    def __init__(self, crawler: Crawler) -> None:
+        # The collector is the whole process's: leave it to whoever has already tuned it.
         self._thresholds = gc.get_threshold()
+        if self._thresholds[0] not in (700, 2000):
+            raise NotConfigured
+        self._crawler = crawler
+        crawler.signals.connect(self._on_stopped, signals.engine_stopped)
+        gc.set_threshold(_THRESHOLD)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        # The collector is the whole process's: leave it to whoever has already tuned it.
-        if gc.get_threshold()[0] not in (700, 2000) or not gc.isenabled():
-            raise NotConfigured
-        tuning = cls()
-        crawler.signals.connect(tuning._restore, signals.engine_stopped)
-        gc.freeze()
-        gc.set_threshold(_THRESHOLD)
-        return tuning
+        return cls(crawler)
 
-    def _restore(self) -> None:
+    def _on_stopped(self) -> None:
         gc.set_threshold(*self._thresholds)
-        gc.unfreeze()
+        atexit.unregister(_skip_teardown)
+        if self._crawler.get_item_pipeline(object) is None:
+            atexit.register(_skip_teardown)
+
+
+def _skip_teardown() -> None:
+    """Freeing every module takes a tenth of a small crawl. But it also flushes forgotten files."""
+    logs = (getattr(handler, "stream", None) for handler in logging.root.handlers)
+    flushed = [getattr(stream, "buffer", None) for stream in (sys.stdout, sys.stderr, *logs)]
+    writers = [found for found in gc.get_objects() if type(found) in _WRITERS]
+    if all(writer.raw is None or writer.closed or writer in flushed for writer in writers):
+        gc.freeze()

@@ -1,12 +1,11 @@
 """Switches on each stand-in, unless the user's settings need the original."""
 
-from scrapy import Spider
-from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
-from scrapy.settings import BaseSettings, default_settings
-from scrapy.spidermiddlewares.metacopy import MetaCopyDetectionMiddleware
-from scrapy.spidermiddlewares.urllength import UrlLengthMiddleware
+import sys
+from importlib.util import find_spec
 
-from scrapekit_suite.spiders import SuiteSpider
+from scrapy import Spider
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
 from scrapekit_suite.tuning.garbage import GarbageTuning
 
@@ -34,28 +33,35 @@ _STOCK_HANDLER_SETTINGS = (
 )
 
 
-def tune(settings: BaseSettings, spider: Spider) -> None:
+def offer_uvloop(settings: BaseSettings) -> None:
+    """The loop is the whole process's, and is chosen before the spider is known."""
+    is_open = "twisted.internet.reactor" not in sys.modules
+    if settings.getbool("SCRAPEKIT_TUNING", True) and is_open and find_spec("uvloop"):
+        settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
+
+
+def accept_running_loop(settings: BaseSettings) -> None:
+    """If a script has started another loop than the one we offered, Scrapy must not object."""
+    if settings.getpriority("ASYNCIO_EVENT_LOOP") == SETTINGS_PRIORITIES["addon"]:
+        settings.set("ASYNCIO_EVENT_LOOP", None, "addon")
+
+
+def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
     if not settings.getbool("SCRAPEKIT_TUNING", True):
         return
+    # Not at the top: Scrapy's cookies read the environment that the add-on prepares.
+    from scrapekit_suite.tuning.middlewares import trim_middlewares
+
+    trim_middlewares(settings, spider)
     settings.setdefault_in_component_priority_dict("EXTENSIONS", GarbageTuning, 0)
+    settings.set("REQUEST_FINGERPRINTER_CLASS", VisitFingerprinter, "addon")
+    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
     if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
         _add(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
     _add(settings, "FEED_EXPORTERS", dict.fromkeys(("jsonlines", "jsonl", "jl"), _EXPORTER))
-    settings.set("REQUEST_FINGERPRINTER_CLASS", VisitFingerprinter, "addon")
-    _drop_idle_middlewares(settings, spider)
     if settings.getbool("LOG_INSTALL_ROOT_HANDLER"):
         # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
         _add(settings, "LOG_LEVELS", {"scrapy": settings["LOG_LEVEL"]})
-
-
-def _drop_idle_middlewares(settings: BaseSettings, spider: Spider) -> None:
-    switch_off = settings.setdefault_in_component_priority_dict
-    if not hasattr(spider, "allowed_domains"):
-        switch_off("DOWNLOADER_MIDDLEWARES", OffsiteMiddleware, None)
-    # The suite checks its own requests; these two matter only if a user's code makes more.
-    if not settings.getdict("SPIDER_MIDDLEWARES") and type(spider).parse is SuiteSpider.parse:
-        switch_off("SPIDER_MIDDLEWARES", MetaCopyDetectionMiddleware, None)
-        switch_off("SPIDER_MIDDLEWARES", UrlLengthMiddleware, None)
 
 
 def _add(settings: BaseSettings, name: str, entries: dict[str, str]) -> None:

@@ -21,7 +21,7 @@ def squeeze(text: str) -> str:
 
 def text_inside(node: Node, gap: str = " ") -> str:
     """All text below a node but scripts and styles, with `gap` at the edges of blocks."""
-    if node.select_one(_NOT_INLINE) is None:
+    if (len(node) == 1 and isinstance(node[0], Text)) or node.select_one(_NOT_INLINE) is None:
         return node.text
     pieces: list[str] = []
     # A stack of its own, since pages nest deeper than Python can recurse.

@@ -1,0 +1,79 @@
+"""The trimmed middlewares against Scrapy's own."""
+
+import base64
+
+import pytest
+
+from tests.support import ROOT, as_options, command, links
+
+both_ways = pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
+OWN = """
+class Early:
+    def process_request(self, request):
+        request.headers["user-agent"] = "early"
+        request.cookies = {"given": "1"}
+
+class Between:
+    def process_request(self, request):
+        request.headers.setdefault("User-Agent", f"between {request.headers['Accept-Language']}")
+
+class Sloppy:
+    def __init__(self):
+        self.file = open("unclosed.txt", "w")
+        self.file.write("kept")
+"""
+
+
+@pytest.fixture(autouse=True)
+def components(write):
+    write("own.py", OWN)
+
+
+def echo(*names):
+    return lambda request: f"<h1>{[request.headers.get_all(name) for name in names]}</h1>"
+
+
+@both_ways
+def test_default_headers_give_way_to_a_requests_own(serve, crawl, tuned):
+    url = serve({"/": echo("User-Agent", "X-Team", "Cookie")}).url
+    settings = {"SCRAPEKIT_TUNING": tuned, "DEFAULT_REQUEST_HEADERS": {"X-Team": "a"}}
+    assert crawl(url, USER_AGENT="ours", **settings).values() == ["[['ours'], ['a'], None]"]
+    done = crawl(url, DOWNLOADER_MIDDLEWARES={"own.Early": 150}, **settings)
+    assert done.values() == ["[['early'], ['a'], ['given=1']]"]
+
+
+def test_a_middleware_between_scrapys_keeps_its_place(serve, crawl):
+    url = serve({"/": echo("User-Agent")}).url
+    done = crawl(url, DOWNLOADER_MIDDLEWARES={"own.Between": 450})
+    assert done.values() == ["[[\"between b'en'\"]]"]
+
+
+def test_what_the_user_switches_off_stays_off(serve, crawl):
+    site = serve({"/": (200, {"Set-Cookie": "a=1"}, links("/b").encode()), "/b": echo("Cookie")})
+    stock = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
+    assert crawl(site.url, DOWNLOADER_MIDDLEWARES={stock: None}).values() == ["[None]"]
+    assert crawl(site.url, COOKIES_ENABLED=False).values() == ["[None]"]
+
+
+@both_ways
+def test_credentials_go_to_their_own_site_only(serve, crawl, tuned):
+    home, other = (serve({"/": echo("Authorization")}) for _ in range(2))
+    sent = f"[['Basic {base64.b64encode(b'ada:secret').decode()}']]"
+    done = crawl([f"http://ada:secret@{home.host}/", other.url], SCRAPEKIT_TUNING=tuned)
+    assert done.values() == ["[None]", sent]
+    login = {"HTTPAUTH_USER": "ada", "HTTPAUTH_PASS": "secret", "HTTPAUTH_DOMAIN": home.host}
+    assert crawl([home.url, other.url], SCRAPEKIT_TUNING=tuned, **login).values() == [
+        "[None]",
+        sent,
+    ]
+
+
+@pytest.mark.parametrize("kind", ["ITEM_PIPELINES", "EXTENSIONS"])
+def test_a_file_that_a_component_leaves_open_is_still_flushed(serve, write, tmp_path, kind):
+    definition = write("site.yaml", f"start: {serve({'/': '<h1>a</h1>'}).url}\nfields: {{a: h1}}")
+    arguments = ["-a", f"definition={definition}", *as_options({kind: {"own.Sloppy": 1}})]
+    env = {"SCRAPY_SETTINGS_MODULE": "settings", "PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    assert command("scrapy", "crawl", "suite", *arguments, cwd=tmp_path, env=env).status == 0
+    assert (tmp_path / "unclosed.txt").read_text() == "kept"
+    command("scrapekit", "run", definition, *arguments[2:], cwd=tmp_path)
+    assert (tmp_path / "unclosed.txt").read_text() == "kept"
