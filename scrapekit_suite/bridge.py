@@ -6,7 +6,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response, TextResponse
 
-from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.visit import Visit
 
 # Retries and redirects copy meta, and a disk queue can store a plain dict.
@@ -33,10 +33,10 @@ def visit_of(request: Request) -> Visit:
     return Visit(request.url, **request.meta.get(_VISIT_KEY, {}))
 
 
-def page_of(response: Response, visit: Visit) -> Page | None:
+def download_of(response: Response, visit: Visit) -> Download | None:
     """Return None for a response that is not text."""
     if not isinstance(response, TextResponse):
         return None
     content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
     url = response.url.partition("#")[0]
-    return Page(response.text, url, content_type, response.encoding, visit)
+    return Download(response.body, url, response.encoding, content_type, visit)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +56,8 @@ def load(
     source = Source.read(path)
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
-    definition = _compile(source, language or _language_of(source), own_args, engine)
+    build = partial(_compile, source, language or _language_of(source), own_args)
+    definition = replace(build(engine), rebuild=None if engine else partial(build, None))
     starts = [
         Starts.from_pattern(url, Position("<url>", line_text=url))
         for url in ([urls] if isinstance(urls, str) else urls or ())

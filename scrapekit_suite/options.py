@@ -48,6 +48,10 @@ class Options:
         return self._read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
 
     @property
+    def tuning(self) -> bool:
+        return self._read("SCRAPEKIT_TUNING", _switch, "True or False") is not False
+
+    @property
     def item_class(self) -> Callable[..., Any] | None:
         return self._read("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class")
 
@@ -125,6 +129,12 @@ def _count(value: Any) -> int:
     if not str(value).strip().isdecimal():
         raise ValueError(f"{value!r} is not a whole number")
     return int(value)
+
+
+def _switch(value: Any) -> bool:
+    if (word := str(value).lower()) not in ("1", "true", "0", "false"):
+        raise ValueError(f"{value!r} is neither true nor false")
+    return word in ("1", "true")
 
 
 def _imported(value: Any) -> Any:

@@ -14,7 +14,7 @@ from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
 from scrapekit_suite.core.health import Expect, Health
 from scrapekit_suite.core.model import Definition, Skipped
-from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
 from scrapekit_suite.core.visit import Visit
 
@@ -58,7 +58,7 @@ def extract(
 def _extract_page(definition: Definition, name: str, url: str | None, health: Health) -> None:
     try:
         body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        results = definition.read(Page.decode(body, url, definition.encoding))
+        results = definition.read(Download(body, url, definition.encoding).page())
     except OSError as error:
         return health.failed.add(error.strerror or str(error), name)
     except ExtractionError as error:

@@ -1,12 +1,12 @@
 """What every language compiles to."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from scrapekit_suite.core.errors import Problem
 from scrapekit_suite.core.health import Expect
-from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 
@@ -39,6 +39,8 @@ class Definition:
     encoding: str | None = None
     expect: Expect = field(default_factory=Expect)
     warnings: tuple[Problem, ...] = ()
+    # Compiles it again in another process. None if it runs a user's code, which may keep state.
+    rebuild: Callable[[], "Definition"] | None = None
 
     def starts(self) -> Iterator[Visit]:
         """The first requests, made on demand."""
@@ -50,5 +52,7 @@ class Definition:
 
     def extract(self, page: str | bytes, url: str | None = None) -> list[Item]:
         """The items of one page, with no network. Bytes are decoded as a browser would."""
-        saved = Page(page, url) if isinstance(page, str) else Page.decode(page, url, self.encoding)
+        saved = (
+            Page(page, url) if isinstance(page, str) else Download(page, url, self.encoding).page()
+        )
         return [found for found in self.read(saved) if not isinstance(found, Visit | Skipped)]

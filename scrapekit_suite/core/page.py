@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from scrapekit_suite.core.visit import Visit
 
@@ -20,16 +20,26 @@ class Page:
     encoding: str = "utf-8"
     visit: Visit = field(default=Visit(""))
 
-    @classmethod
-    def decode(cls, body: bytes, url: str | None = None, charset: str | None = None) -> Self:
-        """Decode as a browser would. `charset` overrides what the page declares."""
-        from w3lib.encoding import html_to_unicode
-
-        encoding, text = html_to_unicode(charset and f"charset={charset}", body, url=url)
-        return cls(text, url, encoding=encoding)
-
     @cached_property
     def tree(self) -> "Document":
         from scrapekit_suite.core.tree import parse_html
 
         return parse_html(self.text, self.url)
+
+
+class Download(NamedTuple):
+    """A page as bytes. `charset` overrides what the page declares."""
+
+    body: bytes
+    url: str | None = None
+    charset: str | None = None
+    content_type: str = ""
+    visit: Visit = Visit("")
+
+    def page(self) -> Page:
+        """Decode as a browser would."""
+        from w3lib.encoding import html_to_unicode
+
+        declared = self.charset and f"charset={self.charset}"
+        encoding, text = html_to_unicode(declared, self.body, url=self.url)
+        return Page(text, self.url, self.content_type, encoding, self.visit)

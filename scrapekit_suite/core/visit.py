@@ -1,7 +1,6 @@
 """A page still to fetch."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import NamedTuple
 
 START_STEP = "start"
@@ -15,4 +14,4 @@ class Visit(NamedTuple):
     step: str = START_STEP
     # Links followed since a start URL. It stays 0 unless the definition limits them.
     depth: int = 0
-    headers: Mapping[str, str] = MappingProxyType({})
+    headers: Mapping[str, str] = {}

@@ -11,17 +11,18 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from scrapekit_suite.bridge import page_of, request_for, visit_of
+from scrapekit_suite.bridge import download_of, request_for, visit_of
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Skipped
-from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.crawl.reader import Reader
 from scrapekit_suite.options import Options
 
 
@@ -69,6 +70,8 @@ class SuiteSpider(Spider):
             self.settings.set("SCRAPEKIT_ENCODING", compiled.encoding, "spider")
         self.health = Health(compiled.expect)
         self._item_class = options.item_class
+        self._reader = Reader(compiled, options.tuning)
+        self.crawler.signals.connect(self._close_reader, signals.spider_closed)
         self._judge = Judge(self.crawler, self.health)
         scope = Scope(compiled.start.hosts, compiled.hosts)
         self._frontier = Frontier(self.crawler, scope, self.health)
@@ -81,16 +84,16 @@ class SuiteSpider(Spider):
             if self._frontier.wants(visit):
                 yield request_for(visit, self.on_failure)
 
-    def parse(self, response: Response, **_: Any) -> list[Any]:
+    async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
         if visit in self._frontier.read:
             return []
         # Found again by a shorter way, a page gives only its links.
         first_time = self._frontier.read.add(visit) is None
-        page = page_of(response, visit)
+        download = download_of(response, visit)
         try:
-            found = self._read(page) if page else [Skipped("not a text page")]
+            found = await self._read(download) if download else [Skipped("not a text page")]
         except ExtractionError as error:
             self._judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
             return []
@@ -110,15 +113,19 @@ class SuiteSpider(Spider):
     def on_failure(self, failure: Failure) -> None:
         self._judge.count_failure(failure.value, failure.request)  # type: ignore[attr-defined]
 
-    def _read(self, page: Page) -> list[Any]:
+    async def _close_reader(self) -> None:
+        self.crawler.stats.set_value("scrapekit/pages_read_by_helper", self._reader.pages_helped)
+        await self._reader.close()
+
+    async def _read(self, download: Download) -> list[Any]:
         try:
-            return [self._as_item(found) for found in self.compiled.read(page)]
+            return [self._as_item(found) for found in await self._reader.read(download)]
         except ExtractionError:
             raise
         except Exception as error:
             # Not foreseen, so worth a traceback; but it too costs only this page.
-            self.logger.exception("Reading %s failed", page.url)
-            raise ExtractionError(type(error).__name__, page.url) from error
+            self.logger.exception("Reading %s failed", download.url)
+            raise ExtractionError(type(error).__name__, download.url) from error
 
     def _as_item(self, found: Any) -> Any:
         if isinstance(found, Visit | Skipped):

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from scrapekit_suite.options import Options
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
 from scrapekit_suite.tuning.garbage import GarbageTuning
 
@@ -36,7 +37,7 @@ _STOCK_HANDLER_SETTINGS = (
 def offer_uvloop(settings: BaseSettings) -> None:
     """The loop is the whole process's, and is chosen before the spider is known."""
     is_open = "twisted.internet.reactor" not in sys.modules
-    if settings.getbool("SCRAPEKIT_TUNING", True) and is_open and find_spec("uvloop"):
+    if Options(settings).tuning and is_open and find_spec("uvloop"):
         settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
 
 
@@ -47,7 +48,7 @@ def accept_running_loop(settings: BaseSettings) -> None:
 
 
 def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
-    if not settings.getbool("SCRAPEKIT_TUNING", True):
+    if not Options(settings).tuning:
         return
     # Not at the top: Scrapy's cookies read the environment that the add-on prepares.
     from scrapekit_suite.tuning.middlewares import trim_middlewares

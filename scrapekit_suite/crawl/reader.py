@@ -1,0 +1,132 @@
+"""Reads pages, on a second core once that is worth a process."""
+
+import asyncio
+import logging
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+from collections import deque
+from typing import Any
+
+from scrapy.utils.asyncio import is_asyncio_available
+
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.page import Download
+from scrapekit_suite.crawl import helper
+
+logger = logging.getLogger(__name__)
+
+# A crawl that mostly waits for its site never starts a helper.
+_PAGES_BEFORE_HELP = 50
+_BUSY_SHARE = 0.05
+# With more than this waiting for the helper, the crawl has time to read a page itself.
+_BACKLOG_PAGES = 48
+_BACKLOG_BYTES = 3_000_000
+
+
+class Reader:
+    """The results are the same wherever a page is read. If the helper dies, the crawl goes on."""
+
+    def __init__(self, definition: Definition, may_use_helper: bool) -> None:
+        self._definition = definition
+        self._may_start = may_use_helper and definition.rebuild is not None and _has_spare_core()
+        self._pages = 0
+        self._began = self._busy = 0.0
+        self._task: asyncio.Task[None] | None = None
+        self._helper: asyncio.StreamWriter | None = None
+        self._backlog: deque[tuple[asyncio.Future[Any], int]] = deque()
+        self._backlog_bytes = 0
+        self.pages_helped = 0
+
+    async def read(self, download: Download) -> list[Any]:
+        size = len(download.body)
+        has_room = len(self._backlog) < _BACKLOG_PAGES and self._backlog_bytes < _BACKLOG_BYTES
+        if self._helper and has_room and not self._helper.is_closing():
+            answer = asyncio.get_running_loop().create_future()
+            self._backlog.append((answer, size))
+            self._backlog_bytes += size
+            self._helper.write(pickle.dumps(download))
+            if isinstance(found := await answer, list):
+                self.pages_helped += 1
+                return found
+        began = time.perf_counter()
+        found = self._definition.read(download.page())
+        if self._may_start:
+            self._consider_help(began)
+        return found
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def _consider_help(self, began: float) -> None:
+        now = time.perf_counter()
+        self._began = self._began or began
+        self._busy += now - began
+        self._pages += 1
+        if self._pages >= _PAGES_BEFORE_HELP and self._busy > _BUSY_SHARE * (now - self._began):
+            self._may_start = False
+            if is_asyncio_available():
+                self._task = asyncio.create_task(self._run_helper())
+
+    async def _run_helper(self) -> None:
+        try:
+            ours, process = _spawn()
+            try:
+                await self._converse(ours)
+            finally:
+                process.kill()
+                process.wait()
+        except (OSError, EOFError) as error:
+            logger.warning("Going on without the helper process: %r", error)
+        finally:
+            self._helper = None
+            while self._backlog:
+                self._settle(None)
+
+    async def _converse(self, ours: socket.socket) -> None:
+        incoming, outgoing = await asyncio.open_unix_connection(sock=ours, limit=2**20)
+        try:
+            outgoing.write(pickle.dumps(self._definition.rebuild))
+            await _receive(incoming)
+            self._helper = outgoing
+            while True:
+                self._settle(await _receive(incoming))
+        finally:
+            outgoing.transport.abort()
+
+    def _settle(self, found: list[Any] | None) -> None:
+        answer, size = self._backlog.popleft()
+        self._backlog_bytes -= size
+        if not answer.done():
+            answer.set_result(found)
+
+
+def _has_spare_core() -> bool:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0)) > 1
+    return os.name == "posix" and (os.cpu_count() or 1) > 1
+
+
+def _spawn() -> tuple[socket.socket, subprocess.Popen[bytes]]:
+    ours, theirs = socket.socketpair()
+    ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BACKLOG_BYTES)
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", helper.__name__, str(theirs.fileno())],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            # The same code as ours, even if that came from an egg.
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+    return ours, process
+
+
+async def _receive(incoming: asyncio.StreamReader) -> Any:
+    (length,) = helper.LENGTH.unpack(await incoming.readexactly(helper.LENGTH.size))
+    return pickle.loads(await incoming.readexactly(length))
