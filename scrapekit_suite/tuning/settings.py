@@ -1,11 +1,13 @@
 """Switches on each stand-in, unless the user's settings need the original."""
 
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 
 from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.options import Options
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
 from scrapekit_suite.tuning.garbage import GarbageTuning
@@ -37,8 +39,9 @@ _STOCK_HANDLER_SETTINGS = (
 def offer_uvloop(settings: BaseSettings) -> None:
     """The loop is the whole process's, and is chosen before the spider is known."""
     is_open = "twisted.internet.reactor" not in sys.modules
-    if Options(settings).tuning and is_open and find_spec("uvloop"):
-        settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
+    with suppress(DefinitionError):  # the spider reports a setting that cannot be read
+        if Options(settings).tuning and is_open and find_spec("uvloop"):
+            settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
 
 
 def accept_running_loop(settings: BaseSettings) -> None:

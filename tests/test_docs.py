@@ -1,0 +1,73 @@
+"""The manual's examples, run against the bookshop.
+
+A block with title="name" is a file, one with quote="path" must stand in that file, a console block
+is run, and a pycon block is a doctest.
+"""
+
+import doctest
+import re
+import shlex
+
+import pytest
+
+from scrapekit_suite.addon import SAFE_DEFAULTS
+from tests.support import ROOT, command, folder_pages
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: (title|quote)="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+
+
+def timeless(text):
+    return re.sub(r"in [\d.]+ s", "in no time", text).splitlines()
+
+
+def run_console(block, folder):
+    for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+        line, *shown = timeless(step)
+        done = command(*shlex.split(line), cwd=folder)
+        got = timeless(done.out + done.log)
+        if "..." in shown:
+            assert set(shown) - {"..."} <= set(got), line
+        else:
+            assert sorted(got) == sorted(shown), line
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples(page, serve, write, tmp_path, monkeypatch):
+    site = serve(folder_pages(ROOT / "examples/bookshop"))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text().replace("http://localhost:8000", site.url), {}
+    for language, role, name, block in BLOCK.findall(text):
+        if role == "title":
+            write(name, block)
+        elif role == "quote":
+            assert block in (ROOT / name).read_text()
+        elif language == "console":
+            run_console(block, tmp_path)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(block, names, page.name, None, None)
+            assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
+            names = example.globs
+
+
+def test_the_readme_shows_the_bundled_definition():
+    assert (ROOT / "spiders/definitions/bookshop.yaml").read_text() in PAGES[0].read_text()
+
+
+def test_every_setting_is_in_the_table():
+    code = "".join(path.read_text() for path in ROOT.glob("scrapekit_suite/**/*.py"))
+    table = (ROOT / "docs/settings.md").read_text()
+    names = {*re.findall(r'"(SCRAPEKIT_\w+)"', code), *SAFE_DEFAULTS}
+    assert [name for name in names if f"`{name}`" not in table] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        text = (page.parent / path if path else page).read_text()
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        slugs = [re.sub(r"[^\w -]", "", name).lower().replace(" ", "-") for name in headings]
+        assert not anchor or anchor in slugs, (path, anchor)
