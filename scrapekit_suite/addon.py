@@ -9,7 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite import __version__
-from scrapekit_suite.middlewares import EncodingMiddleware
+from scrapekit_suite.core.model import RequestOptions
+from scrapekit_suite.middlewares import EncodingMiddleware, RequestOptionsMiddleware
+from scrapekit_suite.pipelines import SavePipeline
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
 
@@ -60,6 +62,16 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
+        add = settings.setdefault_in_component_priority_dict
+        definition = self._crawler.spider.compiled
+        if definition.requests != RequestOptions():
+            add(
+                "DOWNLOADER_MIDDLEWARES",
+                RequestOptionsMiddleware,
+                RequestOptionsMiddleware.PRIORITY,
+            )
+        if definition.saver:
+            add("ITEM_PIPELINES", SavePipeline, SavePipeline.PRIORITY)
         tune_crawl(settings, self._crawler.spider)
 
 

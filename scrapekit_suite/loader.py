@@ -1,27 +1,35 @@
 """Pick a definition's language and compile it."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.source import File, Source
+from scrapekit_suite.core.source import File, Source, split_member
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
 
-if TYPE_CHECKING:
-    from scrapekit_suite.formats.scrapekit import Engine
+
+class _Language(NamedTuple):
+    package: str
+    told: str
+    # Whether reading a page runs nothing of the user's, so that any process can do it.
+    is_pure: bool
+
 
 LANGUAGES = {
-    "crawl": "a crawl file (.yaml, .yml, or .json with 'start')",
-    "scrapekit": "a ScrapeKit script (.sk)",
-    "skrapr": "a Skrapr definition (.json with 'startup')",
-    "datadef": "a data_def (.json with 'data' or 'url')",
-    "zscrape": "a ZScrape parser (.js)",
-    "cspider": "a CSpider program (.py)",
+    "crawl": _Language("crawlfile", "a crawl file (.yaml, .yml, or .json with 'start')", True),
+    "scrapekit": _Language("scrapekit", "a ScrapeKit script (.sk)", True),
+    "skrapr": _Language("skrapr", "a Skrapr definition (.json with 'startup')", False),
+    "datadef": _Language("datadef", "a data_def (.json with 'data' or 'url')", True),
+    "zscrape": _Language("zscrape", "a ZScrape parser (.js)", False),
+    "cspider": _Language("cspider", "a CSpider program (.py)", False),
 }
 _BY_SUFFIX = {
     ".yaml": "crawl",
@@ -31,9 +39,9 @@ _BY_SUFFIX = {
     ".py": "cspider",
 }
 _BY_JSON_KEY = {
+    "startup": "skrapr",
     "start": "crawl",
     "extends": "crawl",
-    "startup": "skrapr",
     "data": "datadef",
     "url": "datadef",
 }
@@ -45,19 +53,23 @@ def load(
     args: Mapping[str, Any] | None = None,
     *,
     language: str | None = None,
-    engine: "Engine | None" = None,
+    member: str | None = None,
+    engine: object = (),
 ) -> Definition:
     """Compile a definition file, or raise `DefinitionError`.
 
     `args` are what `-a` passes: `url` (one or a list) and `url_file` replace the start URLs, and
-    the rest belong to the definition. `language` forces one, whatever the file is called. `engine`
-    gives a ScrapeKit script its custom rules, classes, limits and debugger.
+    the rest belong to the definition. `language` forces one, whatever the file is called. `member`
+    is the `base` of `file.json#base`. `engine` is a language's `Engine`, or a list of them, and
+    holds what you have added to that language.
     """
-    source = Source.read(path)
+    if member is None:
+        path, member = split_member(path)
+    source = replace(Source.read(path), member=member)
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
-    build = partial(_compile, source, language or _language_of(source), own_args)
-    definition = replace(build(engine), rebuild=None if engine else partial(build, None))
+    engines = tuple(engine) if isinstance(engine, Sequence) else (engine,) if engine else ()
+    definition = _compile(source, language or _language_of(source), own_args, engines)
     starts = [
         Starts.from_pattern(url, Position("<url>", line_text=url))
         for url in ([urls] if isinstance(urls, str) else urls or ())
@@ -67,24 +79,26 @@ def load(
     return replace(definition, start=Starts.join(starts)) if starts else definition
 
 
-def _compile(
-    source: Source, language: str, args: Mapping[str, Any], engine: "Engine | None"
-) -> Definition:
-    # Each language is imported when it is needed, so that none pays for another's libraries.
-    if language == "crawl":
-        from scrapekit_suite.formats import crawlfile
-
-        return crawlfile.compile_definition(source, args)
-    if language == "scrapekit":
-        from scrapekit_suite.formats import scrapekit
-
-        return scrapekit.compile_definition(source, args, engine)
+def language_module(language: str) -> ModuleType:
+    """Each language is imported when it is needed, so that none pays for another's libraries."""
     if language not in LANGUAGES:
         hint = suggest(language, LANGUAGES, f"choose from {', '.join(LANGUAGES)}")
         raise ValueError(f"unknown language {language!r}: {hint}")
-    message = f"this version cannot run {LANGUAGES[language]}"
-    hint = f"write {LANGUAGES['crawl']} or {LANGUAGES['scrapekit']}"
-    raise DefinitionError(Problem(Position(source.name), message, hint))
+    return import_module(f"scrapekit_suite.formats.{LANGUAGES[language].package}")
+
+
+def _compile(
+    source: Source, language: str, args: Mapping[str, Any], engines: Sequence[object] = ()
+) -> Definition:
+    if source.member is not None and language != "datadef":
+        message = f"#{source.member} names a part of this file, which only a data_def can have"
+        raise DefinitionError(Problem(Position(source.name), message, "leave it out"))
+    module = language_module(language)
+    own = [engine for engine in engines if isinstance(engine, getattr(module, "Engine", ()))]
+    definition: Definition = module.compile_definition(source, args, *own[:1])
+    if own or not LANGUAGES[language].is_pure:
+        return definition
+    return replace(definition, rebuild=partial(_compile, source, language, args))
 
 
 def _language_of(source: Source) -> str:
@@ -92,22 +106,29 @@ def _language_of(source: Source) -> str:
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if suffix == ".json":
-        keys = {key.lower() for key in _top_level_keys(source)}
+        top = _top_level(source)
+        keys = {key.lower() for key in top}
         for key, language in _BY_JSON_KEY.items():
             if key in keys:
                 return language
-    hint = "it must be " + "; ".join(LANGUAGES.values())
+        # A tvgrabpyAPI source file, whose members are data_defs.
+        if any(isinstance(member, dict) and "data" in member for member in top.values()):
+            return "datadef"
+    hint = "it must be " + "; ".join(language.told for language in LANGUAGES.values())
     raise DefinitionError(Problem(Position(source.name), "this is not a known definition", hint))
 
 
-def _top_level_keys(source: Source) -> list[str]:
+def _top_level(source: Source) -> dict[str, Any]:
     try:
         data = json.loads(source.text)
     except json.JSONDecodeError as error:
+        # Only Skrapr's files may be JSON5, and its own parser has the last word on them.
+        if re.search(r"""\bstartup["']?\s*:""", source.text, re.IGNORECASE):
+            return {"startup": None}
         position = source.position(error.lineno, error.colno)
-        hint = "look for a missing or extra comma, quote or bracket just before this place"
+        hint = "look for a comment, or a missing or extra comma, quote or bracket, about here"
         raise DefinitionError(Problem(position, f"not valid JSON: {error.msg}", hint)) from None
     except (RecursionError, ValueError):
         message = "this JSON is nested too deeply, or holds too long a number"
         raise DefinitionError(Problem(source.position(), message, "simplify it")) from None
-    return list(data) if isinstance(data, dict) else []
+    return data if isinstance(data, dict) else {}

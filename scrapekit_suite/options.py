@@ -13,11 +13,11 @@ from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.health import Expect, share
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.source import File
-from scrapekit_suite.loader import SUFFIXES, load
+from scrapekit_suite.core.source import File, split_member
+from scrapekit_suite.loader import SUFFIXES, language_module, load
 
 if TYPE_CHECKING:
-    from scrapekit_suite.formats.scrapekit import Debugger, Engine
+    from scrapekit_suite.formats.scrapekit import Debugger
 
 _T = TypeVar("_T")
 
@@ -30,13 +30,18 @@ class Options:
 
     def load(
         self,
-        name: File,
+        name: File | Definition,
         args: Mapping[str, Any],
         language: str | None = None,
         debugger: "Debugger | None" = None,
     ) -> Definition:
         """Load a path or a bundled definition, with the settings that override it applied."""
-        definition = load(self._find(name), args, language=language, engine=self._engine(debugger))
+        if isinstance(name, Definition):
+            definition = name
+        else:
+            file, member = self._find(name)
+            engines = self._engines(debugger)
+            definition = load(file, args, language=language, member=member, engine=engines)
         return replace(
             definition,
             expect=self._expect(definition.expect),
@@ -63,29 +68,27 @@ class Options:
             expect.max_errors if max_errors is None else max_errors,
         )
 
-    def _engine(self, debugger: "Debugger | None") -> "Engine | None":
-        by_name = "a mapping of names to import paths"
-        given: dict[str, Any] = {
-            "rules": self._read("SCRAPEKIT_RULES", _imported_by_name, by_name),
-            "classes": self._read("SCRAPEKIT_CLASSES", _imported_by_name, by_name),
-            "max_rules": self._read("SCRAPEKIT_MAX_RULES", _count, "a whole number"),
-            "max_depth": self._read("SCRAPEKIT_MAX_DEPTH", _count, "a whole number"),
-            "debugger": debugger,
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        if not given:
-            return None
-        from scrapekit_suite.formats.scrapekit import Engine
+    def _engines(self, debugger: "Debugger | None") -> list[object]:
+        """An engine for each language that a setting extends."""
+        engines = []
+        for language, settings in _ENGINE_SETTINGS.items():
+            given = {key: self._read(name, *how) for name, (key, how) in settings.items()}
+            if language == "scrapekit":
+                given["debugger"] = debugger
+            if given := {key: value for key, value in given.items() if value is not None}:
+                try:
+                    engines.append(language_module(language).Engine(**given))
+                except (TypeError, ValueError) as error:
+                    problem = Problem(Position("<settings>"), str(error), "correct that setting")
+                    raise DefinitionError(problem) from None
+        return engines
 
-        try:
-            return Engine(**given)
-        except (TypeError, ValueError) as error:
-            problem = Problem(Position("<settings>"), str(error), "correct that setting")
-            raise DefinitionError(problem) from None
+    def _find(self, name: File) -> tuple[File, str | None]:
+        file, member = split_member(name)
+        is_name = isinstance(file, str) and not Path(file).is_file()
+        return (self._bundled(str(file)) if is_name else file), member
 
-    def _find(self, name: File) -> File:
-        if not isinstance(name, str) or Path(name).is_file():
-            return name
+    def _bundled(self, name: str) -> File:
         folder = self._read("SCRAPEKIT_DEFINITIONS", resources.files, "the name of a package")
         bundled = dict(_definitions_in(folder)) if folder else {}
         stems = [path.rpartition(".")[0] for path in bundled]
@@ -145,3 +148,22 @@ def _imported_by_name(value: Any) -> dict[str, Any]:
     # On a command line, Scrapy takes a mapping as JSON.
     paths = json.loads(value) if isinstance(value, str) else value
     return {name: _imported(path) for name, path in paths.items()}
+
+
+_Reader = tuple[Callable[[Any], Any], str]
+_BY_NAME: _Reader = (_imported_by_name, "a mapping of names to import paths")
+_COUNT: _Reader = (_count, "a whole number")
+# For each language: the setting, the argument of its `Engine`, and how to read it.
+_ENGINE_SETTINGS: dict[str, dict[str, tuple[str, _Reader]]] = {
+    "scrapekit": {
+        "SCRAPEKIT_RULES": ("rules", _BY_NAME),
+        "SCRAPEKIT_CLASSES": ("classes", _BY_NAME),
+        "SCRAPEKIT_MAX_RULES": ("max_rules", _COUNT),
+        "SCRAPEKIT_MAX_DEPTH": ("max_depth", _COUNT),
+    },
+    "datadef": {
+        "SCRAPEKIT_LINK_FUNCTIONS": ("link_functions", _BY_NAME),
+        "SCRAPEKIT_URL_FUNCTIONS": ("url_functions", _BY_NAME),
+    },
+    "skrapr": {"SCRAPEKIT_TASKS": ("tasks", _BY_NAME)},
+}

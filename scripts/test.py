@@ -9,7 +9,7 @@ from environment import BIN, call, install, install_system
 
 
 def main() -> None:
-    install_system("git", "nginx-light", "postgresql-doc-15")
+    install_system("chromium", "git", "nginx-light", "postgresql-doc-15")
     install("--editable", ".[all]", "--group", "dev")
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")

@@ -1,6 +1,7 @@
 """The text of a definition, and positions in it."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources.abc import Traversable
@@ -14,12 +15,23 @@ MAX_DEFINITION_BYTES = 5 * 2**20
 File = str | os.PathLike[str] | Traversable
 
 
+def split_member(file: File) -> tuple[File, str | None]:
+    """Take `file.json#base` apart, unless a file has that very name."""
+    if isinstance(file, str | os.PathLike) and not Path(file).exists():
+        path, mark, member = os.fspath(file).rpartition("#")
+        if mark and path and not re.search(r"[/\\]", member):
+            return path, member
+    return file, None
+
+
 @dataclass(frozen=True)
 class Source:
     """A file's name and text. Lines end with LF, whatever the file used."""
 
     name: str
     text: str
+    # What follows `#` in `file.json#base`: the member of the file to run.
+    member: str | None = None
 
     @classmethod
     def of(cls, text: str, name: str = "<text>") -> "Source":

@@ -1,5 +1,6 @@
-"""Downloader middlewares. They serve hand-written spiders too."""
+"""Downloader middlewares."""
 
 from scrapekit_suite.middlewares.encoding import EncodingMiddleware
+from scrapekit_suite.middlewares.requests import RequestOptionsMiddleware
 
-__all__ = ["EncodingMiddleware"]
+__all__ = ["EncodingMiddleware", "RequestOptionsMiddleware"]

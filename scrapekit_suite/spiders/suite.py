@@ -18,6 +18,7 @@ from scrapekit_suite.core.model import Definition, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File
+from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
@@ -30,7 +31,7 @@ class SuiteSpider(Spider):
     """Subclass it with a `name` and a `definition` to give a site a spider of its own."""
 
     name = "suite"
-    definition: File | None = None
+    definition: File | Definition | None = None
     language: str | None = None
 
     compiled: Definition
@@ -61,9 +62,12 @@ class SuiteSpider(Spider):
             hint = "pass -a definition=FILE"
             raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
         self.compiled = compiled = options.load(name, args, self.language)
-        if compiled.start is None:
+        if not isinstance(compiled.start, Starts):
             hint = "give one: -a url=https://example.com/"
-            raise DefinitionError(Problem(Position(str(name)), "there is no URL to start at", hint))
+            no_start = Problem(Position(compiled.name), "there is no URL to start at", hint)
+            raise DefinitionError(compiled.start or no_start)
+        self._starts = compiled.start
+        self.settings.setdict(dict(compiled.settings), "spider")
         for warning in compiled.warnings:
             self.logger.warning("%s", warning.render("warning"))
         if compiled.encoding:
@@ -77,7 +81,7 @@ class SuiteSpider(Spider):
         self._frontier = Frontier(self.crawler, scope, self.health)
 
     async def start(self) -> AsyncIterator[Request]:
-        for visit in self.compiled.starts():
+        for visit in self._starts.visits():
             # Scrapy would otherwise queue a million start URLs before it reads one answer.
             if self.crawler.engine.needs_backout():
                 await self.crawler.signals.wait_for(signals.scheduler_empty)

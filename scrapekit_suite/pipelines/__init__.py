@@ -1,0 +1,5 @@
+"""Item pipelines."""
+
+from scrapekit_suite.pipelines.save import SavePipeline
+
+__all__ = ["SavePipeline"]

@@ -1,0 +1,30 @@
+"""Hands items to a definition's own `save`."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+
+from scrapekit_suite.core.model import Saver
+
+
+class SavePipeline:
+    """Calls it in order on threads of its own, so that a slow `save` does not hold up downloads."""
+
+    PRIORITY = 900
+
+    def __init__(self, saver: Saver) -> None:
+        self._save = saver.save
+        self._threads = ThreadPoolExecutor(saver.threads, thread_name_prefix="save")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider.compiled.saver)  # type: ignore[union-attr]
+
+    async def process_item(self, item: Any) -> Any:
+        await asyncio.wrap_future(self._threads.submit(self._save, item))
+        return item
+
+    def close_spider(self) -> None:
+        self._threads.shutdown()
