@@ -39,4 +39,4 @@ def download_of(response: Response, visit: Visit) -> Download | None:
         return None
     content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
     url = response.url.partition("#")[0]
-    return Download(response.body, url, response.encoding, content_type, visit)
+    return Download(response.body, url, response.encoding, content_type, visit, response.status)

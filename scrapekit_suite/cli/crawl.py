@@ -2,8 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
-import traceback
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,10 +18,12 @@ from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.project import get_project_settings
 
 from scrapekit_suite.addon import Addon
-from scrapekit_suite.cli.common import FAILED, NOT_STARTED, refuse, say
+from scrapekit_suite.cli.common import say
 from scrapekit_suite.cli.project import add_current_folder
 from scrapekit_suite.cli.terminal import Terminal
-from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.errors import CrawlError
+from scrapekit_suite.core.health import Fault
+from scrapekit_suite.core.model import Definition
 from scrapekit_suite.spiders import SuiteSpider
 
 _ERRORS_SHOWN = 5
@@ -31,13 +34,8 @@ _REPORTED = ("scrapekit_suite", "scrapy.downloadermiddlewares", "asyncio")
 def crawl_settings(
     overrides: Mapping[str, str], append_to: Sequence[str], write_to: Sequence[str]
 ) -> Settings:
-    settings = get_project_settings()
+    settings = _with_overrides(get_project_settings(), overrides)
     add_current_folder()
-    if not any(name.startswith("LOG_") for name in overrides) and not settings["LOG_FILE"]:
-        settings.setdict({"LOG_ENABLED": False, "LOG_LEVEL": "ERROR"}, "cmdline")
-    settings.set("LOG_LEVEL", "INFO", "command")
-    settings.setdict(dict(overrides), "cmdline")
-    settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
     if not append_to and not write_to:
         append_to = ["-:jsonlines"]
     try:
@@ -52,8 +50,33 @@ def crawl_settings(
     return settings
 
 
-def crawl(settings: Settings, args: Mapping[str, Any]) -> int:
-    """Run the crawl, and return the exit status."""
+def _with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    if not any(name.startswith("LOG_") for name in overrides):
+        settings.set("LOG_ENABLED", False, "cmdline")
+    settings.set("LOG_LEVEL", "INFO", "command")
+    settings.setdict(dict(overrides), "cmdline")
+    settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
+    return settings
+
+
+def crawl_from_script(definition: Definition, overrides: Mapping[str, Any]) -> None:
+    """Crawl, and leave the process as it was, so that a script can go on or crawl again."""
+    # A Twisted reactor can be started only once.
+    base = Settings({"TWISTED_REACTOR_ENABLED": False})
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    level = logging.root.level
+    try:
+        faults = crawl(_with_overrides(base, overrides), {"definition": definition})
+    finally:
+        logging.root.setLevel(level)
+        for number, handler in handlers.items() if _in_main_thread() else ():
+            signal.signal(number, handler)
+    if faults:
+        raise CrawlError("; ".join(fault.message for fault in faults))
+
+
+def crawl(settings: Settings, args: Mapping[str, Any]) -> list[Fault]:
+    """Run the crawl and show its report. What keeps it from starting is raised."""
     logs_here = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"]
     terminal = Terminal(live=not logs_here)
     terminal.carry_items(settings)
@@ -64,23 +87,23 @@ def crawl(settings: Settings, args: Mapping[str, Any]) -> int:
     crawler.signals.connect(terminal.open, signals.spider_opened)
     task = process.crawl(crawler, **args)
     try:
-        process.start()
+        process.start(install_signal_handlers=_in_main_thread())
     finally:
         terminal.close()
         logging.root.removeHandler(errors)
-    error = task.exception() if task.done() else None
-    if isinstance(error, DefinitionError):
-        refuse(error)
-    if error:
-        traceback.print_exception(error)
-        return NOT_STARTED
-    if errors.reader_left or not isinstance(crawler.spider, SuiteSpider):
-        return FAILED
+    if errors.reader_left or not task.done() or task.cancelled():
+        return [Fault("shutdown", "the crawl was stopped before its end")]
+    task.result()
+    assert isinstance(crawler.spider, SuiteSpider)
     health = crawler.spider.health
     if not logs_here:
         first, *rest = health.report()
         say("\n".join([f"{first} in {terminal.seconds:.1f} s", *rest]))
-    return FAILED if not task.done() or any(health.faults()) else 0
+    return list(health.faults())
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 class _Errors(logging.Handler):

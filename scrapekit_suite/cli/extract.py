@@ -13,7 +13,7 @@ from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, setting
 from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
 from scrapekit_suite.core.health import Expect, Health
-from scrapekit_suite.core.model import Definition, Skipped
+from scrapekit_suite.core.model import Definition, Note
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
 from scrapekit_suite.core.visit import Visit
@@ -65,7 +65,7 @@ def _extract_page(definition: Definition, name: str, url: str | None, health: He
         return health.failed.add(error.reason, name)
     health.pages += 1
     for found in results:
-        if isinstance(found, Skipped):
+        if isinstance(found, Note):
             health.skipped.add(found.reason, name)
         elif not isinstance(found, Visit):
             health.items += 1

@@ -2,7 +2,8 @@
 
 import click
 
-from scrapekit_suite.cli.common import args_option, settings_option
+from scrapekit_suite.cli.common import FAILED, args_option, refuse, settings_option
+from scrapekit_suite.core.errors import DefinitionError
 
 
 @click.command(
@@ -34,4 +35,8 @@ def run(
         raise click.UsageError("Scrapy reserves the argument name 'crawler'")
     given = [*urls, args["url"]] if "url" in args else list(urls)
     spider_args = {**args, "definition": definition, "url": given}
-    raise SystemExit(crawl(crawl_settings(settings, append_to, write_to), spider_args))
+    try:
+        faults = crawl(crawl_settings(settings, append_to, write_to), spider_args)
+    except DefinitionError as error:
+        refuse(error)
+    raise SystemExit(FAILED if faults else 0)

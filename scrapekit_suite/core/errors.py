@@ -76,6 +76,10 @@ class ExtractionError(Exception):
         return f"{self.reason} (on {self.url})" if self.url else self.reason
 
 
+class CrawlError(Exception):
+    """A crawl that was started from Python broke a health check."""
+
+
 def printable(text: str) -> str:
     """Keep escape codes off the terminal: each control character becomes one space."""
     return "".join(char if char.isprintable() else " " for char in text)

@@ -14,16 +14,27 @@ Item = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Skipped:
-    """Something on a page that was left out on purpose. The closing report counts these."""
+class Note:
+    """Something for the closing report, which counts equal reasons together."""
 
     reason: str
+
+
+class Skipped(Note):
+    """Something on a page that was left out on purpose."""
+
+
+class Failed(Note):
+    """The page counts as a failed request, though it may still give items."""
+
+
+Found = Item | Visit | Note
 
 
 class Extractor(Protocol):
     """Synchronous, with no I/O and no state kept between pages."""
 
-    def extract(self, page: Page) -> Iterable[Item | Visit | Skipped]:
+    def extract(self, page: Page) -> Iterable[Found]:
         """Raise `ExtractionError` for a page that cannot be read."""
 
 
@@ -74,7 +85,7 @@ class Definition:
         visits = self.start.visits() if self.start else ()
         return (visit._replace(headers={**shared, **visit.headers}) for visit in visits)
 
-    def read(self, page: Page) -> list[Item | Visit | Skipped]:
+    def read(self, page: Page) -> list[Found]:
         """Everything that a page gives, or nothing at all if it fails half way."""
         return list(self.steps[page.visit.step].extract(page))
 
@@ -83,4 +94,4 @@ class Definition:
         saved = (
             Page(page, url) if isinstance(page, str) else Download(page, url, self.encoding).page()
         )
-        return [found for found in self.read(saved) if not isinstance(found, Visit | Skipped)]
+        return [found for found in self.read(saved) if not isinstance(found, Visit | Note)]

@@ -19,6 +19,7 @@ class Page:
     content_type: str = ""
     encoding: str = "utf-8"
     visit: Visit = field(default=Visit(""))
+    status: int = 200
 
     @cached_property
     def tree(self) -> "Document":
@@ -35,6 +36,7 @@ class Download(NamedTuple):
     charset: str | None = None
     content_type: str = ""
     visit: Visit = Visit("")
+    status: int = 200
 
     def page(self) -> Page:
         """Decode as a browser would."""
@@ -42,4 +44,4 @@ class Download(NamedTuple):
 
         declared = self.charset and f"charset={self.charset}"
         encoding, text = html_to_unicode(declared, self.body, url=self.url)
-        return Page(text, self.url, self.content_type, encoding, self.visit)
+        return Page(text, self.url, self.content_type, encoding, self.visit, self.status)

@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 from scrapekit_suite.bridge import download_of, request_for, visit_of
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.health import Health
-from scrapekit_suite.core.model import Definition, Skipped
+from scrapekit_suite.core.model import Definition, Failed, Note, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File
@@ -101,17 +101,21 @@ class SuiteSpider(Spider):
         except ExtractionError as error:
             self._judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
             return []
-        self.health.pages += first_time
         output: list[Any] = []
+        failed = False
         for each in found:
             if isinstance(each, Visit):
                 if self._frontier.wants(each):
                     output.append(request_for(each, self.on_failure))
+            elif first_time and isinstance(each, Failed):
+                failed = True
+                self._judge.page_failed(each.reason, response.url)
             elif first_time and isinstance(each, Skipped):
                 self.health.skipped.add(each.reason, response.url)
             elif first_time:
                 self.health.items += 1
                 output.append(each)
+        self.health.pages += first_time and not failed
         return output
 
     def on_failure(self, failure: Failure) -> None:
@@ -132,7 +136,7 @@ class SuiteSpider(Spider):
             raise ExtractionError(type(error).__name__, download.url) from error
 
     def _as_item(self, found: Any) -> Any:
-        if isinstance(found, Visit | Skipped):
+        if isinstance(found, Visit | Note):
             return found
         if not isinstance(found, dict):
             return found if ItemAdapter.is_item(found) else {"value": found}

@@ -11,10 +11,10 @@ from typing import Any
 import aiohttp
 from scrapy import Request, exceptions, signals
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
-from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
+from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.ssl import Certificate
 from twisted.python.failure import Failure
 from yarl import URL
@@ -57,7 +57,7 @@ class FastDownloadHandler(BaseDownloadHandler):
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._stock: HTTP11DownloadHandler | None = None
+        self._stock: BaseDownloadHandler | None = None
         self._session = aiohttp.ClientSession(
             # Scrapy already limits requests, keeps cookies, decompresses and follows redirects.
             connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
@@ -83,7 +83,9 @@ class FastDownloadHandler(BaseDownloadHandler):
                 logger.debug("Passing %s to Scrapy's own handler", request)
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise _scrapy_error(error, request.url, timeout) from error
-        self._stock = self._stock or HTTP11DownloadHandler.from_crawler(self.crawler)
+        if self._stock is None:
+            stock = load_object(self.crawler.settings["DOWNLOAD_HANDLERS_BASE"]["http"])
+            self._stock = build_from_crawler(stock, self.crawler)
         return await self._stock.download_request(request)
 
     async def close(self) -> None:
