@@ -9,8 +9,13 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite import __version__
-from scrapekit_suite.core.model import RequestOptions
-from scrapekit_suite.middlewares import EncodingMiddleware, RequestOptionsMiddleware
+from scrapekit_suite.core.model import Definition, RequestOptions
+from scrapekit_suite.middlewares import (
+    EncodingMiddleware,
+    LoginMiddleware,
+    RedirectScopeMiddleware,
+    RequestOptionsMiddleware,
+)
 from scrapekit_suite.pipelines import SavePipeline
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
@@ -27,6 +32,7 @@ SAFE_DEFAULTS: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
     "FEED_EXPORT_ENCODING": "utf-8",
     "LOG_LEVEL": "INFO",
+    "METAREFRESH_MAXDELAY": 15,
     "REMOTE_CONTROL_ENABLED": False,
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
@@ -62,17 +68,23 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
-        add = settings.setdefault_in_component_priority_dict
-        definition = self._crawler.spider.compiled
-        if definition.requests != RequestOptions():
-            add(
-                "DOWNLOADER_MIDDLEWARES",
-                RequestOptionsMiddleware,
-                RequestOptionsMiddleware.PRIORITY,
-            )
-        if definition.saver:
-            add("ITEM_PIPELINES", SavePipeline, SavePipeline.PRIORITY)
+        _add_components(settings, self._crawler.spider.compiled)
         tune_crawl(settings, self._crawler.spider)
+
+
+def _add_components(settings: BaseSettings, definition: Definition) -> None:
+    """Only those that this definition has work for."""
+    middlewares: dict[Any, object] = {
+        RedirectScopeMiddleware: True,
+        LoginMiddleware: definition.login,
+        RequestOptionsMiddleware: definition.requests != RequestOptions(),
+    }
+    add = settings.setdefault_in_component_priority_dict
+    for middleware, is_needed in middlewares.items():
+        if is_needed:
+            add("DOWNLOADER_MIDDLEWARES", middleware, middleware.PRIORITY)
+    if definition.saver:
+        add("ITEM_PIPELINES", SavePipeline, SavePipeline.PRIORITY)
 
 
 def _is_local(uri: str) -> bool:

@@ -7,18 +7,22 @@ from scrapy import Request
 from scrapy.http import Response, TextResponse
 
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.visit import Visit
 
 # Retries and redirects copy meta, and a disk queue can store a plain dict.
 _VISIT_KEY = "scrapekit_visit"
 
 
-def request_for(visit: Visit, errback: Callable[..., Any]) -> Request:
+def request_for(visit: Visit, errback: Callable[..., Any] | None = None) -> Request:
     return Request(
         visit.url,
+        method=visit.method,
+        body=visit.body,
         errback=errback,
         headers=visit.headers or None,
-        meta={_VISIT_KEY: {"step": visit.step, "depth": visit.depth}},
+        meta={_VISIT_KEY: visit._asdict()},
+        dont_filter=not visit.once,
         # Nearest first, so that a page is seldom found again by a shorter way.
         priority=-visit.depth,
     )
@@ -29,14 +33,19 @@ def is_visit(request: Request) -> bool:
 
 
 def visit_of(request: Request) -> Visit:
-    """A request that a user's own component made is read like a start URL."""
-    return Visit(request.url, **request.meta.get(_VISIT_KEY, {}))
+    """The visit as it was made, before redirects. A user's own request is like a start URL."""
+    fields = request.meta.get(_VISIT_KEY)
+    return Visit(**fields) if fields else Visit(request.url)
+
+
+def key_of(request: Request) -> str:
+    return request_key(request.url, request.method, request.body.decode(errors="replace"))
 
 
 def download_of(response: Response, visit: Visit) -> Download | None:
     """Return None for a response that is not text."""
     if not isinstance(response, TextResponse):
         return None
-    content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
     url = response.url.partition("#")[0]
-    return Download(response.body, url, response.encoding, content_type, visit, response.status)
+    headers = {name: b", ".join(values) for name, values in dict.items(response.headers)}
+    return Download(response.body, url, response.encoding, headers, visit, response.status)

@@ -53,6 +53,10 @@ class Options:
         return self._read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
 
     @property
+    def report_file(self) -> Path | None:
+        return self._read("SCRAPEKIT_REPORT", Path, "the path of a file")
+
+    @property
     def tuning(self) -> bool:
         return self._read("SCRAPEKIT_TUNING", _switch, "True or False") is not False
 
@@ -63,9 +67,11 @@ class Options:
     def _expect(self, expect: Expect) -> Expect:
         min_items = self._read("SCRAPEKIT_MIN_ITEMS", _count, "a whole number")
         max_errors = self._read("SCRAPEKIT_MAX_ERRORS", lambda at: share(str(at)), "say 10%")
+        filled = self._read("SCRAPEKIT_FILLED", _shares, 'a mapping such as {"price": "80%"}')
         return Expect(
             expect.min_items if min_items is None else min_items,
             expect.max_errors if max_errors is None else max_errors,
+            {**expect.filled, **(filled or {})},
         )
 
     def _engines(self, debugger: "Debugger | None") -> list[object]:
@@ -145,9 +151,16 @@ def _imported(value: Any) -> Any:
 
 
 def _imported_by_name(value: Any) -> dict[str, Any]:
+    return {name: _imported(path) for name, path in _mapping(value).items()}
+
+
+def _shares(value: Any) -> dict[str, float]:
+    return {name: share(str(least)) for name, least in _mapping(value).items()}
+
+
+def _mapping(value: Any) -> Any:
     # On a command line, Scrapy takes a mapping as JSON.
-    paths = json.loads(value) if isinstance(value, str) else value
-    return {name: _imported(path) for name, path in paths.items()}
+    return json.loads(value) if isinstance(value, str) else value
 
 
 _Reader = tuple[Callable[[Any], Any], str]

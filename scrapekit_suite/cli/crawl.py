@@ -12,7 +12,7 @@ import click
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
-from scrapy.settings import Settings
+from scrapy.settings import Settings, default_settings
 from scrapy.utils.conf import feed_process_params_from_cli
 from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.project import get_project_settings
@@ -34,7 +34,8 @@ _REPORTED = ("scrapekit_suite", "scrapy.downloadermiddlewares", "asyncio")
 def crawl_settings(
     overrides: Mapping[str, str], append_to: Sequence[str], write_to: Sequence[str]
 ) -> Settings:
-    settings = _with_overrides(get_project_settings(), overrides)
+    checked = {name: _checked(name, text) for name, text in overrides.items()}
+    settings = _with_overrides(get_project_settings(), checked)
     add_current_folder()
     if not append_to and not write_to:
         append_to = ["-:jsonlines"]
@@ -48,6 +49,24 @@ def crawl_settings(
         feeds["stdout:"]["mode"] = "append"  # whatever the project's FEED_MODE
     settings.set("FEEDS", feeds, "cmdline")
     return settings
+
+
+def _checked(name: str, text: str) -> str:
+    """Scrapy would meet a mistyped value deep in its start-up, with a traceback."""
+    default, probe = getattr(default_settings, name, None), Settings({name: text})
+    try:
+        if name == "LOG_LEVEL":
+            return logging.getLevelName(logging.getLevelNamesMapping()[text.upper()])
+        if isinstance(default, bool):
+            probe.getbool(name)
+        elif isinstance(default, int | float):
+            probe.getfloat(name)
+        elif isinstance(default, dict):
+            probe.getdict(name)
+    except (ValueError, TypeError, KeyError):
+        example = "{}" if isinstance(default, dict) else default
+        raise click.UsageError(f"{name} cannot be {text!r}: write it like {example}") from None
+    return text
 
 
 def _with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
@@ -95,11 +114,10 @@ def crawl(settings: Settings, args: Mapping[str, Any]) -> list[Fault]:
         return [Fault("shutdown", "the crawl was stopped before its end")]
     task.result()
     assert isinstance(crawler.spider, SuiteSpider)
-    health = crawler.spider.health
     if not logs_here:
-        first, *rest = health.report()
+        first, *rest = crawler.spider.collector.report_lines()
         say("\n".join([f"{first} in {terminal.seconds:.1f} s", *rest]))
-    return list(health.faults())
+    return list(crawler.spider.health.faults())
 
 
 def _in_main_thread() -> bool:
@@ -125,6 +143,9 @@ class _Errors(logging.Handler):
             text = f"{type(error).__name__}: {error}" if error else record.getMessage()
             if text not in self._shown and len(self._shown) < _ERRORS_SHOWN:
                 self._shown.add(text)
+                spider = self._crawler.spider
+                if isinstance(spider, SuiteSpider):
+                    text = spider.compiled.secrets.mask(text)
                 self._terminal.say(f"error: {text}")
 
     def _stop(self) -> None:

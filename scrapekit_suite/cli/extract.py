@@ -11,12 +11,11 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.cli.project import project_options
+from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
-from scrapekit_suite.core.health import Expect, Health
-from scrapekit_suite.core.model import Definition, Note
+from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
-from scrapekit_suite.core.visit import Visit
 
 
 @click.command(epilog="Example: scrapekit extract houses.sk saved/*.html -a each=houses")
@@ -46,31 +45,24 @@ def extract(
         refuse(error)
     warn(compiled.warnings)
     # A few saved pages cannot meet the expectations of a whole crawl, but none of them may fail.
-    health = Health(Expect(min_items=min(1, compiled.expect.min_items), max_errors=0))
+    expect = Expect(min_items=min(1, compiled.expect.min_items), max_errors=0)
+    collector = Collector(compiled, expect)
+    health = collector.health
     for name in pages:
-        _extract_page(compiled, name, url, health)
+        try:
+            body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+            found = compiled.read(Download(body, url, compiled.encoding).page())
+        except OSError as error:
+            health.failed.add(error.strerror or str(error), name)
+        except ExtractionError as error:
+            health.failed.add(error.reason, name)
+        else:
+            for item in collector.collect(compiled.with_rescues(found), name)[0]:
+                click.echo(json.dumps(item, ensure_ascii=False, default=_as_json).encode())
     failed = any(health.faults())
     if failed or health.skipped.total:
-        say("\n".join(health.report()))
+        say("\n".join(collector.report_lines()))
     raise SystemExit(FAILED if failed else 0)
-
-
-def _extract_page(definition: Definition, name: str, url: str | None, health: Health) -> None:
-    try:
-        body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        results = definition.read(Download(body, url, definition.encoding).page())
-    except OSError as error:
-        return health.failed.add(error.strerror or str(error), name)
-    except ExtractionError as error:
-        return health.failed.add(error.reason, name)
-    health.pages += 1
-    for found in results:
-        if isinstance(found, Note):
-            health.skipped.add(found.reason, name)
-        elif not isinstance(found, Visit):
-            health.items += 1
-            click.echo(json.dumps(found, ensure_ascii=False, default=_as_json).encode())
-    return None
 
 
 def _as_json(value: Any) -> Any:

@@ -1,14 +1,14 @@
 """What happened in a run, and whether that is healthy."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scrapekit_suite.core.errors import printable
-
+TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
 _SAMPLES = 3
-_REASONS_SHOWN = 8
+_USER_INFO = re.compile(r"(?<=://)[^/@\s]*@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,8 @@ class Expect:
 
     min_items: int = 1
     max_errors: float = 0.1
+    # The least share of items in which each of these fields has a value.
+    filled: Mapping[str, float] = field(default_factory=dict)
 
 
 def share(text: str) -> float:
@@ -50,11 +52,13 @@ class Tally:
         self.total += 1
         count = self.reasons.get(reason) or self.reasons.setdefault(reason, Count())
         count.times += 1
-        if url and len(count.samples) < _SAMPLES and url not in count.samples:
-            count.samples.append(url)
+        if url and len(count.samples) < _SAMPLES:
+            url = _USER_INFO.sub("", url)
+            if url not in count.samples:
+                count.samples.append(url)
 
-    def commonest(self) -> list[tuple[str, Count]]:
-        return sorted(self.reasons.items(), key=lambda pair: -pair[1].times)[:_REASONS_SHOWN]
+    def commonest(self, most: int) -> list[tuple[str, Count]]:
+        return sorted(self.reasons.items(), key=lambda pair: -pair[1].times)[:most]
 
 
 class Fault(NamedTuple):
@@ -67,45 +71,60 @@ class Fault(NamedTuple):
 class Health:
     """The one place where a run's facts are counted."""
 
-    def __init__(self, expect: Expect) -> None:
+    def __init__(self, expect: Expect, selectors: tuple[str, ...] = ()) -> None:
         self.expect = expect
         self.pages = 0
         self.items = 0
         self.failed = Tally()
         self.refused = Tally()
+        self.dropped = Tally()
         self.skipped = Tally()
+        self.unreadable = Tally()
+        self.fallback = Tally()
+        self.kinds: Counter[str] = Counter()
+        # For each field: the items that have a value in it, and those that could have.
+        self.filled: Counter[str] = Counter()
+        self.declared: Counter[str] = Counter()
+        # For each typed field: its values, readable or not.
+        self.values: Counter[str] = Counter()
+        self.unmatched = dict.fromkeys(selectors)
         # Faults that no count shows, such as a feed that could not be written.
         self.other_faults: list[Fault] = []
 
-    @property
-    def tallies(self) -> dict[str, Tally]:
-        return {"failed": self.failed, "refused": self.refused, "skipped": self.skipped}
+    def fill_rate(self, name: str) -> float:
+        return self.filled[name] / (self.declared[name] or self.items or 1)
 
     def faults(self) -> Iterator[Fault]:
         yield from self.other_faults
-        failed, allowed = self.failed.total, self.expect.max_errors
-        requests = self.pages + failed
-        if failed and failed / requests > allowed:
-            message = f"{failed:,} of {counted(requests, 'request')} failed"
-            yield Fault("max_errors", f"{message}, more than the {allowed * 100:g}% allowed")
+        yield from self._too_many(self.failed.total, self.pages + self.failed.total, "request")
+        records = self.items + self.dropped.total
+        yield from self._too_many(self.dropped.total, records, "record", "dropped")
+        for name, count in self.unreadable.reasons.items():
+            yield from self._too_many(count.times, self.values[name], f"{name} value", "unreadable")
         if self.items < self.expect.min_items:
             wanted = self.expect.min_items
             yield Fault("min_items", f"{counted(self.items, 'item')}, expected at least {wanted:,}")
+        for name, least in self.expect.filled.items():
+            if self.items and self.fill_rate(name) < least:
+                found = f"{name} is filled in {percent(self.fill_rate(name))} of items"
+                yield Fault("filled", f"{found}, expected at least {least * 100:g}%")
 
-    def report(self) -> list[str]:
-        """The lines of the closing report."""
-        lines = [f"{counted(self.items, 'item')} from {counted(self.pages, 'page')}"]
-        for kind, tally in self.tallies.items():
-            shown = tally.commonest()
-            for reason, count in shown:
-                samples = f" ({', '.join(count.samples)})" if count.samples else ""
-                lines.append(f"{kind} {count.times:,}: {reason}{samples}")
-            if others := tally.total - sum(count.times for _, count in shown):
-                lines.append(f"{kind} {others:,} more")
-        lines += [f"FAILED {fault.check}: {fault.message}" for fault in self.faults()]
-        # Reasons may quote what a site sent.
-        return list(map(printable, lines))
+    def _too_many(self, bad: int, of: int, noun: str, verb: str = "failed") -> Iterator[Fault]:
+        allowed = self.expect.max_errors
+        if bad and bad / max(of, bad) > allowed:
+            found = f"{bad:,} of {counted(of, noun)} {verb}"
+            yield Fault("max_errors", f"{found}, more than the {allowed * 100:g}% allowed")
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    """Only all is 100%, and only none is 0%.
+
+    >>> percent(0.9999), percent(0.0001), percent(0.5)
+    ('99.9%', '0.1%', '50%')
+    """
+    tenths = round(rate * 1000) if rate in (0, 1) else min(999, max(1, round(rate * 1000)))
+    return f"{tenths / 10:g}%"

@@ -2,30 +2,39 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from scrapekit_suite.core.errors import DefinitionError, Problem
 from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.notes import Failed as Failed
+from scrapekit_suite.core.notes import Note as Note
+from scrapekit_suite.core.notes import Skipped as Skipped
 from scrapekit_suite.core.page import Download, Page
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 
 Item = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
-    """Something for the closing report, which counts equal reasons together."""
+class KeyedItem(dict[str, Any]):
+    """A dict that also tells pipelines its kind, and which of its fields identify it."""
 
-    reason: str
+    __slots__ = ("key", "kind", "rule")
 
+    def __init__(
+        self,
+        fields: Mapping[str, Any],
+        key: tuple[str, ...],
+        kind: str | None = None,
+        rule: str = "",
+    ) -> None:
+        super().__init__(fields)
+        self.key, self.kind, self.rule = key, kind, rule
 
-class Skipped(Note):
-    """Something on a page that was left out on purpose."""
-
-
-class Failed(Note):
-    """The page counts as a failed request, though it may still give items."""
+    def identity(self) -> tuple[str, ...]:
+        """A run gives only the first of the items that share one. Empty if there is no key."""
+        return (self.rule, *(repr(self.get(name)) for name in self.key)) if self.key else ()
 
 
 Found = Item | Visit | Note
@@ -36,6 +45,16 @@ class Extractor(Protocol):
 
     def extract(self, page: Page) -> Iterable[Found]:
         """Raise `ExtractionError` for a page that cannot be read."""
+
+
+@runtime_checkable
+class Rescuer(Protocol):
+    """An extractor that has something to give even when its page cannot be had."""
+
+    def expects(self, visit: Visit, status: int) -> bool:
+        """Whether this error status is a normal answer, as a 404 is after the last page."""
+
+    def rescue(self, visit: Visit) -> Iterable[Found]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +91,13 @@ class Definition:
     # settings name code to import.
     settings: Mapping[str, Any] = field(default_factory=dict)
     saver: Saver | None = None
+    # The first visit of logging in. Each of its steps gives the next visit, until one gives none.
+    login: Visit | None = None
+    secrets: Secrets = field(default_factory=Secrets)
+    # Every selector, named as its `Coverage` notes name it.
+    selectors: tuple[str, ...] = ()
+    # Whether an item holds all of its fields, so that a field it lacks is another kind of item's.
+    declares_fields: bool = False
     expect: Expect = field(default_factory=Expect)
     warnings: tuple[Problem, ...] = ()
     # Compiles it again in another process. None if it runs a user's code, which may keep state.
@@ -89,9 +115,23 @@ class Definition:
         """Everything that a page gives, or nothing at all if it fails half way."""
         return list(self.steps[page.visit.step].extract(page))
 
+    def with_rescues(self, results: Iterable[Found]) -> Iterator[Found]:
+        """With no network, rows that wait for another page are given as they stand."""
+        for found in results:
+            step = self.steps.get(found.step) if isinstance(found, Visit) and found.values else None
+            if isinstance(found, Visit) and isinstance(step, Rescuer):
+                yield from step.rescue(found)
+            else:
+                yield found
+
     def extract(self, page: str | bytes, url: str | None = None) -> list[Item]:
         """The items of one page, with no network. Bytes are decoded as a browser would."""
         saved = (
             Page(page, url) if isinstance(page, str) else Download(page, url, self.encoding).page()
         )
-        return [found for found in self.read(saved) if not isinstance(found, Visit | Note)]
+        results = self.with_rescues(self.read(saved))
+        items = [found for found in results if not isinstance(found, Visit | Note)]
+        first: dict[object, Item] = {}
+        for index, item in enumerate(items):
+            first.setdefault((isinstance(item, KeyedItem) and item.identity()) or index, item)
+        return list(first.values())

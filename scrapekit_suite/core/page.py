@@ -1,5 +1,6 @@
 """A downloaded or saved page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,10 +17,20 @@ class Page:
 
     text: str
     url: str | None = None
-    content_type: str = ""
+    headers: Mapping[bytes, bytes] = field(default_factory=dict)
     encoding: str = "utf-8"
     visit: Visit = field(default=Visit(""))
     status: int = 200
+
+    def header(self, name: str) -> str | None:
+        """A header of the response, in any case. Repeats are joined with commas."""
+        wanted = name.lower().encode()
+        found = (value for key, value in self.headers.items() if key.lower() == wanted)
+        return next((value.decode(errors="replace") for value in found), None)
+
+    @property
+    def content_type(self) -> str:
+        return self.header("Content-Type") or ""
 
     @cached_property
     def tree(self) -> "Document":
@@ -34,7 +45,7 @@ class Download(NamedTuple):
     body: bytes
     url: str | None = None
     charset: str | None = None
-    content_type: str = ""
+    headers: Mapping[bytes, bytes] = {}
     visit: Visit = Visit("")
     status: int = 200
 
@@ -44,4 +55,4 @@ class Download(NamedTuple):
 
         declared = self.charset and f"charset={self.charset}"
         encoding, text = html_to_unicode(declared, self.body, url=self.url)
-        return Page(text, self.url, self.content_type, encoding, self.visit, self.status)
+        return Page(text, self.url, self.headers, encoding, self.visit, self.status)

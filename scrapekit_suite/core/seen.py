@@ -1,7 +1,6 @@
 """Which pages a run has already asked for, and which it has read."""
 
 from scrapekit_suite.core.urls import page_key
-from scrapekit_suite.core.visit import START_STEP, Visit
 
 
 class Seen:
@@ -14,19 +13,17 @@ class Seen:
     def __init__(self) -> None:
         self._depths: dict[str, int] = {}
 
-    def __contains__(self, visit: Visit) -> bool:
-        depth = self._depths.get(key_of(visit))
-        return depth is not None and depth <= visit.depth
+    def has(self, key: str, depth: int) -> bool:
+        return self._depths.get(key, depth + 1) <= depth
 
-    def add(self, visit: Visit) -> int | None:
-        """Record a visit, and return the depth that its page had before."""
-        key = key_of(visit)
+    def add(self, key: str, depth: int) -> int | None:
+        """Record a page, and return the depth that it had before."""
         before = self._depths.get(key)
-        if before is None or visit.depth < before:
-            self._depths[key] = visit.depth
+        if before is None or depth < before:
+            self._depths[key] = depth
         return before
 
 
-def key_of(visit: Visit) -> str:
-    key = page_key(visit.url)
-    return key if visit.step == START_STEP else f"{visit.step} {key}"
+def request_key(url: str, method: str = "GET", body: str = "") -> str:
+    """What makes two requests the same page."""
+    return page_key(url) if method == "GET" and not body else f"{method} {page_key(url)} {body}"

@@ -1,9 +1,11 @@
 """A page still to fetch."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 START_STEP = "start"
+# Not a page, but a list of more start URLs.
+SITEMAP_STEP = "sitemap"
 
 
 # A named tuple, since a crawl makes one for every link and it builds faster than a dataclass.
@@ -15,3 +17,9 @@ class Visit(NamedTuple):
     # Links followed since a start URL. It stays 0 unless the definition limits them.
     depth: int = 0
     headers: Mapping[str, str] = {}
+    method: str = "GET"
+    body: str = ""
+    # What its step needs to know from earlier pages, as JSON values.
+    values: Mapping[str, Any] = {}
+    # False for a page that is read again for each visit, and does not count as seen.
+    once: bool = True

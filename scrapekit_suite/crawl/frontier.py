@@ -4,51 +4,65 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
-from scrapekit_suite.bridge import is_visit, visit_of
-from scrapekit_suite.core.health import Health
+from scrapekit_suite.bridge import is_visit, key_of, visit_of
 from scrapekit_suite.core.scope import Scope
-from scrapekit_suite.core.seen import Seen
+from scrapekit_suite.core.seen import Seen, request_key
 from scrapekit_suite.core.urls import host_of
 from scrapekit_suite.core.visit import Visit
+
+# Set once a request has had its answer, so a copy that comes back was asked for on purpose.
+_ANSWERED = "scrapekit_answered"
+ALREADY_READ = "redirected to a page that was already read"
 
 
 class Frontier:
     """Turns links away before they cost a Request. Scrapy's duplicate filter stays behind it."""
 
-    def __init__(self, crawler: Crawler, scope: Scope, health: Health) -> None:
+    def __init__(self, crawler: Crawler, scope: Scope) -> None:
         self._scope = scope
-        self._health = health
         self._settings = crawler.settings
         self._scheduled = Seen()
-        self.read = Seen()
+        self._answered = Seen()
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
-    def wants(self, visit: Visit) -> bool:
-        return visit not in self._scheduled and self._in_scope(visit.url) and self._fits(visit.url)
+    def is_new(self, visit: Visit) -> bool:
+        key = request_key(visit.url, visit.method, visit.body)
+        return not (visit.once and self._scheduled.has(key, visit.depth))
 
-    def _in_scope(self, url: str) -> bool:
-        if self._scope.allows(url):
-            return True
-        self._health.refused.add(f"{host_of(url)} is out of scope", url)
-        return False
-
-    def _fits(self, url: str) -> bool:
+    def refusal(self, url: str) -> str | None:
+        """Why a URL may not be asked for."""
+        if not self._scope.allows(url):
+            return f"{host_of(url)} is out of scope"
         # Scrapy would drop it with no more than a log line.
-        if len(url) <= (self._settings.getint("URLLENGTH_LIMIT") or len(url)):
-            return True
-        self._health.refused.add("longer than URLLENGTH_LIMIT", f"{url[:100]}...")
-        return False
+        if len(url) > (self._settings.getint("URLLENGTH_LIMIT") or len(url)):
+            return "longer than URLLENGTH_LIMIT"
+        return None
+
+    def check_redirect(self, request: Request) -> None:
+        """Raise IgnoreRequest if a redirect leads where the crawl should not go."""
+        if reason := self.refusal(request.url):
+            raise IgnoreRequest(reason)
+        depth = visit_of(request).depth
+        if not _is_exempt(request) and self._answered.has(key_of(request), depth):
+            raise IgnoreRequest(ALREADY_READ)
+
+    def answer(self, request: Request, depth: int) -> int | None:
+        """Note that a page has had its answer. Return its depth when it last had one."""
+        if _is_exempt(request):
+            return None
+        request.meta[_ANSWERED] = True
+        return self._answered.add(key_of(request), depth)
 
     def _on_scheduled(self, request: Request) -> None:
         """Only now is a page marked, since a middleware may drop a link on its way here."""
-        if not is_visit(request):
+        if request.dont_filter or not is_visit(request):
             return
-        visit = visit_of(request)
-        # A retry has the key too, and was let through when it was first scheduled.
-        redirected = "redirect_urls" in request.meta and "skip_dupefilter_once" not in request.meta
-        if redirected and (visit in self.read or not self._in_scope(visit.url)):
-            raise IgnoreRequest
-        depth_before = self._scheduled.add(visit)
+        depth = visit_of(request).depth
+        before = self._scheduled.add(key_of(request), depth)
         # A redirect may come back through a URL already asked for, to show a new cookie.
-        if redirected or (depth_before is not None and visit.depth < depth_before):
+        if "redirect_urls" in request.meta or (before is not None and depth < before):
             request.meta["skip_dupefilter_once"] = True
+
+
+def _is_exempt(request: Request) -> bool:
+    return request.dont_filter or _ANSWERED in request.meta

@@ -1,6 +1,8 @@
 """Counts what goes wrong in Scrapy, and gives a run its verdict."""
 
+import json
 import logging
+from pathlib import Path
 from typing import Any
 
 from scrapy import Request, signals
@@ -10,9 +12,13 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
-from scrapekit_suite.core.health import Fault, Health, counted
+from scrapekit_suite.core.collector import Collector
+from scrapekit_suite.core.health import Fault, counted
+from scrapekit_suite.core.report import report_stats
+from scrapekit_suite.crawl.frontier import ALREADY_READ
 
 logger = logging.getLogger("scrapekit_suite.health")
+_engine_logger = logging.getLogger("scrapy.core.engine")
 
 # Scrapy raises IgnoreRequest for a page it cannot deliver too, and only the text tells which.
 _UNDELIVERABLE = {
@@ -20,16 +26,33 @@ _UNDELIVERABLE = {
     "DOWNLOAD_MAXSIZE": "larger than DOWNLOAD_MAXSIZE",
     "download max size": "larger than DOWNLOAD_MAXSIZE",
     "COMPRESSION_MAX_ENCODINGS": "compressed more than once",
+    "certificate verify failed": "TLS certificate not trusted",
 }
+_CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount"})
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
+_URL_SHOWN = 300
+
+
+def reason_for(error: BaseException | None) -> str:
+    """Why a request gave no page."""
+    if isinstance(error, HttpError):
+        return f"HTTP {error.response.status}"
+    text = str(error)
+    known = next((said for sign, said in _UNDELIVERABLE.items() if sign in text), None)
+    if not known and isinstance(error, IgnoreRequest):
+        return text[:100] or "ignored by a middleware"
+    return known or type(error).__name__
 
 
 class Judge:
-    def __init__(self, crawler: Crawler, health: Health) -> None:
+    def __init__(self, crawler: Crawler, collector: Collector, report_file: Path | None) -> None:
         self._crawler = crawler
-        self._health = health
+        self._collector = collector
+        self._health = collector.health
+        self._report_file = report_file
         self._item_errors = 0
         self._first_item_error = ""
+        crawler.signals.connect(self._on_opened, signals.spider_opened)
         crawler.signals.connect(self._on_item_error, signals.item_error)
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
         crawler.signals.connect(self._on_idle, signals.spider_idle)
@@ -38,22 +61,47 @@ class Judge:
 
     def count_failure(self, error: BaseException | None, request: Request) -> None:
         """Count a request that gave no page, after Scrapy's retries."""
-        text = str(error)
-        known = next((said for sign, said in _UNDELIVERABLE.items() if sign in text), None)
-        if isinstance(error, HttpError):
-            self.page_failed(f"HTTP {error.response.status}", request.url)
-        elif isinstance(error, IgnoreRequest) and not known:
-            self._health.refused.add(text[:100] or "ignored by a middleware", request.url)
+        reason = reason_for(error)
+        if reason == ALREADY_READ:
+            self.count_repeat(request)
+        elif type(error) is IgnoreRequest and reason not in _UNDELIVERABLE.values():
+            self.refuse(reason, request.url)
         else:
-            self.page_failed(known or _name_of(error), request.url, text)
+            self.page_failed(
+                reason, request.url, "" if isinstance(error, HttpError) else str(error)
+            )
+
+    def count_repeat(self, request: Request) -> None:
+        """Many of these are how a ban, or a missing page, often looks."""
+        if asked := request.meta.get("redirect_urls"):
+            self._health.skipped.add(ALREADY_READ, asked[0])
+
+    def refuse(self, reason: str, url: str) -> None:
+        self._health.refused.add(reason, url if len(url) < _URL_SHOWN else url[:100] + "...")
 
     def page_failed(self, reason: str, url: str, detail: str = "") -> None:
         self._health.failed.add(reason, url)
         logger.warning("Failed %s: %s%s", url, reason, detail and f" ({detail})")
 
+    def sitemap_failed(self, reason: str, url: str) -> None:
+        """One request, but it may stand for any share of the site."""
+        self.page_failed(reason, url)
+        if self._health.expect.max_errors < 1 and "sitemap" not in dict(self._health.other_faults):
+            self._health.other_faults.append(Fault("sitemap", f"{url}: {reason}"))
+
+    def _on_opened(self) -> None:
+        _engine_logger.addFilter(self._watch_closing)
+
+    def _watch_closing(self, record: logging.LogRecord) -> bool:
+        """Scrapy only logs it when a pipeline cannot finish, and sends no signal."""
+        is_ours = getattr(record, "spider", None) is self._crawler.spider
+        if is_ours and record.exc_info and record.msg == "Scraper close failure":
+            message = f"a pipeline could not finish: {_described(record.exc_info[1])}"
+            self._health.other_faults.append(Fault("pipeline", message))
+        return True
+
     def _on_item_error(self, failure: Failure) -> None:
-        if not self._item_errors:
-            self._first_item_error = f"{type(failure.value).__name__}: {failure.value}"
+        self._first_item_error = self._first_item_error or _described(failure.value)
         self._item_errors += 1
 
     def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
@@ -66,27 +114,31 @@ class Judge:
             raise CloseSpider(fault.check, error=True)
 
     def _on_closed(self, reason: str, error: bool = False) -> None:
-        health, stats = self._health, self._crawler.stats
-        if reason == "shutdown" or (error and reason not in dict(health.faults())):
+        health = self._health
+        if reason in _CUT_SHORT or (error and reason not in dict(health.faults())):
             health.other_faults.append(Fault(reason, "the crawl was stopped before its end"))
         if self._item_errors:
             lost = f"a pipeline failed on {counted(self._item_errors, 'item')}"
             health.other_faults.append(Fault("pipeline", f"{lost}: {self._first_item_error}"))
-        stats.set_value("scrapekit/pages", health.pages)
-        stats.set_value("scrapekit/items", health.items)
-        for kind, tally in health.tallies.items():
-            stats.set_value(f"scrapekit/{kind}", tally.total)
-            for why, count in tally.commonest():
-                stats.set_value(f"scrapekit/{kind}/{why}", count.times)
+        for name, value in report_stats(self._collector.report()).items():
+            self._crawler.stats.set_value(name, value)
 
     def _on_stopped(self) -> None:
         """Feeds close last, and Scrapy overwrites a verdict that is given any earlier."""
+        _engine_logger.removeFilter(self._watch_closing)
         if self._feed_is_lost():
             self._health.other_faults.append(Fault("feed", "the items could not all be written"))
+        try:
+            if self._report_file:
+                self._report_file.parent.mkdir(parents=True, exist_ok=True)
+                self._report_file.write_text(json.dumps(self._collector.report(), indent=2) + "\n")
+        except OSError as error:
+            self._health.other_faults.append(Fault("report", _described(error)))
         failed = any(self._health.faults())
         if failed:
             self._crawler.stats.set_value("finish_reason_error", True)
-        logger.log(logging.ERROR if failed else logging.INFO, "\n".join(self._health.report()))
+        level = logging.ERROR if failed else logging.INFO
+        logger.log(level, "%s", "\n".join(self._collector.report_lines()))
 
     def _feed_is_lost(self) -> bool:
         stats: dict[str, Any] = self._crawler.stats.get_stats()
@@ -101,7 +153,5 @@ class Judge:
         return bool(total("failed_count") or total("conflicts")) or total("item_count") < due
 
 
-def _name_of(error: BaseException | None) -> str:
-    if "certificate verify failed" in str(error):
-        return "TLS certificate not trusted"
-    return type(error).__name__
+def _described(error: BaseException | None) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -1,6 +1,7 @@
 """The spider that runs a definition."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
@@ -8,13 +9,15 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from scrapekit_suite.bridge import download_of, request_for, visit_of
+from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.health import Health
-from scrapekit_suite.core.model import Definition, Failed, Note, Skipped
+from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File
@@ -24,6 +27,9 @@ from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.crawl.load_errors import log_load_error
 from scrapekit_suite.crawl.reader import Reader
+from scrapekit_suite.crawl.secrecy import keep_secret
+from scrapekit_suite.crawl.session import Session
+from scrapekit_suite.crawl.starter import Starter
 from scrapekit_suite.options import Options
 
 
@@ -72,62 +78,83 @@ class SuiteSpider(Spider):
             self.logger.warning("%s", warning.render("warning"))
         if compiled.encoding:
             self.settings.set("SCRAPEKIT_ENCODING", compiled.encoding, "spider")
-        self.health = Health(compiled.expect)
-        self._item_class = options.item_class
+        if compiled.secrets:
+            keep_secret(self.crawler, compiled.secrets)
+        self.collector = Collector(compiled, make_item=partial(_as_item, options.item_class))
+        self.health = self.collector.health
+        self.frontier = Frontier(self.crawler, Scope(compiled.start.hosts, compiled.hosts))
+        self.session = Session(self.crawler, compiled, self.health) if compiled.login else None
         self._reader = Reader(compiled, options.tuning)
         self.crawler.signals.connect(self._close_reader, signals.spider_closed)
-        self._judge = Judge(self.crawler, self.health)
-        scope = Scope(compiled.start.hosts, compiled.hosts)
-        self._frontier = Frontier(self.crawler, scope, self.health)
+        self._judge = Judge(self.crawler, self.collector, options.report_file)
 
-    async def start(self) -> AsyncIterator[Request]:
-        for visit in self._starts.visits():
-            # Scrapy would otherwise queue a million start URLs before it reads one answer.
-            if self.crawler.engine.needs_backout():
-                await self.crawler.signals.wait_for(signals.scheduler_empty)
-            if self._frontier.wants(visit):
-                yield request_for(visit, self.on_failure)
+    async def start(self) -> AsyncIterator[Any]:
+        if self.session:
+            await self.session.log_in()
+        starter = Starter(self.crawler, self.frontier, self._judge)
+        async for visit in starter.pages(self._starts.visits()):
+            for output in self._requests([visit]):
+                yield output
 
     async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
-        if visit in self._frontier.read:
+        depth_before = self.frontier.answer(response.request, visit.depth)
+        if depth_before is not None and depth_before <= visit.depth:
+            self._judge.count_repeat(response.request)
             return []
-        # Found again by a shorter way, a page gives only its links.
-        first_time = self._frontier.read.add(visit) is None
         download = download_of(response, visit)
+        if download is None:
+            self.collector.collect([Skipped("not a text page")], response.url)
+            return self._rescue(visit)
         try:
-            found = await self._read(download) if download else [Skipped("not a text page")]
+            found = await self._read(download)
+            if depth_before is not None:
+                # Found again by a shorter way, a page gives only its links.
+                return self._requests(at for at in found if isinstance(at, Visit) and at.once)
+            items, visits = self.collector.collect(found, response.url)
         except ExtractionError as error:
             self._judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
-            return []
+            return self._rescue(visit)
+        return items + self._requests(visits)
+
+    def on_failure(self, failure: Failure) -> list[Any]:
+        request: Request = failure.request  # type: ignore[attr-defined]
+        error, visit = failure.value, visit_of(request)
+        step = self.compiled.steps.get(visit.step)
+        if isinstance(error, HttpError):
+            if isinstance(step, Rescuer) and step.expects(visit, error.response.status):
+                return []
+            # Several links may redirect to one dead page.
+            if self.frontier.answer(request, 0) is not None:
+                return []
+        self._judge.count_failure(error, request)
+        return self._rescue(visit)
+
+    def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []
-        failed = False
-        for each in found:
-            if isinstance(each, Visit):
-                if self._frontier.wants(each):
-                    output.append(request_for(each, self.on_failure))
-            elif first_time and isinstance(each, Failed):
-                failed = True
-                self._judge.page_failed(each.reason, response.url)
-            elif first_time and isinstance(each, Skipped):
-                self.health.skipped.add(each.reason, response.url)
-            elif first_time:
-                self.health.items += 1
-                output.append(each)
-        self.health.pages += first_time and not failed
+        for visit in filter(self.frontier.is_new, visits):
+            if reason := self.frontier.refusal(visit.url):
+                self._judge.refuse(reason, visit.url)
+                output += self._rescue(visit)
+            else:
+                output.append(request_for(visit, self.on_failure))
         return output
 
-    def on_failure(self, failure: Failure) -> None:
-        self._judge.count_failure(failure.value, failure.request)  # type: ignore[attr-defined]
+    def _rescue(self, visit: Visit) -> list[Any]:
+        """The items that were waiting for a page which cannot be had."""
+        step = self.compiled.steps.get(visit.step) if visit.values else None
+        if step is None or not isinstance(step, Rescuer):
+            return []
+        return self.collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
 
     async def _close_reader(self) -> None:
         self.crawler.stats.set_value("scrapekit/pages_read_by_helper", self._reader.pages_helped)
         await self._reader.close()
 
-    async def _read(self, download: Download) -> list[Any]:
+    async def _read(self, download: Download) -> list[Found]:
         try:
-            return [self._as_item(found) for found in await self._reader.read(download)]
+            return await self._reader.read(download)
         except ExtractionError:
             raise
         except Exception as error:
@@ -135,16 +162,11 @@ class SuiteSpider(Spider):
             self.logger.exception("Reading %s failed", download.url)
             raise ExtractionError(type(error).__name__, download.url) from error
 
-    def _as_item(self, found: Any) -> Any:
-        if isinstance(found, Visit | Note):
-            return found
-        if not isinstance(found, dict):
-            return found if ItemAdapter.is_item(found) else {"value": found}
-        return _fill(self._item_class, found) if self._item_class else found
 
-
-def _fill(item_class: Any, record: Mapping[str, Any]) -> Any:
+def _as_item(item_class: Any, found: Any) -> Any:
+    if not isinstance(found, dict):
+        return found if ItemAdapter.is_item(found) else {"value": found}
     try:
-        return item_class(**record)
+        return item_class(**found) if item_class else found
     except (TypeError, KeyError, ValueError) as error:
         raise ExtractionError(f"SCRAPEKIT_ITEM_CLASS does not take the item: {error}") from error

@@ -5,6 +5,8 @@ from typing import Any
 import orjson
 from scrapy.exporters import JsonLinesItemExporter
 
+from scrapekit_suite.core.model import KeyedItem
+
 # Whatever Scrapy has its own spelling for makes orjson refuse, and goes to Scrapy.
 _PLAIN_ONLY = (
     orjson.OPT_APPEND_NEWLINE
@@ -26,7 +28,8 @@ class JsonLinesExporter(JsonLinesItemExporter):
     def export_item(self, item: Any) -> None:
         if self._is_plain:
             try:
-                self.file.write(orjson.dumps(item, option=_PLAIN_ONLY))
+                plain = dict(item) if isinstance(item, KeyedItem) else item
+                self.file.write(orjson.dumps(plain, option=_PLAIN_ONLY))
                 return
             except orjson.JSONEncodeError:
                 pass

@@ -5,8 +5,7 @@ from hashlib import sha1
 from scrapy import Request
 from scrapy.utils.request import fingerprint
 
-from scrapekit_suite.bridge import is_visit, visit_of
-from scrapekit_suite.core.seen import key_of
+from scrapekit_suite.bridge import is_visit, key_of
 
 
 class VisitFingerprinter:
@@ -15,5 +14,5 @@ class VisitFingerprinter:
     def fingerprint(self, request: Request) -> bytes:
         is_plain = request.method == "GET" and not request.body
         if is_plain and is_visit(request) and "download_handler" not in request.meta:
-            return sha1(key_of(visit_of(request)).encode(), usedforsecurity=False).digest()
+            return sha1(key_of(request).encode(), usedforsecurity=False).digest()
         return fingerprint(request)

@@ -12,6 +12,7 @@ from scrapekit_suite.options import Options
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
 from scrapekit_suite.tuning.garbage import GarbageTuning
 
+_NO_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
 _HANDLER = "scrapekit_suite.tuning.download.FastDownloadHandler"
 _EXPORTER = "scrapekit_suite.tuning.exporter.JsonLinesExporter"
 
@@ -62,9 +63,9 @@ def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
     if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
         _add(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
     _add(settings, "FEED_EXPORTERS", dict.fromkeys(("jsonlines", "jsonl", "jl"), _EXPORTER))
-    if settings.getbool("LOG_INSTALL_ROOT_HANDLER"):
+    if settings.getbool("LOG_INSTALL_ROOT_HANDLER") and settings["LOG_LEVEL"] in _NO_DEBUG:
         # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
-        _add(settings, "LOG_LEVELS", {"scrapy": settings["LOG_LEVEL"]})
+        _add(settings, "LOG_LEVELS", {"scrapy": "INFO"})
 
 
 def _add(settings: BaseSettings, name: str, entries: dict[str, str]) -> None:

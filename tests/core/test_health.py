@@ -1,6 +1,8 @@
 import pytest
 
 from scrapekit_suite.core.health import Expect, Health, share
+from scrapekit_suite.core.report import report_lines, report_of
+from scrapekit_suite.core.secrets import Secrets
 
 
 @pytest.mark.parametrize(("pages", "failed", "checks"), [(9, 1, []), (8, 1, ["max_errors"])])
@@ -22,7 +24,7 @@ def test_the_report_stays_short_and_printable():
     health = Health(Expect(min_items=0))
     for number in range(1000):
         health.skipped.add(f"\x1b[2Jreason {number % 100}", f"http://a.test/{number}")
-    report = health.report()
+    report = report_lines(report_of(health, Secrets()))
     assert len(report) < 12
     assert report[1].count("http://") <= 3
     assert "\x1b" not in "".join(report)

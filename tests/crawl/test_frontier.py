@@ -132,3 +132,45 @@ def test_the_whole_postgresql_manual(serve, crawl):
     assert sorted(site.paths) == sorted(f"/{page.name}" for page in POSTGRES_MANUAL.glob("*.html"))
     assert len(done.items) == len(site.paths)
     assert {"title": "CREATE TABLE"} in done.items
+
+
+def test_redirects_to_one_page_are_reported_and_a_dead_one_fails_once(serve, crawl):
+    pages = {"/": "<h1>a</h1>" + links("/1", "/2", "/x", "/y", "/gone")}
+    pages |= dict.fromkeys(["/1", "/2"], redirect("/")) | dict.fromkeys(
+        ["/x", "/y"], redirect("/gone")
+    )
+    log = crawl(serve(pages).url).log
+    assert "redirected to a page that was already read" in log
+    assert "failed 1: HTTP 404" in log
+
+
+def test_a_page_that_refreshes_much_later_is_read(serve, crawl):
+    page = '<meta http-equiv="refresh" content="90; url=/expired"><h1>a</h1>'
+    assert crawl(serve({"/": page}).url).values() == ["a"]
+
+
+def test_a_page_that_a_middleware_asks_for_again_is_read_again(serve, crawl, write):
+    write(
+        "own.py",
+        """
+        from scrapy.downloadermiddlewares.retry import get_retry_request
+        from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+
+        class Captcha(BaseSpiderMiddleware):
+            async def process_spider_output_async(self, response, result):
+                if response and "captcha" in response.text:
+                    yield get_retry_request(response.request, spider=self.crawler.spider)
+                async for output in result:
+                    yield output
+        """,
+    )
+    answers = ["<h1>a</h1>", "captcha"]
+    site = serve({"/": redirect("/a"), "/a": lambda _: answers.pop()})
+    assert crawl(site.url, SPIDER_MIDDLEWARES={"own.Captcha": 500}).values() == ["a"]
+
+
+def test_a_password_in_a_url_stays_out_of_the_report(serve, crawl):
+    site = serve({"/robots.txt": (200, HTML, b"User-agent: *\nDisallow: /")})
+    log = crawl(f"http://ada:s3cret@{site.host}/").log
+    assert "Forbidden by robots.txt" in log
+    assert "s3cret" not in log

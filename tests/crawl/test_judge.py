@@ -118,3 +118,17 @@ def test_a_named_spider_forces_its_language(serve, scrapy_crawl, tmp_path):
 def test_a_script_needs_a_url(scrapy_crawl):
     done = scrapy_crawl("@main", name="a.sk")
     assert (done.status, "-a url=" in done.log) == (1, True)
+
+
+def test_a_pipeline_that_cannot_finish_fails_the_run(serve, crawl, write):
+    write(
+        "own.py", "class Broken:\n    def close_spider(self):\n        raise OSError('no commit')\n"
+    )
+    done = crawl(serve({"/": "<h1>a</h1>"}).url, ITEM_PIPELINES={"own.Broken": 1})
+    assert (done.status, "could not finish: OSError: no commit" in done.log) == (1, True)
+
+
+def test_a_crawl_that_runs_out_of_memory_fails(serve, crawl):
+    start = serve({"*": "<h1>a</h1>"}).url + "/{1..999999}"
+    done = crawl(start, MEMUSAGE_LIMIT_MB=1, SCRAPEKIT_MIN_ITEMS=0)
+    assert (done.status, "FAILED memusage_exceeded" in done.log) == (1, True)

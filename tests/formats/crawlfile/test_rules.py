@@ -136,8 +136,10 @@ def test_a_query_goes_back_in_the_pages_charset(followed):
 
 def test_xhtml_is_html_but_feeds_and_json_are_not(followed):
     page = '<?xml version="1.0"?>' + links("/x")
-    assert followed("follow: a", page, content_type="application/xhtml+xml") == ["http://a.test/x"]
+    assert followed("follow: a", page, headers={b"content-type": b"application/xhtml+xml"}) == [
+        "http://a.test/x"
+    ]
     for kind in "application/rss+xml", "application/json":
-        assert followed("follow: a", page, content_type=kind) == [
+        assert followed("follow: a", page, headers={b"Content-Type": kind.encode()}) == [
             Skipped(f"not an HTML page ({kind})")
         ]

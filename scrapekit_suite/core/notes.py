@@ -1,0 +1,42 @@
+"""What a page gives besides items and visits: facts for the closing report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Equal reasons are counted together, so a reason holds nothing of one page's own."""
+
+    reason: str
+
+
+class Skipped(Note):
+    """Something on a page that was left out on purpose."""
+
+
+class Failed(Note):
+    """The page counts as a failed request, though it may still give items."""
+
+
+class Dropped(Note):
+    """A record that lacks something it must have."""
+
+
+class Fallback(Note):
+    """A first choice found nothing, and a later one was used."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable(Note):
+    """A value that does not fit its type. The reason is the name of its field."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage(Note):
+    """The selectors that matched on a page, and how many values each typed field had."""
+
+    matched: frozenset[str]
+    values: Mapping[str, int]

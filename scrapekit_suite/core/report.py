@@ -1,0 +1,65 @@
+"""A run's health as data and as text. The stats and the closing report come from the data."""
+
+from typing import Any
+
+from scrapekit_suite.core.errors import printable
+from scrapekit_suite.core.health import TALLIES, Health, counted, percent
+from scrapekit_suite.core.secrets import Secrets
+
+REPORT_VERSION = 1
+_REASONS_KEPT = 100
+_REASONS_SHOWN = 8
+
+
+def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
+    faults = [fault._asdict() for fault in health.faults()]
+    report: dict[str, Any] = {
+        "version": REPORT_VERSION,
+        "healthy": not faults,
+        "faults": faults,
+        "pages": health.pages,
+        "items": health.items,
+        "kinds": dict(health.kinds),
+        "filled": {name: health.fill_rate(name) for name in health.filled},
+        "never_matched": list(health.unmatched),
+    }
+    for kind in TALLIES:
+        tally = getattr(health, kind)
+        reasons = [
+            {"reason": reason, "count": count.times, "samples": count.samples}
+            for reason, count in tally.commonest(_REASONS_KEPT)
+        ]
+        report[kind] = {"count": tally.total, "reasons": reasons}
+    return secrets.mask_within(report)  # type: ignore[no-any-return]
+
+
+def report_lines(report: dict[str, Any]) -> list[str]:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in report["kinds"].items())
+    items = counted(report["items"], "item") + (kinds and f" ({kinds})")
+    lines = [f"{items} from {counted(report['pages'], 'page')}"]
+    if rates := ", ".join(f"{name} {percent(rate)}" for name, rate in report["filled"].items()):
+        lines.append(f"filled: {rates}")
+    lines += [f"never matched: {selector}" for selector in report["never_matched"]]
+    for kind in TALLIES:
+        tally = report[kind]
+        shown = tally["reasons"][:_REASONS_SHOWN]
+        for entry in shown:
+            samples = f" ({', '.join(entry['samples'])})" if entry["samples"] else ""
+            lines.append(f"{kind} {entry['count']:,}: {entry['reason']}{samples}")
+        if others := tally["count"] - sum(entry["count"] for entry in shown):
+            lines.append(f"{kind} {others:,} more")
+    lines += [f"FAILED {fault['check']}: {fault['message']}" for fault in report["faults"]]
+    # Reasons may quote what a site sent.
+    return list(map(printable, lines))
+
+
+def report_stats(report: dict[str, Any]) -> dict[str, Any]:
+    stats = {name: report[name] for name in ("pages", "items", "never_matched")}
+    stats |= {f"items/{kind}": count for kind, count in report["kinds"].items()}
+    stats |= {f"filled/{name}": rate for name, rate in report["filled"].items()}
+    for kind in TALLIES:
+        tally = report[kind]
+        stats[kind] = tally["count"]
+        for entry in tally["reasons"][:_REASONS_SHOWN]:
+            stats[f"{kind}/{entry['reason']}"] = entry["count"]
+    return {f"scrapekit/{name}": value for name, value in stats.items()}

@@ -1,0 +1,70 @@
+"""The entries of a sitemap, whatever its URL or content type says it is."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+
+from lxml import etree
+
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
+from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
+
+# The protocol allows 50 MB.
+MAX_SITEMAP_BYTES = 256 * 2**20
+
+_ROBOTS_LINE = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+_BARE_AMPERSAND = re.compile(
+    rb"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
+)
+_STEPS = {"url": START_STEP, "sitemap": SITEMAP_STEP}
+
+
+def sitemap_entries(body: bytes, url: str) -> Iterator[Visit]:
+    """Pages, and further sitemaps. Raises `ExtractionError` where it cannot go on."""
+    body = _unpacked(body, url).removeprefix(b"\xef\xbb\xbf").lstrip()
+    for step, written in _xml_entries(body, url) if body[:1] == b"<" else _text_entries(body, url):
+        link = resolve(url, written.strip())
+        if written.strip() and link and link.startswith(WEB_SCHEMES):
+            yield Visit(link.partition("#")[0], step)
+
+
+def _unpacked(body: bytes, url: str) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_SITEMAP_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise ExtractionError("the sitemap's gzip is cut or broken", url) from None
+    if len(body) > MAX_SITEMAP_BYTES:
+        raise ExtractionError(f"the sitemap is larger than {MAX_SITEMAP_BYTES // 2**20} MiB", url)
+    return body
+
+
+def _text_entries(body: bytes, url: str) -> list[tuple[str, str]]:
+    if named := _ROBOTS_LINE.findall(body):
+        return [(SITEMAP_STEP, link.decode(errors="replace")) for link in named]
+    lines = body.decode(errors="replace").split()
+    if lines and all(line.startswith(WEB_SCHEMES) for line in lines):
+        return [(START_STEP, line) for line in lines]
+    raise ExtractionError("not a sitemap, nor a robots.txt that names one", url)
+
+
+def _xml_entries(body: bytes, url: str) -> Iterator[tuple[str, str]]:
+    # Many sites forget to escape the & in their URLs.
+    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body))
+    entries = etree.iterparse(source, tag=("{*}url", "{*}sitemap"), resolve_entities=False)
+    try:
+        for _, entry in entries:
+            yield _STEPS[etree.QName(entry).localname], entry.findtext("{*}loc") or ""
+            if (parent := entry.getparent()) is not None:
+                parent.remove(entry)
+    except etree.XMLSyntaxError:
+        raise ExtractionError("not a sitemap, or one that is cut or broken", url) from None
+    if entries.root is None or etree.QName(entries.root).localname not in (
+        "urlset",
+        "sitemapindex",
+    ):
+        raise ExtractionError("not a sitemap", url)

@@ -1,0 +1,38 @@
+"""Middlewares that ask the suite spider whether a request may go out."""
+
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from scrapekit_suite.bridge import is_visit
+
+
+class _Guard:
+    def __init__(self, spider: Any) -> None:
+        self._spider = spider
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider)
+
+
+class RedirectScopeMiddleware(_Guard):
+    """Holds redirects to the scope. Refusing here, not in the scheduler, reaches the errback."""
+
+    # Before robots.txt (100), which would ask the other host.
+    PRIORITY = 60
+
+    def process_request(self, request: Request) -> None:
+        if "redirect_urls" in request.meta and is_visit(request):
+            self._spider.frontier.check_redirect(request)
+
+
+class LoginMiddleware(_Guard):
+    """Logs in again when a request is redirected to the login page, and repeats the request."""
+
+    PRIORITY = 55
+
+    async def process_request(self, request: Request) -> Request | None:
+        again: Request | None = await self._spider.session.check(request)
+        return again
