@@ -1,0 +1,64 @@
+"""The conversions that every stage shares."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any, TypeGuard
+
+# What a conversion raises for a value of the wrong kind or size.
+FAILURES = (ValueError, TypeError, ArithmeticError, LookupError, OSError)
+
+
+def is_integer(value: object) -> TypeGuard[int]:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def to_int(value: Any) -> int:
+    return int(_without_underscores(value))
+
+
+def to_float(value: Any) -> float:
+    return float(_without_underscores(value))
+
+
+def _without_underscores(value: Any) -> Any:
+    if isinstance(value, str) and "_" in value:
+        raise ValueError("not a number")
+    return value
+
+
+def to_string(value: Any) -> str:
+    """For operations that take nothing but text."""
+    if not isinstance(value, str):
+        raise TypeError("not text")
+    return value
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def fresh(value: Any) -> Any:
+    """A literal of the definition, safe to hand to someone who may change it."""
+    return deepcopy(value) if isinstance(value, (list, dict)) else value
+
+
+def without_prefix(text: str, prefix: str) -> str:
+    """Remove it once, ignoring case, and trim. Text that lacks it stays as it is."""
+    trimmed = text.strip()
+    if trimmed[: len(prefix)].lower() != prefix.lower():
+        return text
+    return trimmed[len(prefix) :].strip()
+
+
+def without_suffix(text: str, suffix: str) -> str:
+    trimmed = text.strip()
+    cut = max(0, len(trimmed) - len(suffix))
+    return trimmed[:cut].strip() if trimmed[cut:].lower() == suffix.lower() else text
+
+
+TEXT_TYPES: dict[str, Callable[[Any], str]] = {
+    "string": str,
+    "lower": lambda value: str(value).lower(),
+    "upper": lambda value: str(value).upper(),
+    "capitalize": lambda value: str(value).capitalize(),
+}
