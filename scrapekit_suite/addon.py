@@ -11,8 +11,10 @@ from scrapy.settings import BaseSettings
 from scrapekit_suite import __version__
 from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.middlewares import (
+    BrowserMiddleware,
     EncodingMiddleware,
     LoginMiddleware,
+    OwnCookiesMiddleware,
     RedirectScopeMiddleware,
     RequestOptionsMiddleware,
 )
@@ -59,7 +61,10 @@ class Addon:
         settings.setdefault_in_component_priority_dict(
             "DOWNLOADER_MIDDLEWARES", EncodingMiddleware, EncodingMiddleware.PRIORITY
         )
-        if not isinstance(self._crawler.spider, SuiteSpider):
+        spider = self._crawler.spider
+        if not isinstance(spider, SuiteSpider) or spider.compiled.flow or spider.compiled.renders:
+            BrowserMiddleware.add_to(settings)
+        if not isinstance(spider, SuiteSpider):
             return
         logger.info("scrapekit_suite %s", __version__)
         settings.setdict(SAFE_DEFAULTS, "addon")
@@ -68,8 +73,8 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
-        _add_components(settings, self._crawler.spider.compiled)
-        tune_crawl(settings, self._crawler.spider)
+        _add_components(settings, spider.compiled)
+        tune_crawl(settings, spider)
 
 
 def _add_components(settings: BaseSettings, definition: Definition) -> None:
@@ -77,6 +82,7 @@ def _add_components(settings: BaseSettings, definition: Definition) -> None:
     middlewares: dict[Any, object] = {
         RedirectScopeMiddleware: True,
         LoginMiddleware: definition.login,
+        OwnCookiesMiddleware: definition.separate_starts,
         RequestOptionsMiddleware: definition.requests != RequestOptions(),
     }
     add = settings.setdefault_in_component_priority_dict

@@ -1,16 +1,18 @@
 """Every SCRAPEKIT_* setting, read in one place and without Scrapy."""
 
 import json
+import math
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.health import Expect, share
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.source import File, split_member
@@ -42,6 +44,8 @@ class Options:
             file, member = self._find(name)
             engines = self._engines(debugger)
             definition = load(file, args, language=language, member=member, engine=engines)
+        if definition.flow:
+            definition.flow.check(self.flow)
         return replace(
             definition,
             expect=self._expect(definition.expect),
@@ -51,6 +55,26 @@ class Options:
     @property
     def encoding(self) -> str | None:
         return self._read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
+
+    @property
+    def flow(self) -> FlowSettings:
+        read = self._read
+        retries = read("RETRY_TIMES", _count, "a whole number")
+        if read("RETRY_ENABLED", _switch, "True or False") is False:
+            retries = 0
+        given: dict[str, Any] = {
+            "tabs": read("SCRAPEKIT_TABS", lambda at: _positive(_count(at)), "1 or more"),
+            "render": read("SCRAPEKIT_RENDER", _render, "exact, lean or static"),
+            "attempts": None if retries is None else 1 + retries,
+            "output_folder": read("SCRAPEKIT_OUTPUT_FOLDER", Path, "the path of a folder"),
+            "pause_scale": read("SCRAPEKIT_PAUSE_SCALE", _amount, "a number such as 0.5"),
+            "overlap_delays": read("SCRAPEKIT_OVERLAP_DELAYS", _switch, "True or False"),
+            "script_seconds": read(
+                "SCRAPEKIT_SCRIPT_TIMEOUT", lambda at: _positive(_amount(at)), "a time in seconds"
+            ),
+            "browser": read("SCRAPEKIT_BROWSER", str, "the path of Chromium"),
+        }
+        return FlowSettings(**{name: value for name, value in given.items() if value is not None})
 
     @property
     def report_file(self) -> Path | None:
@@ -138,6 +162,24 @@ def _count(value: Any) -> int:
     if not str(value).strip().isdecimal():
         raise ValueError(f"{value!r} is not a whole number")
     return int(value)
+
+
+def _amount(value: Any) -> float:
+    if not 0 <= float(value) < math.inf:
+        raise ValueError(f"{value!r} is not a number from 0 up")
+    return float(value)
+
+
+def _positive(value: _T) -> _T:
+    if not value:
+        raise ValueError("it cannot be 0")
+    return value
+
+
+def _render(value: Any) -> str:
+    if (word := str(value).strip().lower()) not in get_args(Render):
+        raise ValueError(f"{value!r} is not a way of loading pages")
+    return word
 
 
 def _switch(value: Any) -> bool:

@@ -13,6 +13,7 @@ from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, setting
 from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
+from scrapekit_suite.core.flow import offline_settings
 from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
@@ -40,7 +41,9 @@ def extract(
 
         debugger = ConsoleDebugger()
     try:
-        compiled = project_options(settings).load(definition, args, debugger=debugger)
+        options = project_options(settings)
+        compiled = options.load(definition, args, debugger=debugger)
+        offline_settings.set(options.flow)
     except DefinitionError as error:
         refuse(error)
     warn(compiled.warnings)
@@ -54,6 +57,8 @@ def extract(
             found = compiled.read(Download(body, url, compiled.encoding).page())
         except OSError as error:
             health.failed.add(error.strerror or str(error), name)
+        except DefinitionError as error:
+            refuse(error)
         except ExtractionError as error:
             health.failed.add(error.reason, name)
         else:

@@ -20,12 +20,18 @@ Every `evaluate` calls a JavaScript function with the in-page runtime, `kit`, as
 not defined them, `$`, `$$` and `$x` mean what they do in a console, and are not added to `window`.
 """
 
+import os
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeGuard, cast
 
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 
@@ -35,6 +41,20 @@ if TYPE_CHECKING:
 Render = Literal["exact", "lean", "static"]
 BLANK = "about:blank"
 LOAD_SECONDS = 15.0
+
+
+class BrowserError(DefinitionError):
+    """There is no browser to be had, which ends the run. Let it pass."""
+
+    @classmethod
+    def saying(cls, message: str, hint: str) -> "BrowserError":
+        return cls(Problem(Position("<browser>"), message, hint))
+
+
+def require_browser_extra() -> None:
+    if not all(map(find_spec, ("playwright", "scrapy_playwright", "xstatic"))):
+        hint = "install the `browser` extra: pip install '.[browser]' in the checkout"
+        raise BrowserError.saying("the packages that drive a browser are not installed", hint)
 
 
 class FlowError(Exception):
@@ -73,6 +93,8 @@ class FlowSettings:
     overlap_delays: bool = False
     # SCRAPEKIT_SCRIPT_TIMEOUT: the default limit of one evaluation.
     script_seconds: float = 30.0
+    # SCRAPEKIT_BROWSER, as a setting or in the environment: the path of Chromium.
+    browser: str | None = field(default_factory=lambda: os.environ.get("SCRAPEKIT_BROWSER"))
 
 
 class SessionStorage(NamedTuple):
@@ -211,6 +233,10 @@ class FlowPlan:
     # No request is made for a URL with one of these anywhere in it; `*` is any run of characters.
     blocked_urls: tuple[str, ...] = ()
 
+    def check(self, settings: FlowSettings) -> None:
+        """Raise what `open` would raise. It may read nothing of a run but its settings."""
+        self.open(cast(Run, SimpleNamespace(settings=settings)))
+
 
 class Sandbox(Protocol):
     """JavaScript and a DOM with no network, in a tab that only one definition uses."""
@@ -220,9 +246,23 @@ class Sandbox(Protocol):
         with that document and its own jQuery, in which nothing is loaded and no script runs."""
 
 
-@runtime_checkable
 class ScriptedExtractor(Protocol):
     """A step that a crawl awaits in place of calling its `extract`."""
 
     async def extract_in(self, sandbox: Sandbox, page: Page) -> list[Any]:
         """Raise `ExtractionError` for a page that cannot be read."""
+
+
+def is_scripted(step: object) -> TypeGuard[ScriptedExtractor]:
+    return hasattr(step, "extract_in")
+
+
+offline_settings: ContextVar[FlowSettings] = ContextVar("offline_settings")
+
+
+def extract_offline(extractor: ScriptedExtractor, page: Page) -> list[Any]:
+    """The `extract` of a scripted step, in a browser that the process keeps for saved pages."""
+    require_browser_extra()
+    # By name, since the browser layer is above the languages, and is imported only on demand.
+    extract = pkgutil.resolve_name("scrapekit_suite.browser.offline:extract")
+    return list(extract(extractor, page, offline_settings.get(FlowSettings())))

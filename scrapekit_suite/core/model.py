@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.flow import FlowPlan, is_scripted
 from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.notes import Failed as Failed
 from scrapekit_suite.core.notes import Note as Note
@@ -93,6 +94,13 @@ class Definition:
     saver: Saver | None = None
     # The first visit of logging in. Each of its steps gives the next visit, until one gives none.
     login: Visit | None = None
+    # Drives a browser through the whole run, in place of `steps`.
+    flow: FlowPlan | None = None
+    # Whether any of its visits has `render`.
+    renders: bool = False
+    # Each start URL is a fetch of its own. It has its own cookies, and its answer is read, with
+    # `Page.exchange`, whatever its type and even if another URL led to the same page.
+    separate_starts: bool = False
     secrets: Secrets = field(default_factory=Secrets)
     # Every selector, named as its `Coverage` notes name it.
     selectors: tuple[str, ...] = ()
@@ -102,6 +110,10 @@ class Definition:
     warnings: tuple[Problem, ...] = ()
     # Compiles it again in another process. None if it runs a user's code, which may keep state.
     rebuild: Callable[[], "Definition"] | None = None
+
+    @property
+    def needs_browser(self) -> bool:
+        return bool(self.flow) or self.renders or any(map(is_scripted, self.steps.values()))
 
     def starts(self) -> Iterator[Visit]:
         """The first requests, made on demand."""
@@ -113,6 +125,9 @@ class Definition:
 
     def read(self, page: Page) -> list[Found]:
         """Everything that a page gives, or nothing at all if it fails half way."""
+        if self.flow and not self.steps:
+            message = "this definition drives a browser, so it cannot read a saved page"
+            raise DefinitionError(Problem(Position(self.name), message, "use `scrapekit run`"))
         return list(self.steps[page.visit.step].extract(page))
 
     def with_rescues(self, results: Iterable[Found]) -> Iterator[Found]:

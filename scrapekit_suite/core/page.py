@@ -11,6 +11,15 @@ if TYPE_CHECKING:
     from turbohtml import Document
 
 
+class Exchange(NamedTuple):
+    """How a page was come by."""
+
+    sent_headers: Mapping[str, str] = {}
+    # The status of each redirect, and where it led.
+    redirects: tuple[tuple[int, str], ...] = ()
+    set_cookies: tuple[str, ...] = ()
+
+
 @dataclass
 class Page:
     """Decoded text, parsed at most once. `url` is the address after redirects, if it is known."""
@@ -21,6 +30,7 @@ class Page:
     encoding: str = "utf-8"
     visit: Visit = field(default=Visit(""))
     status: int = 200
+    exchange: Exchange | None = None
 
     def header(self, name: str) -> str | None:
         """A header of the response, in any case. Repeats are joined with commas."""
@@ -48,6 +58,7 @@ class Download(NamedTuple):
     headers: Mapping[bytes, bytes] = {}
     visit: Visit = Visit("")
     status: int = 200
+    exchange: Exchange | None = None
 
     def page(self) -> Page:
         """Decode as a browser would."""
@@ -55,4 +66,4 @@ class Download(NamedTuple):
 
         declared = self.charset and f"charset={self.charset}"
         encoding, text = html_to_unicode(declared, self.body, url=self.url)
-        return Page(text, self.url, self.headers, encoding, self.visit, self.status)
+        return Page(text, self.url, self.headers, encoding, self.visit, self.status, self.exchange)

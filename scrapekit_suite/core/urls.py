@@ -59,6 +59,14 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2].rpartition("@")[2]
 
 
+def origin_of(url: str) -> str:
+    """
+    >>> origin_of("http://ada@example.com:8080/a")
+    'http://example.com:8080'
+    """
+    return f"{url.partition(':')[0]}://{host_of(url)}"
+
+
 def page_key(url: str) -> str:
     """One spelling for a page, whatever its fragment and the order of its query.
 

@@ -23,3 +23,5 @@ class Visit(NamedTuple):
     values: Mapping[str, Any] = {}
     # False for a page that is read again for each visit, and does not count as seen.
     once: bool = True
+    # To load it in a browser first: `{}`, or with `wait` (CSS) and `timeout` (seconds).
+    render: Mapping[str, Any] | None = None

@@ -18,7 +18,9 @@ ALREADY_READ = "redirected to a page that was already read"
 class Frontier:
     """Turns links away before they cost a Request. Scrapy's duplicate filter stays behind it."""
 
-    def __init__(self, crawler: Crawler, scope: Scope) -> None:
+    def __init__(self, crawler: Crawler, scope: Scope, merges: bool = True) -> None:
+        """`merges` is whether URLs that redirect to one page count as one."""
+        self._merges = merges
         self._scope = scope
         self._settings = crawler.settings
         self._scheduled = Seen()
@@ -48,7 +50,7 @@ class Frontier:
 
     def answer(self, request: Request, depth: int) -> int | None:
         """Note that a page has had its answer. Return its depth when it last had one."""
-        if _is_exempt(request):
+        if _is_exempt(request) or not self._merges:
             return None
         request.meta[_ANSWERED] = True
         return self._answered.add(key_of(request), depth)

@@ -4,8 +4,9 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from scrapekit_suite.bridge import is_visit
+from scrapekit_suite.bridge import is_visit, visit_of
 from scrapekit_suite.core.model import RequestOptions
 
 
@@ -36,6 +37,39 @@ class RequestOptionsMiddleware:
                 {"name": name, "value": value, "path": "/", "secure": False}
                 for name, value in options.cookies.items()
             ]
+
+
+class OwnCookiesMiddleware:
+    """A cookie jar for each start URL, kept through its redirects and retries and no longer."""
+
+    # Before redirects (600) and retries (550), so that it sees only a last answer.
+    PRIORITY = 140
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        if is_visit(request):
+            request.meta.setdefault("cookiejar", visit_of(request).url)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        self._drop_jar(request)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        self._drop_jar(request)
+
+    def _drop_jar(self, request: Request) -> None:
+        # Not at the top: Scrapy's cookies read the environment that the add-on prepares.
+        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+
+        cookies = self._crawler.get_downloader_middleware(CookiesMiddleware)
+        if cookies and is_visit(request):
+            cookies.jars.pop(visit_of(request).url, None)
 
 
 def _is_first_try_at_a_start_url(request: Request) -> bool:

@@ -13,9 +13,11 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from scrapekit_suite.bridge import download_of, request_for, visit_of
+from scrapekit_suite.bridge import download_of, exchange_of, request_for, visit_of
+from scrapekit_suite.browser.browsing import Browsing
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
+from scrapekit_suite.core.flow import BrowserError, is_scripted
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
 from scrapekit_suite.core.page import Download
@@ -25,7 +27,7 @@ from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
-from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.crawl.load_errors import log_load_error, stop_for
 from scrapekit_suite.crawl.reader import Reader
 from scrapekit_suite.crawl.secrecy import keep_secret
 from scrapekit_suite.crawl.session import Session
@@ -42,6 +44,7 @@ class SuiteSpider(Spider):
 
     compiled: Definition
     health: Health
+    browsing: Browsing | None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -82,13 +85,22 @@ class SuiteSpider(Spider):
             keep_secret(self.crawler, compiled.secrets)
         self.collector = Collector(compiled, make_item=partial(_as_item, options.item_class))
         self.health = self.collector.health
-        self.frontier = Frontier(self.crawler, Scope(compiled.start.hosts, compiled.hosts))
+        scope = Scope(compiled.start.hosts, compiled.hosts)
+        self.frontier = Frontier(self.crawler, scope, merges=not compiled.separate_starts)
         self.session = Session(self.crawler, compiled, self.health) if compiled.login else None
         self._reader = Reader(compiled, options.tuning)
         self.crawler.signals.connect(self._close_reader, signals.spider_closed)
         self._judge = Judge(self.crawler, self.collector, options.report_file)
+        self.browsing = None
+        if compiled.needs_browser:
+            self.browsing = Browsing(self.crawler, compiled, scope, self.collector, self._judge)
 
     async def start(self) -> AsyncIterator[Any]:
+        if self.browsing:
+            async for item in self.browsing.start():
+                yield item
+            if self.compiled.flow:
+                return
         if self.session:
             await self.session.log_in()
         starter = Starter(self.crawler, self.frontier, self._judge)
@@ -103,7 +115,7 @@ class SuiteSpider(Spider):
         if depth_before is not None and depth_before <= visit.depth:
             self._judge.count_repeat(response.request)
             return []
-        download = download_of(response, visit)
+        download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
         if download is None:
             self.collector.collect([Skipped("not a text page")], response.url)
             return self._rescue(visit)
@@ -154,7 +166,11 @@ class SuiteSpider(Spider):
 
     async def _read(self, download: Download) -> list[Found]:
         try:
+            if self.browsing and is_scripted(step := self.compiled.steps[download.visit.step]):
+                return await self.browsing.read(step, download.page())
             return await self._reader.read(download)
+        except BrowserError as error:
+            raise stop_for(self.crawler, error) from None
         except ExtractionError:
             raise
         except Exception as error:

@@ -1,0 +1,69 @@
+"""All that the suite spider asks of the browser. It imports Playwright only when it is started."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from scrapy.crawler import Crawler
+
+from scrapekit_suite.browser.policy import Policy
+from scrapekit_suite.core.collector import Collector
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.flow import BrowserError, ScriptedExtractor, require_browser_extra
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.scope import Scope
+from scrapekit_suite.crawl.judge import Judge
+from scrapekit_suite.crawl.load_errors import stop_for
+from scrapekit_suite.options import Options
+
+
+class Browsing:
+    def __init__(
+        self,
+        crawler: Crawler,
+        definition: Definition,
+        scope: Scope,
+        collector: Collector,
+        judge: Judge,
+    ) -> None:
+        require_browser_extra()
+        self._crawler = crawler
+        self._definition = definition
+        self._collector = collector
+        self._judge = judge
+        self._settings = Options(crawler.settings).flow
+        self._policy = Policy(scope, collector.health)
+        if flow := definition.flow:
+            self._policy = Policy(scope, collector.health, flow.blocked_urls, self._settings.render)
+
+    async def start(self) -> AsyncIterator[Any]:
+        """Start the browser, without waiting for it. If there is a flow, run it for its items."""
+        from scrapekit_suite.browser.crawler import browser_of
+
+        browser = browser_of(self._crawler, self._policy)
+        if not self._definition.renders:  # else it may never be needed
+            browser.chromium.start()
+        if not self._definition.flow:
+            return
+        from scrapekit_suite.browser.run import FlowRun
+
+        health, fail = self._collector.health, self._judge.page_failed
+        run = FlowRun(self._definition.flow, self._settings, health, fail)
+        try:
+            async for found in run.items(self._crawler, self._definition):
+                for item in self._collect(found):
+                    yield item
+        except BrowserError as error:
+            raise stop_for(self._crawler, error) from None
+
+    async def read(self, step: ScriptedExtractor, page: Page) -> list[Any]:
+        from scrapekit_suite.browser.crawler import browser_of
+
+        return await step.extract_in(browser_of(self._crawler).sandbox(step), page)
+
+    def _collect(self, found: dict[str, Any]) -> list[Any]:
+        try:
+            return self._collector.collect([found], None, is_page=False)[0]
+        except ExtractionError as error:
+            self._judge.page_failed(error.reason, self._definition.name)
+            return []

@@ -1,0 +1,86 @@
+"""Answers a Scrapy request with the page as the browser has built it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from playwright.async_api import TimeoutError as PlaywrightTimeoutError
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadFailedError, IgnoreRequest
+from scrapy.http import HtmlResponse
+
+from scrapekit_suite.bridge import RENDER
+from scrapekit_suite.browser.crawler import browser_of
+from scrapekit_suite.browser.live import DocumentGoneError
+from scrapekit_suite.browser.proxy import proxy_of
+from scrapekit_suite.browser.scripts import script
+from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
+from scrapekit_suite.core.flow import RefusedError, RetryableError
+from scrapekit_suite.core.urls import origin_of
+
+_SECONDS = 30.0
+_HTML = ("text/html", "application/xhtml+xml")
+
+
+class Renderer:
+    """It works outside the downloader's slots, where each of its navigations takes a turn."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._browser = browser_of(crawler)
+        # The Cookie header that each origin's pages were last given.
+        self._cookies: dict[str, set[str]] = {}
+
+    async def render(self, request: Request) -> HtmlResponse | None:
+        """Return None for what is not an HTML page, which is better downloaded as it is."""
+        options = request.meta[RENDER] if isinstance(request.meta[RENDER], Mapping) else {}
+        user_agent = (request.headers.get("User-Agent") or b"").decode(errors="replace")
+        pool = self._browser.pool(proxy_of(request))
+        try:
+            async with pool.lend(user_agent or None, model=request) as tab:
+                await self._hand_over_cookies(tab, request)
+                return await _load(tab, request, options)
+        except NotAPageError:
+            return None
+        except RefusedError as error:
+            raise IgnoreRequest(str(error)) from None
+        except RetryableError as error:
+            raise DownloadFailedError(str(error)) from None
+
+    async def _hand_over_cookies(self, tab: BrowserTab, request: Request) -> None:
+        """Only those that have changed in Scrapy's jar: the browser's own may be newer."""
+        header = (request.headers.get("Cookie") or b"").decode(errors="replace")
+        origin, pairs = origin_of(request.url), set(filter(None, header.split("; ")))
+        changed = [pair.partition("=") for pair in pairs - self._cookies.get(origin, set())]
+        if changed:
+            async with tab.progress.live.limited(None):
+                await tab.page.context.add_cookies(
+                    [{"name": name, "value": value, "url": origin} for name, _, value in changed]
+                )
+            self._cookies[origin] = pairs
+
+
+async def _load(
+    tab: BrowserTab, request: Request, options: Mapping[str, Any]
+) -> HtmlResponse | None:
+    seconds = float(options.get("timeout") or _SECONDS)
+    await tab.goto(request.url, timeout=seconds)
+    if tab.mime_type not in _HTML and request.method == "GET":
+        return None
+    if (wait := options.get("wait")) and tab.status < 400:
+        async with tab.acting(timeout=seconds):
+            try:
+                waiting = tab.page.locator(f"css={wait}").first
+                await waiting.wait_for(state="attached", timeout=seconds * 1000)
+            except PlaywrightTimeoutError:
+                raise RetryableError(f"nothing matched {wait!r} within {seconds:g} s") from None
+    try:
+        html = await tab.evaluate(script("markup"))
+    except DocumentGoneError:
+        html = await tab.evaluate(script("markup"))
+    headers = tab.progress.headers.copy()
+    for name in ("Content-Encoding", "Content-Length", "Refresh"):
+        headers.pop(name, None)
+    headers["Content-Type"] = "text/html; charset=utf-8"
+    return HtmlResponse(
+        tab.url, status=tab.status, headers=headers, body=html, encoding="utf-8", flags=["rendered"]
+    )

@@ -1,0 +1,19 @@
+// Runs a parser on one page, and returns its result.
+async (kit, source, html, info) => {
+  const window = kit.detach(html, info.href);
+  const $ = window.jQuery;
+  $.fn.size = function () {
+    return this.length;
+  };
+  $.fn.andSelf = $.fn.addBack;
+  // Also for code that a parser compiles itself, which sees only the real global scope.
+  Object.assign(globalThis, { $, jQuery: $, zscrape: info });
+  window.zscrape = info;
+  try {
+    const parser = Function(`with (arguments[0]) return (${source}\n)`).call(window, window);
+    const result = await parser.call(window, $, window);
+    return result instanceof $ ? result.get() : result;
+  } finally {
+    kit.tidy();
+  }
+}

@@ -1,0 +1,58 @@
+"""Renders the requests that ask for it, and sends the browser's navigations on their way."""
+
+from typing import TYPE_CHECKING, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+
+from scrapekit_suite.bridge import PASSAGE, PASSAGE_HANDLER, RENDER
+from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.flow import require_browser_extra
+from scrapekit_suite.crawl.load_errors import stop_for
+
+if TYPE_CHECKING:
+    from scrapekit_suite.browser.render import Renderer
+
+_HANDLER = "scrapekit_suite.browser.passage.PassageHandler"
+
+
+class BrowserMiddleware:
+    """Set `meta["scrapekit_render"]` to True, or to `{"wait": css, "timeout": seconds}`."""
+
+    # Last, when robots.txt, the cache, cookies and the proxy have all had their say.
+    PRIORITY = 950
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._renderer: Renderer | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def add_to(cls, settings: BaseSettings) -> None:
+        settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", cls, cls.PRIORITY)
+        name = "DOWNLOAD_HANDLERS_BY_NAME"
+        handlers = {PASSAGE_HANDLER: _HANDLER} | settings.getdict(name)
+        settings.set(name, handlers, settings.getpriority(name) or 0)
+
+    async def process_request(self, request: Request) -> Response | None:
+        if passage := request.meta.get(PASSAGE):
+            passage.route(request)
+        elif request.meta.get(RENDER) or request.meta.get(RENDER) == {}:
+            return await self._render(request)
+        return None
+
+    async def _render(self, request: Request) -> Response | None:
+        try:
+            if not self._renderer:
+                require_browser_extra()
+                from scrapekit_suite.browser.render import Renderer
+
+                self._renderer = Renderer(self._crawler)
+            return await self._renderer.render(request)
+        except DefinitionError as error:
+            raise stop_for(self._crawler, error) from None
