@@ -93,12 +93,30 @@ def _compile(
     if source.member is not None and language != "datadef":
         message = f"#{source.member} names a part of this file, which only a data_def can have"
         raise DefinitionError(Problem(Position(source.name), message, "leave it out"))
+    if language == "crawl":
+        return _compile_crawl_file(source, args, engines)
     module = language_module(language)
     own = [engine for engine in engines if isinstance(engine, getattr(module, "Engine", ()))]
     definition: Definition = module.compile_definition(source, args, *own[:1])
     if own or not LANGUAGES[language].is_pure:
         return definition
     return replace(definition, rebuild=partial(_compile, source, language, args))
+
+
+def _compile_crawl_file(
+    source: Source, args: Mapping[str, Any], engines: Sequence[object]
+) -> Definition:
+    """A crawl file may hand its pages to files in the other languages."""
+    parts: list[Definition] = []
+
+    def load_part(path: str, language: str, part_args: Mapping[str, Any]) -> Definition:
+        parts.append(load(path, part_args, language=language, engine=engines))
+        return parts[-1]
+
+    definition: Definition = language_module("crawl").compile_definition(source, args, load_part)
+    if not all(part.rebuild for part in parts):
+        return definition
+    return replace(definition, rebuild=partial(_compile, source, "crawl", args))
 
 
 def _language_of(source: Source) -> str:

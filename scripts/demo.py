@@ -1,30 +1,22 @@
 """Install the suite, serve the example bookshop on loopback, and crawl it."""
 
+import subprocess
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from environment import BIN, ROOT, call, install
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
-
 def main() -> None:
     install("--editable", ".")
-    handler = partial(QuietHandler, directory=str(ROOT / "examples" / "bookshop"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/"
-        command = ["run", "spiders/definitions/bookshop.yaml", url]
-        print("$ scrapekit", *command, file=sys.stderr, flush=True)
+    serve = [sys.executable, str(ROOT / "examples" / "serve.py"), "0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
+            assert server.stdout
+            command = ["run", "spiders/definitions/bookshop.yaml", server.stdout.readline().strip()]
+            print("$ scrapekit", *command, file=sys.stderr, flush=True)
             call(BIN / "scrapekit", *command)
         finally:
-            server.shutdown()
+            server.terminate()
 
 
 if __name__ == "__main__":

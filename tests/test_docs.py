@@ -7,14 +7,25 @@ is run, and a pycon block is a doctest.
 import doctest
 import re
 import shlex
+import subprocess
+import sys
+from itertools import takewhile
 
 import pytest
 
 from scrapekit_suite.addon import SAFE_DEFAULTS
-from tests.support import ROOT, command, folder_pages
+from tests.support import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: (title|quote)="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def bookshop():
+    serve = [sys.executable, ROOT / "examples/serve.py", "0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip()
+        server.terminate()
 
 
 def timeless(text):
@@ -24,7 +35,9 @@ def timeless(text):
 def run_console(block, folder):
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         line, *shown = timeless(step)
-        done = command(*shlex.split(line), cwd=folder)
+        words = shlex.split(line)
+        env = dict(word.split("=", 1) for word in takewhile(lambda word: "=" in word, words))
+        done = command(*words[len(env) :], cwd=folder, env=env)
         got = timeless(done.out + done.log)
         if "..." in shown:
             assert set(shown) - {"..."} <= set(got), line
@@ -35,11 +48,10 @@ def run_console(block, folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_examples(page, serve, write, tmp_path, monkeypatch):
-    site = serve(folder_pages(ROOT / "examples/bookshop"))
+def test_examples(page, bookshop, write, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text().replace("http://localhost:8000", site.url), {}
+    text, names = page.read_text().replace("http://localhost:8000", bookshop), {}
     for language, role, name, block in BLOCK.findall(text):
         if role == "title":
             write(name, block)

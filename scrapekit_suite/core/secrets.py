@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus
 
 # Masking anything shorter would garble a log, and hide nothing.
 _SHORTEST_MASKED = 3
+_SHORTEST_UNIQUE = 8
 _MARK = "\0"
 
 
@@ -34,7 +35,7 @@ class Secrets:
         >>> Secrets({"KEY": "a b/c"}).mask("GET /?key=a%20b%2Fc")
         'GET /?key=***'
         """
-        return self._long.sub("***", text) if self._values else text
+        return self._maskable.sub("***", text) if self._values else text
 
     def mask_within(self, data: Any) -> Any:
         return _map_texts(data, self.mask) if self._values else data
@@ -63,16 +64,24 @@ class Secrets:
         return references
 
     @cached_property
-    def _any(self) -> re.Pattern[str]:
-        return _any_of([_MARK, *self._references])
+    def _longest_first(self) -> list[str]:
+        return sorted(self._references, key=len, reverse=True)
 
     @cached_property
-    def _long(self) -> re.Pattern[str]:
-        return _any_of([text for text in self._references if len(text) >= _SHORTEST_MASKED])
+    def _any(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, [*self._longest_first, _MARK])))
+
+    @cached_property
+    def _maskable(self) -> re.Pattern[str]:
+        texts = (text for text in self._longest_first if len(text) >= _SHORTEST_MASKED)
+        return re.compile("|".join(map(_on_its_own, texts)) or "(?!)")
 
 
-def _any_of(texts: list[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
+def _on_its_own(text: str) -> str:
+    """A user name such as `ada` also stands inside words, where it is no secret."""
+    if len(text) >= _SHORTEST_UNIQUE:
+        return re.escape(text)
+    return rf"(?:(?<![A-Za-z])|(?<=%[0-9A-F][A-F])){re.escape(text)}(?![A-Za-z])"
 
 
 def _map_texts(data: Any, change: Callable[[str], str]) -> Any:

@@ -11,14 +11,12 @@ from lxml import etree
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
+from scrapekit_suite.core.xml import with_ampersands_escaped
 
 # The protocol allows 50 MB.
 MAX_SITEMAP_BYTES = 256 * 2**20
 
 _ROBOTS_LINE = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
-_BARE_AMPERSAND = re.compile(
-    rb"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
-)
 _STEPS = {"url": START_STEP, "sitemap": SITEMAP_STEP}
 
 
@@ -53,8 +51,7 @@ def _text_entries(body: bytes, url: str) -> list[tuple[str, str]]:
 
 
 def _xml_entries(body: bytes, url: str) -> Iterator[tuple[str, str]]:
-    # Many sites forget to escape the & in their URLs.
-    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body))
+    source = io.BytesIO(with_ampersands_escaped(body.decode("latin-1")).encode("latin-1"))
     entries = etree.iterparse(source, tag=("{*}url", "{*}sitemap"), resolve_entities=False)
     try:
         for _, entry in entries:

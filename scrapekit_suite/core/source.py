@@ -15,6 +15,16 @@ MAX_DEFINITION_BYTES = 5 * 2**20
 File = str | os.PathLike[str] | Traversable
 
 
+def _on_disk_or_zipped(path: Path) -> Traversable:
+    archive = next((folder for folder in path.parents if folder.is_file()), None)
+    if archive is None:
+        return path
+    import zipfile
+
+    inside = path.relative_to(archive).as_posix()
+    return zipfile.Path(archive, inside) if zipfile.is_zipfile(archive) else path
+
+
 def split_member(file: File) -> tuple[File, str | None]:
     """Take `file.json#base` apart, unless a file has that very name."""
     if isinstance(file, str | os.PathLike) and not Path(file).exists():
@@ -39,8 +49,8 @@ class Source:
 
     @classmethod
     def read(cls, file: File, max_bytes: int = MAX_DEFINITION_BYTES) -> "Source":
-        path = Path(file) if isinstance(file, str | os.PathLike) else file
-        name = str(path)
+        name = str(file)
+        path = _on_disk_or_zipped(Path(file)) if isinstance(file, str | os.PathLike) else file
         try:
             with path.open("rb") as stream:
                 data = stream.read(max_bytes + 1)
@@ -65,6 +75,10 @@ class Source:
     @property
     def stem(self) -> str:
         return PurePath(self.name).stem
+
+    def sibling(self, name: str) -> str:
+        """A path that this file names, which is relative to its folder."""
+        return os.path.normpath(PurePath(self.name).parent / name)
 
     def position(self, line: int = 1, column: int = 1) -> Position:
         text = self.lines[line - 1] if line <= len(self.lines) else ""

@@ -24,6 +24,28 @@ def test_rows_that_are_never_closed_keep_their_text(row):
     assert tree.select_one("body > footer").text == "end"
 
 
+@pytest.mark.parametrize(
+    ("opening", "row", "rows"),
+    [
+        ("<div id=list>", "<div><b>{0}</b>{1}", "#list > div"),
+        ("<div>", "<div><b>{0}</b>{1}", "body > div > div"),
+        ("<div class='col list'>", "<div class='col item'><b>{0}</b>{1}", ".list .item"),
+        ("<section>", "<div class='{2} row'><b>{0}</b>{1}", ".row"),
+    ],
+)
+def test_a_row_keeps_its_container_and_takes_nothing_from_the_next(opening, row, rows):
+    body = "".join(row.format(n, "<i></i>" * (n % 2), ["even", "odd"][n % 2]) for n in range(1000))
+    found = parse_html(opening + body + "</div>").select(rows)[:998]
+    assert [(at.select_one("b").text, len(at.select("i"))) for at in found] == [
+        (str(n), n % 2) for n in range(998)
+    ]
+
+
+def test_rows_that_cannot_be_told_for_sure_are_an_error():
+    with pytest.raises(ExtractionError, match="nested 512 levels"):
+        parse_html("<div class=a><div class=b>x" * 1000)
+
+
 def test_real_nesting_past_the_limit_is_an_error_not_a_blank():
     assert parse_html("<div>" * 508 + "<b>x</b>" + "</div>" * 508).select_one("b").text == "x"
     with pytest.raises(ExtractionError, match="nested 512 levels"):

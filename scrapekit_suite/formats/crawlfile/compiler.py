@@ -1,43 +1,65 @@
 """A crawl file's top level."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from scrapekit_suite.core.charsets import charset_named
-from scrapekit_suite.core.errors import Problem, suggest
+from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.health import Expect
-from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.scope import host_pattern
+from scrapekit_suite.core.model import Definition, Extractor, RequestOptions
+from scrapekit_suite.core.scope import Scope, host_pattern
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.starts import Starts
-from scrapekit_suite.core.visit import START_STEP
-from scrapekit_suite.formats.crawlfile import schema, syntax
-from scrapekit_suite.formats.crawlfile.context import Place
+from scrapekit_suite.core.urls import host_of, web_url
+from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.formats.crawlfile import schema
+from scrapekit_suite.formats.crawlfile.extending import parse_with_bases
 from scrapekit_suite.formats.crawlfile.links import Follow
+from scrapekit_suite.formats.crawlfile.login import ANSWER_STEP, FORM_STEP, Login
+from scrapekit_suite.formats.crawlfile.pages import ByMatch, Choice, PageStep
+from scrapekit_suite.formats.crawlfile.patterns import compile_regex
+from scrapekit_suite.formats.crawlfile.place import Build, LoadPart, Place
 from scrapekit_suite.formats.crawlfile.placeholders import PAGE_URL, Template
 from scrapekit_suite.formats.crawlfile.problems import Problems
 from scrapekit_suite.formats.crawlfile.reader import Reader
-from scrapekit_suite.formats.crawlfile.rules import Rule, Rules
+from scrapekit_suite.formats.crawlfile.requests import compile_form, compile_headers, header_text
+from scrapekit_suite.formats.crawlfile.rules import Ending, Level, levels_of
+from scrapekit_suite.formats.crawlfile.selectors import compile_steps, is_there
+from scrapekit_suite.formats.crawlfile.starting import compile_starts
+from scrapekit_suite.formats.crawlfile.syntax import Scalar
+from scrapekit_suite.formats.crawlfile.values import checked_locale
 
 _RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
+_RULE_ONLY = ("match", "name", "render", "each", "fields", "detail", "next")
 
 
-def compile_definition(source: Source, given: Mapping[str, Any]) -> Definition:
+def compile_definition(source: Source, given: Mapping[str, Any], load_part: LoadPart) -> Definition:
     problems = Problems()
-    file = Reader(problems).keys(syntax.parse(source), schema.CrawlFile, "a crawl file")
-    args = _args(file, given, problems)
+    file = Reader(problems).keys(parse_with_bases(source), schema.CrawlFile, "a crawl file")
+    build = Build(problems, load_part, _args(file, given, problems))
+    top = Place(build, frozenset(build.args))
+    locale = checked_locale(file.locale, top) if file.locale else None
+    headers = compile_headers(file.headers, top)
     definition = Definition(
         name=source.stem,
-        steps={START_STEP: _rules(file, args, problems)},
-        start=_start(file, args, problems),
+        steps=_steps(file, replace(top.after(PAGE_URL), locale=locale)),
+        start=compile_starts(file.start, top),
         hosts=_hosts(file, problems),
         encoding=_encoding(file, problems),
-        expect=_expect(file),
-        warnings=_unreachable_rules(file),
+        requests=RequestOptions(
+            {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
+        ),
+        settings=_settings(file.settings),
+        expect=_expect(file, problems),
+        declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
     )
-    problems.raise_any()
-    return definition
+    if file.login:
+        definition = _with_login(definition, file.login, top)
+    secrets = Secrets(build.secrets)
+    problems.raise_any(secrets)
+    selectors, warnings = tuple(build.selectors), tuple(problems.warnings)
+    return replace(definition, secrets=secrets, selectors=selectors, warnings=warnings)
 
 
 def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) -> dict[str, Any]:
@@ -54,25 +76,41 @@ def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) 
     return defaults | dict(given)
 
 
-def _rules(file: schema.CrawlFile, args: Mapping[str, Any], problems: Problems) -> Rules:
-    place = Place(problems, frozenset({*args, PAGE_URL}))
-    if not file.pages:
-        return Rules([Rule.compile(file, place)], [], args, file.depth)
-    first_field = next(iter(file.fields.values()), None)
-    for key, value in ("match", file.match), ("each", file.each), ("fields", first_field):
-        if value:
-            problems.add(value.position, f"{key!r} beside 'pages'", "move it into a page rule")
-    rules = [Rule.compile(rule, place) for rule in file.pages]
-    return Rules(rules, [Follow.compile(follow, place) for follow in file.follow], args, file.depth)
+def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
+    def step(level: Level | None, follow: list[Follow]) -> PageStep:
+        return PageStep(level, follow, place.build.args, file.depth)
+
+    _check_rules(file, place.problems)
+    everywhere = [Follow.compile(follow, place) for follow in file.follow] if file.pages else []
+    steps: dict[str, Extractor] = {}
+    choices = []
+    for number, rule in enumerate(file.pages or [file], 1):
+        name, own = f"rule {number}", place.at(rule.name.text) if rule.name else place
+        ending = Ending.compile(rule, name, rule.key or file.key, own)
+        first, *details = Level.compile(rule, name, ending, own).levels()
+        steps[name] = by_rule = step(
+            first, everywhere + [Follow.compile(at, own) for at in rule.follow]
+        )
+        steps |= {detail.step: step(detail, []) for detail in details}
+        match = compile_regex(rule.match, place.problems) if rule.match else None
+        choices.append(Choice(match, rule.position, by_rule))
+    return {**steps, START_STEP: ByMatch(choices, step(None, everywhere))}
 
 
-def _start(file: schema.CrawlFile, args: Mapping[str, Any], problems: Problems) -> Starts | None:
-    parts = []
-    for entry in file.start:
-        with problems.catch(entry.position):
-            if (url := Template.parse(entry, args).fill(args, url=True)) is not None:
-                parts.append(Starts.from_pattern(url, entry.position))
-    return Starts.join(parts) if parts else None
+def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:
+    for key in _RULE_ONLY if file.pages else ():
+        if value := getattr(file, key):
+            first = next(iter(value.values())) if isinstance(value, dict) else value
+            problems.add(first.position, f"{key!r} beside 'pages'", "move it into a page rule")
+    catch_all = next((rule for rule in file.pages if rule.match is None), None)
+    for rule in file.pages[file.pages.index(catch_all) + 1 :] if catch_all else ():
+        assert catch_all
+        hint = f"the rule on line {catch_all.position.line} has no 'match': put that one last"
+        problems.warn(rule.position, "no page gets this rule", hint)
+
+
+def _declares_fields(rule: schema.Rule) -> bool:
+    return not any(level.each and not level.fields for level in levels_of(rule))
 
 
 def _hosts(file: schema.CrawlFile, problems: Problems) -> tuple[str, ...]:
@@ -92,15 +130,42 @@ def _encoding(file: schema.CrawlFile, problems: Problems) -> str | None:
     return None
 
 
-def _expect(file: schema.CrawlFile) -> Expect:
-    written = {name: getattr(file.expect, name, None) for name in asdict(Expect())}
-    return Expect(**{name: value for name, value in written.items() if value is not None})
+def _settings(keys: schema.Settings | None) -> dict[str, Any]:
+    given = {
+        name: getattr(keys, key.attribute, None)
+        for name, key in schema.keys_of(schema.Settings).items()
+    }
+    plain = {
+        name: value.text if isinstance(value, Scalar) else value for name, value in given.items()
+    }
+    return {name: value for name, value in plain.items() if value not in (None, [])}
 
 
-def _unreachable_rules(file: schema.CrawlFile) -> tuple[Problem, ...]:
-    for index, rule in enumerate(file.pages):
-        if rule.match is None:
-            hint = f"the rule on line {rule.position.line} has no 'match': put that one last"
-            later = file.pages[index + 1 :]
-            return tuple(Problem(at.position, "no page gets this rule", hint) for at in later)
-    return ()
+def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
+    keys, rules = file.expect, file.pages or [file]
+    if keys is None:
+        return Expect()
+    known = {name for rule in rules for level in levels_of(rule) for name in level.fields}
+    for name in keys.filled.keys() - known if all(map(_declares_fields, rules)) else ():
+        hint = suggest(name, known, "name a field of the items")
+        problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)
+    written = {"min_items": keys.min_items, "max_errors": keys.max_errors, "filled": keys.filled}
+    return Expect(**{name: value for name, value in written.items() if value is not None})  # type: ignore[arg-type]
+
+
+def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Definition:
+    if not keys.url or not keys.form:
+        top.problems.add(keys.position, "'login' needs 'url' and 'form'", "add the missing one")
+        return definition
+    args = top.build.args
+    values = {name: at.fill(args) or "" for name, at in compile_form(keys.form, top).items()}
+    check = compile_steps(keys.check, top.at("check"), is_there).select if keys.check else None
+    with top.problems.catch(keys.url.position, "write a whole address"):
+        if (written := Template.parse(keys.url, top).fill(args, url=True)) is not None:
+            host = host_of(url := web_url(written)).removeprefix("www.")
+            hosts = (*definition.hosts, host, f"www.{host}")
+            start_hosts = getattr(definition.start, "hosts", ())
+            login = Login(values, check, Scope(start_hosts, hosts), keys.position)
+            steps = {**definition.steps, FORM_STEP: login, ANSWER_STEP: login}
+            return replace(definition, steps=steps, hosts=hosts, login=Visit(url, FORM_STEP))
+    return definition

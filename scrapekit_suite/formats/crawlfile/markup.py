@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
+from math import isfinite
 from typing import Any
 
 import turbohtml
 from cssselect import SelectorError
-from parsel.csstranslator import css2xpath
+from parsel.csstranslator import GenericTranslator, HTMLTranslator
 from turbohtml import Doctype, Document, Element, Node
 
-# An element, a text node or attribute, or what an XPath function returned.
-Match = Node | str | int | float | bool
+from scrapekit_suite.formats.crawlfile.matches import Computed, Match
+
 Query = Callable[[Node], list[Match]]
 
 MAX_SELECTOR_LENGTH = 10_000
@@ -26,6 +27,19 @@ _CHAIN = rf"{_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*+"
 _PLAIN = re.compile(rf"({_CHAIN}(?:\s*,\s*{_CHAIN})*+)|({_CHAIN})::attr\(([a-z][a-z0-9-]*)\)")
 
 
+class _XmlTranslator(GenericTranslator):
+    def xpath_direct_adjacent_combinator(self, left: Any, right: Any) -> Any:
+        # cssselect's own spelling of `a + b` looks at every later sibling of each `a`.
+        return left.join("/following-sibling::*[1]/self::", right)
+
+
+class _HtmlTranslator(HTMLTranslator):
+    xpath_direct_adjacent_combinator = _XmlTranslator.xpath_direct_adjacent_combinator
+
+
+_AS_HTML, _AS_XML = _HtmlTranslator(), _XmlTranslator()
+
+
 def is_xpath(text: str) -> bool:
     return text in (".", "..") or text.startswith(("/", "./", "../", "(", "@"))
 
@@ -36,7 +50,8 @@ def xpath(expression: str) -> Query:
         compiled = turbohtml.XPath(
             expression,
             smart_strings="text()" in expression or "node()" in expression,
-            extensions={(None, "has-class"): _has_class},
+            # Any extension turns off the engine's shortcuts for long lists.
+            extensions={(None, "has-class"): _has_class} if "has-class" in expression else None,
         )
         _check_names(expression)
         compiled(_BLANK_PAGE)
@@ -49,20 +64,21 @@ def xpath(expression: str) -> Query:
         if isinstance(found, list):
             return [match for match in found if not _is_blank_text_node(match)]
         if isinstance(found, float):
-            return [int(found)] if found.is_integer() else [found] if found - found == 0 else []
-        return [] if found == "" else [found]
+            number = int(found) if found.is_integer() else found
+            return [Computed(number)] if isfinite(found) else []
+        return [Computed(found)] if isinstance(found, bool) else [found] if found else []
 
     return query
 
 
-def css(selector: str) -> Query:
+def css(selector: str, *, xml: bool = False) -> Query:
     """Compile CSS with `::text` and `::attr(name)`, or raise ValueError."""
     try:
-        general = xpath(css2xpath(selector))
+        general = xpath((_AS_XML if xml else _AS_HTML).css_to_xpath(selector))
     except (SelectorError, RecursionError) as error:
         raise ValueError(f"bad CSS selector: {error}") from None
     plain = _PLAIN.fullmatch(selector)
-    if not plain:
+    if xml or not plain:
         return general
     elements, attribute = plain[1] or plain[2], plain[3]
 

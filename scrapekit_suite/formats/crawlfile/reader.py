@@ -1,10 +1,8 @@
 """Check nodes against the classes of `schema`, and fill those in."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import fields
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.health import share
@@ -13,13 +11,14 @@ from scrapekit_suite.formats.crawlfile.problems import Problems
 from scrapekit_suite.formats.crawlfile.syntax import Items, Node, Pairs, Scalar
 
 _Keys = TypeVar("_Keys", bound=schema.Keys)
+_TRUE, _FALSE = "true|yes|on", "false|no|off"
+_SCALARS: dict[Any, tuple[str, Callable[[str], Any], str, str]] = {
+    int: ("[0-9]{1,18}", int, "a whole number", "write 0 or more"),
+    float: (r"[0-9]{1,18}\.?[0-9]*|\.[0-9]+", float, "a number", "write it like 1.5"),
+    bool: (f"{_TRUE}|{_FALSE}", lambda at: at in _TRUE.split("|"), "true or false", "write one"),
+    schema.Share: (".*", share, "a percentage", "write it like 10%"),
+}
 _COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
-
-
-def _keys_of(kind: type) -> dict[str, tuple[str, Any]]:
-    """Each key as users write it, with its attribute and type."""
-    keys = (key for key in fields(kind) if key.name != "position")
-    return {key.name.rstrip("_"): (key.name, key.type) for key in keys}
 
 
 class Reader:
@@ -29,20 +28,22 @@ class Reader:
         self._problems = problems
 
     def keys(self, node: Node, kind: type[_Keys], label: str) -> _Keys:
-        known = _keys_of(kind)
-        takes_text = known.pop("short", None)
+        known = dict(schema.keys_of(kind))  # type: ignore[arg-type]
+        short = known.pop("short", None)
         values: dict[str, Any] = {}
-        if isinstance(node, Scalar) and takes_text:
-            values["short"] = self._text(node, label)
-        elif isinstance(node, Items) and takes_text:
-            hint = "use 'each' for a list of values; quote a selector that starts with ["
+        if isinstance(node, Scalar) and short:
+            values["short"] = self._value(node, short.kind, label)
+        elif isinstance(node, Items) and issubclass(kind, schema.Selector):
+            hint = (
+                "use 'each' for a list of values or 'try' for choices; quote text that opens with ["
+            )
             self._problems.add(node.position, f"{label} must be one selector, not a list", hint)
         else:
             for key, value in self._pairs(node, label, fold_case=True):
-                if (name := key.text.lower()) in known:
-                    attribute, hint_type = known[name]
-                    values[attribute] = self._value(value, hint_type, repr(name))
-                else:
+                name = key.text.upper() if kind.upper_case else key.text.lower()
+                if name in known:
+                    values[known[name].attribute] = self._value(value, known[name].kind, repr(name))
+                elif name != "$schema":
                     hint = suggest(name, known, f"the keys here are {', '.join(known)}")
                     self._problems.add(key.position, f"unknown key {key.text!r}", hint)
         given = {name: value for name, value in values.items() if value is not None}
@@ -50,9 +51,6 @@ class Reader:
 
     def _value(self, node: Node, kind: Any, label: str) -> Any:
         origin, inner = get_origin(kind), get_args(kind)
-        if origin in (Union, UnionType):
-            (kind,) = (option for option in inner if option is not NoneType)
-            return self._value(node, kind, label)
         if origin is list:
             items = node.items if isinstance(node, Items) else [node]
             values = (self._value(item, inner[0], label) for item in items)
@@ -63,26 +61,25 @@ class Reader:
             return {name: value for name, value in named.items() if value is not None}
         if isinstance(kind, type) and issubclass(kind, schema.Keys):
             return self.keys(node, kind, label)
+        if kind is schema.Data:
+            return schema.Data(node)
         if kind is schema.Constant and isinstance(node, Scalar):
             return node
         text = self._text(node, label)
-        return text if text is None or kind is schema.Text else self._parsed(text, kind, label)
-
-    def _parsed(self, text: Scalar, kind: Any, label: str) -> Any:
+        if text is None or kind is schema.Text:
+            return text
         word = text.text.strip().lower()
-        if kind is schema.Share:
-            with self._problems.catch(text.position, "write it like 10%"):
-                return share(word)
-        elif get_origin(kind) is Literal:
-            choices = get_args(kind)
-            if word in choices:
+        if origin is Literal:
+            with self._problems.catch(text.position, suggest(word, inner, _choose(inner))):
+                if word not in inner:
+                    raise ValueError(f"{label} cannot be {text.text!r}")
                 return word
-            hint = suggest(word, choices, f"choose from {', '.join(choices)}")
-            self._problems.add(text.position, f"{label} cannot be {text.text!r}", hint)
-        elif re.fullmatch("[0-9]{1,18}", word):
-            return int(word)
-        else:
-            self._problems.add(text.position, f"{label} must be a whole number", "write 0 or more")
+            return None
+        pattern, convert, wanted, hint = _SCALARS[kind]
+        with self._problems.catch(text.position, hint):
+            if not re.fullmatch(pattern, word):
+                raise ValueError(f"{label} must be {wanted}")
+            return convert(word)
         return None
 
     def _text(self, node: Node, label: str) -> Scalar | None:
@@ -116,3 +113,7 @@ class Reader:
                     continue
                 lines[name] = key.position.line
                 yield key, value
+
+
+def _choose(choices: tuple[str, ...]) -> str:
+    return f"choose from {', '.join(choices)}"

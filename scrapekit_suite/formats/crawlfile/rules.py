@@ -1,85 +1,183 @@
-"""Page rules, and the extractor that picks one for each page."""
+"""A page rule or a detail: rows, their records, and where each goes on."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from scrapekit_suite.core.errors import ExtractionError, Position
-from scrapekit_suite.core.model import Item, Skipped
-from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.model import Found, Item, KeyedItem
+from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.crawlfile import schema
-from scrapekit_suite.formats.crawlfile.context import Place, Reading
-from scrapekit_suite.formats.crawlfile.fields import Record
-from scrapekit_suite.formats.crawlfile.links import Follow
-from scrapekit_suite.formats.crawlfile.patterns import compile_regex
-from scrapekit_suite.formats.crawlfile.selectors import Selector, compile_selector
-
-_NOT_HTML = re.compile(r"json|(?<!xhtml\+)xml", re.IGNORECASE)
+from scrapekit_suite.formats.crawlfile.fields import Record, lacking
+from scrapekit_suite.formats.crawlfile.links import first_link, web_links
+from scrapekit_suite.formats.crawlfile.matches import Json, Match, TableRow, elements_of
+from scrapekit_suite.formats.crawlfile.paging import Paging
+from scrapekit_suite.formats.crawlfile.place import Place
+from scrapekit_suite.formats.crawlfile.queries import Step
+from scrapekit_suite.formats.crawlfile.reading import Reading
+from scrapekit_suite.formats.crawlfile.requests import Request
+from scrapekit_suite.formats.crawlfile.selectors import compile_selector, has_link, is_there
+from scrapekit_suite.formats.crawlfile.syntax import Scalar
+from scrapekit_suite.formats.crawlfile.tables import record_of
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
-    position: Position
-    match: re.Pattern[str] | None
-    each: Selector | None
-    record: Record | None
-    follow: Sequence[Follow]
+class Ending:
+    """What is asked of a finished item, whichever of its pages finishes it."""
+
+    rule: str
+    line: int
+    kind: str | None
+    required: tuple[str, ...]
+    key: tuple[str, ...]
+    # An item of `value` fields alone is never empty.
+    is_constant: bool
 
     @classmethod
-    def compile(cls, keys: schema.Rule, place: Place) -> "Rule":
-        row = place.row() if keys.each else place
+    def compile(
+        cls, keys: schema.Reads, name: str, key: Sequence[Scalar], place: Place
+    ) -> "Ending":
+        chain = list(levels_of(keys))
+        fields = [(name, field) for level in chain for name, field in level.fields.items()]
+        if fields and not any(level.each and not level.fields for level in chain):
+            for written in key:
+                if written.text not in dict(fields):
+                    hint = suggest(written.text, dict(fields), "name fields of the item")
+                    message = f"the key {written.text!r} is not a field of the rule on line"
+                    place.problems.add(written.position, f"{message} {keys.position.line}", hint)
+        kinds = [level.name.text for level in chain if level.name]
         return cls(
-            keys.position,
-            compile_regex(keys.match, place.problems) if keys.match else None,
-            compile_selector(keys.each, place) if keys.each else None,
-            Record.compile(keys.fields, row) if keys.fields or keys.each else None,
-            [Follow.compile(follow, place) for follow in keys.follow],
+            name,
+            keys.position.line,
+            kinds[-1] if kinds else None,
+            tuple(name for name, field in fields if field.required),
+            tuple(written.text for written in key),
+            bool(fields) and all(field.value and not field.each for _, field in fields),
         )
 
-    def matches(self, url: str | None) -> bool:
-        if self.match is None:
-            return True
-        if url is None:
-            message = "'match' needs the page's URL: pass it as url, or with --url"
-            raise ExtractionError(message, position=self.position)
-        return self.match.search(url) is not None
+    def finish(self, record: Item, found: bool) -> Found:
+        if not (found or self.is_constant):
+            return Skipped(f"no field found anything (rule on line {self.line})")
+        if self.required and (name := lacking(record, self.required)):
+            return Dropped(f"the required field {name} is missing")
+        if self.key and (name := lacking(record, self.key)):
+            return Dropped(f"the key {name} is missing")
+        return (
+            KeyedItem(record, self.key, self.kind, self.rule) if self.key or self.kind else record
+        )
 
-    def items(self, reading: Reading) -> Iterator[Item | Skipped]:
-        if self.record is None:
-            return
-        tree = reading.page.tree
-        rows = self.each(tree, reading) if self.each else [tree]
-        if not rows:
-            yield Skipped(f"'each' found no rows (rule on line {self.position.line})")
-        for row in rows:
-            item = self.record.read(row, reading)
-            yield item or Skipped(f"no field found anything (rule on line {self.position.line})")
+
+def levels_of(keys: schema.Reads) -> Iterator[schema.Reads]:
+    yield keys
+    if keys.detail:
+        yield from levels_of(keys.detail)
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
-    rules: Sequence[Rule]
-    # Followed on every page, beside its rule's own.
-    follow: Sequence[Follow]
-    args: Mapping[str, Any]
-    max_depth: int | None
+class Level:
+    """How one page of an item is read. `step` names it in visits."""
 
-    def extract(self, page: Page) -> Iterator[Item | Visit | Skipped]:
-        if _NOT_HTML.search(media_type := page.content_type.partition(";")[0]):
-            yield Skipped(f"not an HTML page ({media_type})")
-            return
-        reading = Reading(page, self.args)
-        rule = next((rule for rule in self.rules if rule.matches(page.url)), None)
-        if rule:
-            yield from rule.items(reading)
-            reading.record = {}
-        elif not self.follow:
-            yield Skipped("no rule matches the URL")
-        depth = 0 if self.max_depth is None else page.visit.depth + 1
-        # A saved page with no address has no links to give.
-        if page.url and (self.max_depth is None or depth <= self.max_depth):
-            for follow in (*self.follow, *(rule.follow if rule else ())):
-                for url in follow.urls(reading):
-                    yield Visit(url, depth=depth) if isinstance(url, str) else url
+    step: str
+    ending: Ending
+    each: Step | None
+    # None where a row is the record as it stands.
+    record: Record | None
+    paging: Paging | None
+    detail: "Detail | None"
+    gives_records: bool
+
+    @classmethod
+    def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
+        each = compile_selector(keys.each, place.at("each"), is_there) if keys.each else None
+        row = place.row(each.kind) if each else place
+        record = Record.compile(keys.fields, row) if keys.fields or not each else None
+        detail = None
+        if keys.detail:
+            after = row.after(*keys.fields) if record else replace(row, any_name=True)
+            detail = Detail.compile(keys.detail, f"{step}.detail", ending, after)
+        gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
+        paging = Paging.compile(keys.next, place) if keys.next else None
+        return cls(
+            step, ending, each.select if each else None, record, paging, detail, gives_records
+        )
+
+    def levels(self) -> Iterator["Level"]:
+        yield self
+        if self.detail:
+            yield from self.detail.level.levels()
+
+    def read(self, reading: Reading) -> tuple[list[Found], bool]:
+        """The page's items and details, and whether it had any row with something in it."""
+        if not self.gives_records:
+            return [], False
+        carried = reading.page.visit.values
+        rows = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
+        if not rows:
+            return [Skipped(f"'each' found no rows (rule on line {self.ending.line})")], False
+        results, has_rows = [], False
+        for row in rows:
+            reading.found = False
+            record = self._record(row, reading, carried.get("record", {}))
+            found = reading.found or carried.get("found", False)
+            visit = self.detail.visit(row, reading, record, found) if self.detail else None
+            has_rows |= (
+                reading.found or visit is not None or (self.ending.is_constant and bool(self.each))
+            )
+            results.append(visit or self._finish(record, found))
+        return results, has_rows
+
+    def rescue(self, carried: Mapping[str, Any], found: bool) -> Found:
+        """Finish an item without this page."""
+        return self._finish(self.record.unread(carried) if self.record else dict(carried), found)
+
+    def _finish(self, record: Item, found: bool) -> Found:
+        return (
+            self.detail.level.rescue(record, found)
+            if self.detail
+            else self.ending.finish(record, found)
+        )
+
+    def _record(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
+        if self.record:
+            return self.record.read(row, reading, carried)
+        own: Mapping[str, Any] = {}
+        if isinstance(row, TableRow):
+            own = record_of(row)
+        elif isinstance(row, Json) and isinstance(row.value, dict):
+            own = row.value
+        present = {name: value for name, value in own.items() if value not in (None, "")}
+        reading.found = bool(present)
+        return {**carried, **own} | {name: carried[name] for name in carried if name not in present}
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    link: Step | None
+    request: Request | None
+    level: Level
+
+    @classmethod
+    def compile(cls, keys: schema.Detail, step: str, ending: Ending, row: Place) -> "Detail":
+        sends_more = keys.method or keys.headers or keys.form or keys.body
+        if bool(keys.link) == bool(keys.url) or (keys.link and sends_more):
+            hint = "write 'link: a', or a request that begins with 'url'"
+            row.problems.add(keys.position, "a detail needs either 'link' or 'url'", hint)
+        link = compile_selector(keys.link, row.at("link"), has_link).select if keys.link else None
+        request = Request.compile(keys, keys.url, row) if keys.url else None
+        page = replace(row, in_row=False, kind="either")
+        return cls(link, request, Level.compile(keys, step, ending, page))
+
+    def visit(self, row: Match, reading: Reading, record: Item, found: bool) -> Visit | None:
+        reading.records.append(record)
+        visit = url = None
+        if self.link:
+            url = first_link(self.link(row, reading), reading)
+        elif self.request and (visit := self.request.visit(reading.values)):
+            url = next(web_links([visit.url], reading), None)
+        reading.records.pop()
+        if url is None:
+            return None
+        values, depth = {"record": record, "found": found}, reading.page.visit.depth
+        visit = visit or Visit(url)
+        return visit._replace(url=url, step=self.level.step, depth=depth, values=values, once=False)

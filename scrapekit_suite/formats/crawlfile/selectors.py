@@ -1,39 +1,109 @@
 """A selector's steps, compiled to one function."""
 
-import re
+import json
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
 from turbohtml import Node
 
-from scrapekit_suite.formats.crawlfile import markup, schema
-from scrapekit_suite.formats.crawlfile.context import Place, Reading
-from scrapekit_suite.formats.crawlfile.markup import Match
+from scrapekit_suite.core.notes import Fallback, Skipped
+from scrapekit_suite.formats.crawlfile import queries, schema
+from scrapekit_suite.formats.crawlfile.delegates import LANGUAGES, delegate_step
+from scrapekit_suite.formats.crawlfile.jsontext import has_type, jsonld_objects
+from scrapekit_suite.formats.crawlfile.matches import (
+    Json,
+    JsonLd,
+    Match,
+    TableRow,
+    link_in,
+    text_of,
+)
+from scrapekit_suite.formats.crawlfile.place import Kind, Place
 from scrapekit_suite.formats.crawlfile.placeholders import Template
+from scrapekit_suite.formats.crawlfile.queries import Step
+from scrapekit_suite.formats.crawlfile.reading import Reading
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
+from scrapekit_suite.formats.crawlfile.tables import table_rows
+from scrapekit_suite.formats.crawlfile.text import squeeze
 
-Selector = Callable[[Match, Reading], list[Match]]
+_SOURCES = ("jsonld", "table", "column", "header", "value", "try_", *LANGUAGES)
+_STEPS = ("short", *_SOURCES, "css", "xpath", "json", "re")
 
-_ABSOLUTE_XPATH = re.compile(r"[(\s]*/")
+# What makes an alternative of `try` one that has found a value.
+Test = Callable[[Match], object]
 
 
-def compile_selector(keys: schema.Selector, place: Place) -> Selector:
+class Selector(NamedTuple):
+    select: Step
+    # What its matches are, as far as the file tells.
+    kind: Kind
+
+
+def has_link(match: Match) -> object:
+    return (
+        link_in(match, xml=True)
+        if isinstance(match, Json | str)
+        else link_in(match) or text_of(match)
+    )
+
+
+def is_there(match: Match) -> object:
+    return not isinstance(match, Json) or match.value not in (None, [])
+
+
+def has_steps(keys: schema.Selector) -> bool:
+    return any(getattr(keys, name) for name in _STEPS)
+
+
+def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) -> Selector:
+    """As `compile_steps`, and the closing report says if it never matches."""
+    select, kind = compile_steps(keys, place, test)
+    if keys.value or not has_steps(keys):
+        return Selector(select, kind)
+    at = keys.position
+    label = f"{place.label}: {_described(keys)} ({PurePath(at.file).name}:{at.line})"
+    place.build.selectors[label] = None
+
+    def watched(context: Match, reading: Reading) -> list[Match]:
+        if matches := select(context, reading):
+            reading.matched.add(label)
+        return matches
+
+    return Selector(watched, kind)
+
+
+def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
     """With no step, a selector matches its context."""
-    steps: list[Selector] = []
+    from_page = keys.from_ and place.in_row
     if keys.from_:
-        steps.append(lambda _, reading: [reading.page.tree])
-    if keys.value:
-        with place.problems.catch(keys.value.position):
-            steps.append(_constant(keys.value, place))
-    if keys.css and keys.xpath:
-        place.problems.add(keys.xpath.position, "both 'css' and 'xpath'", "keep one of them")
-    if written := keys.short or keys.css or keys.xpath:
-        if keys.value:
-            place.problems.add(written.position, "both 'value' and a selector", "keep one of them")
-        steps.append(_query(written, keys, place))
-    return steps[0] if len(steps) == 1 else _chain(steps)
+        place = replace(place, in_row=False, kind="either")
+    steps: list[Step] = []
+    sources = [name for name in _SOURCES if getattr(keys, name)]
+    if len(sources) > 1:
+        message = f"both {sources[0].rstrip('_')!r} and {sources[1].rstrip('_')!r}"
+        place.problems.add(keys.position, message, "keep one of them, or put them under 'try'")
+    if sources:
+        source, kind = _source(sources[0], keys, place, test)
+        steps.append(source)
+        place = place.row(kind) if sources[0] in ("table", "column") else replace(place, kind=kind)
+    kind = place.kind
+    if query := _query(keys, place):
+        steps.append(query.select)
+        kind = query.kind
+    if keys.re:
+        is_raw = isinstance(keys, schema.Field) and keys.type == "raw"
+        steps.append(queries.regex_step(keys.re, place, alone=not steps, raw=is_raw))
+    select = steps[0] if len(steps) == 1 else _chain(steps)
+    if not from_page:
+        return Selector(select, kind)
+    if keys.value or keys.try_:  # these may hold placeholders, which differ from row to row
+        return Selector(lambda _, reading: select(reading.root, reading), kind)
+    return Selector(lambda _, at: at.once(select, lambda: select(at.root, at)), kind)
 
 
-def _chain(steps: list[Selector]) -> Selector:
+def _chain(steps: list[Step]) -> Step:
     def select(context: Match, reading: Reading) -> list[Match]:
         matches = [context]
         for step in steps:
@@ -43,31 +113,106 @@ def _chain(steps: list[Selector]) -> Selector:
     return select
 
 
-def _constant(written: Scalar, place: Place) -> Selector:
-    value = written.value
-    if not isinstance(value, str):
-        return lambda *_: [] if value is None else [value]
-    template = Template.parse(written, place.names)
-    return lambda _, reading: [] if (text := template.fill(reading.values)) is None else [text]
+def _query(keys: schema.Selector, place: Place) -> Selector | None:
+    if keys.short:
+        return Selector(*queries.short_step(keys.short, place))
+    if keys.css and keys.xpath:
+        place.problems.add(keys.xpath.position, "both 'css' and 'xpath'", "keep one of them")
+    written = keys.css or keys.xpath
+    # An XPath into a JSON string starts from that string's own root.
+    within = replace(place, in_row=False) if keys.json else place
+    on_markup = queries.markup_step(written, within, not keys.css) if written else None
+    on_json = queries.json_step(keys.json, place) if keys.json else None
+    if not (on_markup and on_json):
+        only = on_markup or on_json
+        return Selector(only, "markup" if on_markup else "json") if only else None
+    json_first, markup_first = _chain([on_json, on_markup]), _chain([on_markup, on_json])
+
+    def both(context: Match, reading: Reading) -> list[Match]:
+        return (json_first if isinstance(context, Json) else markup_first)(context, reading)
+
+    after: dict[Kind, Kind] = {"json": "markup", "markup": "json", "either": "either"}
+    return Selector(both, after[place.kind])
 
 
-def _query(written: Scalar, keys: schema.Selector, place: Place) -> Selector:
-    text = written.text.strip()
-    is_xpath = bool(keys.xpath) or (bool(keys.short) and markup.is_xpath(text))
-    if is_xpath and place.in_row and not keys.from_ and _ABSOLUTE_XPATH.match(text):
-        message = "an XPath that starts with / reads the whole page, not this row"
-        place.problems.add(written.position, message, "start it with .// or add 'from: page'")
-    with place.problems.catch(written.position, _hint(text, is_xpath)):
-        if len(text) > markup.MAX_SELECTOR_LENGTH:
-            raise ValueError(f"a selector of more than {markup.MAX_SELECTOR_LENGTH:,} characters")
-        query = markup.xpath(text) if is_xpath else markup.css(text)
-        return lambda context, _: query(context) if isinstance(context, Node) else []
-    return _chain([])  # never run: the load fails
+def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selector:
+    if keys.try_ and name == "try_":
+        return _first_of(keys.try_, place, test)
+    if keys.table and name == "table":
+        tables = compile_steps(keys.table, place, is_there).select
+        return Selector(lambda context, reading: table_rows(tables(context, reading)), "markup")
+    written: Scalar = getattr(keys, name)
+    text = squeeze(written.text)
+    if name == "column":
+        if not place.in_row:
+            hint = "put it among the fields of 'each: {table: ...}'"
+            place.problems.add(written.position, "'column' outside a table row", hint)
+        return Selector(lambda row, _: _cell(row, text), "markup")
+    if name == "header":
+        return Selector(lambda _, reading: _value(reading.page.header(text)), "json")
+    if name == "jsonld":
+        return Selector(lambda _, at: at.once(("jsonld", text), lambda: _jsonld(at, text)), "json")
+    if name != "value":
+        return Selector(delegate_step(name, written, place), "json")
+    keeps_digits = isinstance(keys, schema.Field) and keys.type and written.value is not None
+    if not isinstance(written.value, str) and not keeps_digits:
+        return Selector(lambda *_: _value(written.value), "json")
+    template = Template.parse(written, place)
+    return Selector(lambda _, reading: _value(template.fill(reading.values)), "json")
 
 
-def _hint(text: str, is_xpath: bool) -> str:
-    if is_xpath:
-        return "write XPath 1.0, such as .//a[@rel='next']/@href"
-    if re.search(r"/|\[@", text):
-        return "for XPath, start with / or ./ or write {xpath: ...}"
-    return "write CSS, such as div.price or a::attr(href)"
+def _value(value: Any) -> list[Match]:
+    return [] if value is None else [Json(value)]
+
+
+def _cell(row: Match, header: str) -> list[Match]:
+    return [cell] if isinstance(row, TableRow) and (cell := row.cell(header)) else []
+
+
+def _jsonld(reading: Reading, wanted: str) -> list[Match]:
+    members = reading.once("jsonld", lambda: _jsonld_members(reading))
+    return [JsonLd(member) for member in members if has_type(member, wanted)]
+
+
+def _jsonld_members(reading: Reading) -> list[dict[str, Any]]:
+    root, members = reading.root, []
+    if isinstance(root, Node):
+        blocks = [script.text for script in root.select('script[type*="ld+json" i]')]
+    else:
+        blocks = [json.dumps(root.value)]
+    for block in filter(str.strip, blocks):
+        try:
+            members += list(jsonld_objects(block))
+        except ValueError:
+            reading.extras.append(Skipped("a broken JSON-LD block"))
+    return members
+
+
+def _first_of(choices: list[schema.Selector], place: Place, test: Test) -> Selector:
+    compiled = [compile_steps(choice, place, test) for choice in choices]
+    notes = [Fallback(f"{place.label}: {_described(choice)}") for choice in choices]
+
+    def select(context: Match, reading: Reading) -> list[Match]:
+        for index, choice in enumerate(compiled):
+            if any(map(test, matches := choice.select(context, reading))):
+                reading.extras += notes[index : index + 1] if index else ()
+                return matches
+        return []
+
+    kinds = {choice.kind for choice in compiled}
+    return Selector(select, kinds.pop() if len(kinds) == 1 else "either")
+
+
+def _described(keys: schema.Selector) -> str:
+    if keys.short:
+        return keys.short.text
+    words = []
+    for name in _STEPS:
+        match getattr(keys, name):
+            case Scalar(text=text):
+                words.append(text if name in ("css", "xpath") else f"{name} {text}")
+            case schema.Selector() as inner:
+                words.append(f"{name} {_described(inner)}")
+            case [*choices] if choices:
+                words.append(" or ".join(map(_described, choices)))
+    return " ".join(words)

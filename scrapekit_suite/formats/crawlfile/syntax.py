@@ -1,6 +1,7 @@
 """YAML or JSON text as plain nodes that know their place."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,6 +47,13 @@ class Pairs:
 
 
 Node = Scalar | Items | Pairs
+
+
+def plain(node: Node, scalar: Callable[[Scalar], Any] = lambda at: at.value) -> Any:
+    """A node as dicts and lists, with each scalar read by `scalar`."""
+    if isinstance(node, Pairs):
+        return {key.text: plain(value, scalar) for key, value in node.pairs}
+    return [plain(item, scalar) for item in node.items] if isinstance(node, Items) else scalar(node)
 
 
 def parse(source: Source) -> Node:

@@ -1,6 +1,6 @@
 """The text of markup, as a reader of the page would see it."""
 
-from turbohtml import DocumentFragment, Element, Node, Text
+from turbohtml import Comment, DocumentFragment, Element, Node, Text
 
 _HIDDEN = frozenset({"script", "style", "template"})
 _BREAKS = frozenset(
@@ -19,9 +19,13 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def text_inside(node: Node, gap: str = " ") -> str:
+def text_inside(node: Node, gap: str = " ", around_sup: str = "") -> str:
     """All text below a node but scripts and styles, with `gap` at the edges of blocks."""
-    if (len(node) == 1 and isinstance(node[0], Text)) or node.select_one(_NOT_INLINE) is None:
+    if len(node) == 1 and isinstance(node[0], Text):
+        return node.text
+    if isinstance(node, Comment):
+        return node.data
+    if not around_sup and node.select_one(_NOT_INLINE) is None:
         return node.text
     pieces: list[str] = []
     # A stack of its own, since pages nest deeper than Python can recurse.
@@ -33,9 +37,9 @@ def text_inside(node: Node, gap: str = " ") -> str:
         elif isinstance(next_one, Text):
             pieces.append(next_one.data)
         elif isinstance(next_one, Element) and (tag := next_one.tag) not in _HIDDEN:
-            if tag in _BREAKS:
-                pieces.append(gap)
-                pending.append(gap)
+            if edge := gap if tag in _BREAKS else around_sup if tag == "sup" else "":
+                pieces.append(edge)
+                pending.append(edge)
             pending += reversed(next_one.children)
         elif isinstance(next_one, DocumentFragment):  # the content of a selected template
             pending += reversed(next_one.children)

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scrapekit_suite import DefinitionError, ExtractionError, load
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.formats.crawlfile import compile_definition, syntax
+from scrapekit_suite.formats.crawlfile.place import Build, Place
 from scrapekit_suite.formats.crawlfile.placeholders import Template
+from scrapekit_suite.formats.crawlfile.problems import Problems
 
 CLEAN = """\
 start: http://a.test/
@@ -86,6 +88,34 @@ def test_a_file_as_people_save_it(extract, text):
         ("encoding: klingon", (1, 11), "not a charset", "utf-8"),
         ("expect: {max_errors: 20}", (1, 22), "percentage", "10%"),
         ("args: {shop: null}", (1, 14), "must be given", "-a shop="),
+        ("each: {json: 'a[b'}", (1, 14), "bad JMESPath", "JMESPath"),
+        ("each: {json: 'nope(a)'}", (1, 14), "unknown function 'nope'", "JMESPath"),
+        ("each: {json: a}\nfields: {b: b-c}", (2, 13), "bad JMESPath", '"a-b"'),
+        ("each: {css: a}\nfields: {b: 'b[0]'}", (2, 13), "bad CSS", "CSS"),
+        ("each: {header: a, jsonld: b}", (1, 7), "both 'jsonld' and 'header'", "'try'"),
+        ("fields: {a: {re: '('}}", (1, 18), "bad regex", "regex"),
+        ("fields: {a: {column: A}}", (1, 22), "outside a table row", "table"),
+        ("fields: {a: {by: b}}", (1, 18), "'by' without 'each'", "each"),
+        ("fields: {a: {required: maybe}}", (1, 24), "true or false", "write one"),
+        ("fields: {a: {type: date, format: '%d.%m.'}}", (1, 34), "lacks the year", "%Y"),
+        ("fields: {a: {type: date, format: '%Q'}}", (1, 34), "bad format", "%Y"),
+        ("fields: {a: {format: unix}}", (1, 22), "for dates", "type: date"),
+        ("locale: xx-YY", (1, 9), "not a known locale", "de-CH"),
+        ("headers: {A: '${env.NOT_SET_ANYWHERE}'}", (1, 14), "is not set", "export"),
+        ("headers: {A B: c}", (1, 16), "not a header's name", "correct"),
+        ("settings: {FEEDS: x}", (1, 12), "unknown key 'FEEDS'", "DOWNLOAD_DELAY"),
+        ("settings: {DOWNLOAD_DELAY: 1s}", (1, 28), "must be a number", "1.5"),
+        ("detail: {fields: {a: b}}", (1, 9), "either 'link' or 'url'", "link: a"),
+        ("detail: {link: a, match: b}", (1, 19), "unknown key 'match'", ""),
+        ("next: {max: 3}", (1, 7), "selector or 'param'", "add"),
+        ("next: {css: a, param: p, step: 1}", (1, 7), "selector and 'step'", "while"),
+        ("fields: {sku: b}\nkey: sk", (2, 6), "not a field", "'sku'"),
+        ("fields: {sku: b}\nexpect: {filled: {sk: 9%}}", (2, 9), "not a field", "'sku'"),
+        ("login: {url: 'http://a.test/'}", (1, 8), "needs 'url' and 'form'", "add"),
+        ("start: {url: 'http://a.test/', form: {a: 1}, body: b}", (1, 8), "both 'form'", "keep"),
+        ("start: {file: no.txt}", (1, 15), "no.txt: No such file", "relative"),
+        ("each: {scrapekit: no.sk}", (1, 19), "no.sk: No such file", "relative"),
+        ("extends: site.yaml", (1, 10), "in a circle", "remove"),
         ("args: {url: a}", (1, 13), "reserved", "rename"),
     ],
 )
@@ -132,7 +162,9 @@ def test_a_rule_that_no_page_can_reach_is_a_warning(write):
 
 
 KEYS = st.sampled_from(
-    "start pages match each fields follow css xpath value from type allow hosts args x".split()
+    """start pages match each fields follow css xpath value from type allow hosts args x json
+    re try table column jsonld header by default required detail link url form body next param
+    step key login check locale format expect filled extends headers settings file sitemap""".split()
 )
 WORDS = st.sampled_from(["a", "//a", ".", "page", "url", "${x}", "(", "http://a.test/{1..2}", ""])
 VALUES = st.recursive(
@@ -145,7 +177,9 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES, max_size=3))
 def test_any_structure_runs_or_is_a_load_error(data):
     try:
-        definition = compile_definition(Source.of(json.dumps(data)), {})
+        definition = compile_definition(
+            Source.of(json.dumps(data)), {}, lambda *given: load(given[0])
+        )
     except DefinitionError as error:
         assert all(problem.hint for problem in error.problems)
     else:
@@ -171,4 +205,42 @@ def test_json_strings_survive(text):
 @given(st.text("${}a ", max_size=10))
 def test_escaped_text_is_no_placeholder(text):
     written = syntax.Scalar(text.replace("${", "$${"), None, Source.of("").position())
-    assert Template.parse(written, ()).fill({}) == text
+    place = Place(Build(Problems(), load), frozenset())
+    assert Template.parse(written, place).fill({}) == text
+
+
+def test_a_row_that_skips_tbody_is_a_warning(write):
+    (warning,) = load(write("a.yaml", "each: 'table.a > tr'")).warnings
+    assert "tbody" in warning.message
+
+
+def test_extends_merges_mappings_and_replaces_the_rest(write):
+    write("base/urls.txt", "http://a.test/1")
+    base = """
+        start: {file: urls.txt}
+        hosts: [a.test, b.test]
+        Fields:
+          name: {css: h1, type: html}
+          Kept: p
+    """
+    write("base/base.yaml", base)
+    own = "extends: base/base.yaml\nhosts: c.test\nfields: {name: {css: h2}, kept: h1}"
+    definition = load(write("a.yaml", own))
+    assert [start.url for start in definition.starts()] == ["http://a.test/1"]
+    assert definition.hosts == ("c.test",)
+    assert definition.extract("<h1>1</h1><h2>2</h2><p>3") == [
+        {"name": "<h2>2</h2>", "Kept": "3", "kept": "1"}
+    ]
+
+
+def test_problems_in_a_base_or_a_part_name_their_own_file(write, problems):
+    write("base.yaml", "depth: 1\nfolow: a")
+    write("a.sk", "@main\nPsh")
+    found = problems("extends: base.yaml\neach: {scrapekit: a.sk}")
+    assert [str(at.position).rpartition("/")[2] for at in found] == ["a.sk:2:1", "base.yaml:2:1"]
+
+
+def test_a_secret_is_masked_in_a_load_error(problems, monkeypatch):
+    monkeypatch.setenv("KEY", "s3cret")
+    (problem,) = problems("start: http://a.test/{1..${env.KEY}}")
+    assert problem.message.startswith("{1..***} is not a range")

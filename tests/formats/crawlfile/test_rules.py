@@ -102,7 +102,7 @@ def test_a_page_gets_the_first_rule_that_matches(extract):
 def followed(write):
     def run(rules, text, url="http://a.test/dir/", **details):
         found = load(write("site.yaml", rules)).read(Page(text, url, **details))
-        return [each.url if isinstance(each, Visit) else each for each in found]
+        return [each.url if isinstance(each, Visit) else each for each in found[:-1]]
 
     return run
 
@@ -110,8 +110,8 @@ def followed(write):
 def test_each_link_is_resolved_alone(followed):
     page = links("x#1", "x#2", "mailto:a@b.test", "file:///a", "http://[", " ../y ", "javascript:1")
     assert followed("follow: a", page + "<a>no link</a>") == [
-        "http://a.test/dir/x",
         Skipped("malformed link"),
+        "http://a.test/dir/x",
         "http://a.test/y",
     ]
 
@@ -134,12 +134,11 @@ def test_a_query_goes_back_in_the_pages_charset(followed):
     assert found == ["http://a.test/dir/%C3%A9?q=%E9"]
 
 
-def test_xhtml_is_html_but_feeds_and_json_are_not(followed):
-    page = '<?xml version="1.0"?>' + links("/x")
-    assert followed("follow: a", page, headers={b"content-type": b"application/xhtml+xml"}) == [
-        "http://a.test/x"
-    ]
-    for kind in "application/rss+xml", "application/json":
-        assert followed("follow: a", page, headers={b"Content-Type": kind.encode()}) == [
-            Skipped(f"not an HTML page ({kind})")
-        ]
+def test_links_in_xhtml_feeds_and_json(followed):
+    def on(kind, rules, page):
+        return followed(rules, page, headers={b"content-type": kind.encode()})
+
+    xhtml = '<?xml version="1.0"?><script src="a.js"/>' + links("/x")
+    assert on("application/xhtml+xml", "follow: a", xhtml) == ["http://a.test/x"]
+    assert on("text/xml", "follow: link", "<rss><link> /x </link></rss>") == ["http://a.test/x"]
+    assert on("text/plain", "follow: urls", '{"urls": ["/x", null, 1]}') == ["http://a.test/x"]

@@ -57,6 +57,8 @@ def test_the_text_of_an_element(value, page, text):
         ("./body/p/b", "one"),
         ("//p[has-class('x')]/b", "one"),
         ("script", "var a"),
+        ("b + b", "three"),
+        ({"value": 1.10, "type": "text"}, "1.1"),
         ("template", "hidden"),
         ("table > tbody > tr > td", "cell"),
         ({"xpath": "count(//b)"}, 2),

@@ -1,0 +1,63 @@
+"""Serve the example bookshop on loopback: python3 examples/serve.py [PORT]"""
+
+import json
+import sys
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+LOGIN = """<form method="post" action="/login"><input type="hidden" name="token" value="t1">
+<input name="user"> <input type="password" name="password"> <button>Log in</button></form>"""
+ORDERS = """<a class="logout" href="/login">Log out</a><table id="orders">
+<tr><th>Titel<th>Datum<th>Summe
+<tr><td>Frankenstein<td>03.04.2026<td>6,50 €
+<tr><td>Moby-Dick<td>12.05.2026<td>1.650 €</table>"""
+STOCK = [
+    {"book": {"title": "Frankenstein"}, "left": 3},
+    {"book": {"title": "Moby-Dick"}, "left": 0},
+]
+ACCOUNT = {"token": ["t1"], "user": ["reader"], "password": ["bookworm"]}
+
+
+class Bookshop(SimpleHTTPRequestHandler):
+    def __init__(self, *connection):
+        super().__init__(*connection, directory=Path(__file__).with_name("bookshop"))
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        if url.path == "/login":
+            self.answer(200, LOGIN)
+        elif url.path == "/orders" and "session=open" in self.headers.get("Cookie", ""):
+            self.answer(200, ORDERS)
+        elif url.path == "/orders":
+            self.answer(302, "", {"Location": "/login"})
+        elif url.path == "/api/stock":
+            is_first = "cursor" not in parse_qs(url.query)
+            page = {"data": STOCK[:1], "next": "b2"} if is_first else {"data": STOCK[1:]}
+            self.answer(200, json.dumps(page), {"Content-Type": "application/json"})
+        else:
+            super().do_GET()
+
+    def do_POST(self):
+        if parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode()) == ACCOUNT:
+            self.answer(303, "", {"Location": "/orders", "Set-Cookie": "session=open"})
+        else:
+            self.answer(200, LOGIN)
+
+    def answer(self, status, text, headers=None):
+        body = text.encode()
+        self.send_response(status)
+        plain = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
+        for name, value in (plain | (headers or {})).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *details):
+        pass
+
+
+if __name__ == "__main__":
+    with ThreadingHTTPServer(("127.0.0.1", int(*sys.argv[1:] or [8000])), Bookshop) as server:
+        print(f"http://127.0.0.1:{server.server_port}", flush=True)
+        server.serve_forever()
