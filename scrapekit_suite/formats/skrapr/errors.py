@@ -1,0 +1,26 @@
+"""What goes wrong with a value, and with a task."""
+
+from typing import TypeVar
+
+from scrapekit_suite.core.flow import FlowError, RetryableError
+
+_E = TypeVar("_E", bound=FlowError)
+
+
+class BadValueError(ValueError):
+    """A value that cannot be used. The reader knows where it stands."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class FailedAssertionError(RetryableError):
+    """The page is not as it should be. Its unit is tried again from a fresh load."""
+
+
+def detailed(error: _E, detail: str) -> _E:
+    """Add what differs from page to page, apart from the text that faults are counted by."""
+    if detail:
+        error.add_note(detail)
+    return error

@@ -1,0 +1,257 @@
+// Runs a list of operations in order, and answers with what each gave, up to the first fault.
+// Values of the definition's own JavaScript leave as JSON text.
+async (kit, operations, budgetMs, loadMs) => {
+  const PROGRESS = Symbol.for("scrapekit.skrapr");
+  const XHTML = "http://www.w3.org/1999/xhtml";
+
+  class Fault {
+    constructor(kind, message, detail = "") {
+      Object.assign(this, { kind, message, detail });
+    }
+  }
+
+  const thrown = (label, error, code = "") => {
+    const text = kit.describe(error);
+    const name = /^\w*(Error|Exception)\b/.exec(text);
+    const lacksJQuery = window.jQuery === undefined && /(^|[^\w$])(\$|jQuery)\s*[(.]/.test(code);
+    const hint = lacksJQuery ? " (the page has no jQuery: is EnsureJQuery missing?)" : "";
+    return new Fault("error", `${label} threw ${name ? name[0] : "an exception"}${hint}`, text);
+  };
+  const evaluate = async (label, code, run, convert) => {
+    try {
+      return convert(await run(code));
+    } catch (error) {
+      throw thrown(label, error, code);
+    }
+  };
+  const asJson = (value) => kit.stringify(value) ?? "null";
+  const holds = (label, code) => evaluate(label, code, (text) => kit.expression(text), (v) => !!v);
+  const script = (code, convert) => evaluate("script", code, (text) => kit.script(text), convert);
+
+  const select = (method, selector) => {
+    try {
+      return Document.prototype[method].call(document, selector);
+    } catch {
+      throw new Fault("error", "the selector is not valid CSS", selector);
+    }
+  };
+  const first = (selector) => select("querySelector", selector);
+  const all = (selector) => [...select("querySelectorAll", selector)];
+  // A form's fields hide its own members: <input name="attributes">.
+  const call = (element, method, ...args) => Element.prototype[method].apply(element, args);
+  const attributesOf = Object.getOwnPropertyDescriptor(Element.prototype, "attributes").get;
+
+  const linkOf = (element) => {
+    const href = call(element, "getAttribute", "href");
+    const isHtml = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
+    if (href === null || isHtml) return href === null ? null : element.href;
+    try {
+      return new URL(href, document.baseURI).href;
+    } catch {
+      return href;
+    }
+  };
+  const base = () => [document.baseURI, document.characterSet];
+  const storage = () => {
+    const entries = [];
+    try {
+      for (let at = 0; at < sessionStorage.length; at++) {
+        const key = sessionStorage.key(at);
+        entries.push([key, sessionStorage.getItem(key)]);
+      }
+    } catch {
+      // A blank or sandboxed page has none.
+    }
+    return [location.origin, entries];
+  };
+  const surroundings = (withStorage) => ({
+    title: document.title,
+    url: location.href,
+    base: base(),
+    storage: withStorage ? storage() : null,
+  });
+
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+  // Scroll listeners run as a frame begins, and observers are told after it.
+  const reaction = () => Promise.race([frame().then(frame), sleep(1000)]);
+  const reveal = (element) =>
+    call(element, "scrollIntoView", { block: "center", inline: "center", behavior: "instant" });
+
+  const append = (parent, tag, properties) => {
+    const element = Object.assign(document.createElementNS(XHTML, tag), properties);
+    (parent ?? document.documentElement).appendChild(element);
+    return element;
+  };
+  const loadScript = (src, properties) =>
+    new Promise((onload, reject) => {
+      const onerror = () => reject(new Fault("load", "the script did not load", src));
+      setTimeout(onerror, loadMs);
+      append(document.body, "script", { ...properties, onload, onerror, src });
+    });
+  const runInline = async (text, properties) => {
+    const errors = [];
+    const note = (event) => errors.push(event.error ?? event.message);
+    window.addEventListener("error", note);
+    append(document.body, "script", { ...properties, text });
+    if (properties.type === "module") {
+      // An inline module has no load event, but ordered scripts wait for each other.
+      await loadScript("data:text/javascript,", { type: "module", async: false });
+    }
+    window.removeEventListener("error", note);
+    if (errors.length) throw thrown("contents", errors[0], text);
+  };
+
+  const OPERATIONS = {
+    nothing: () => null,
+    base,
+    count: ({ selector }) => all(selector).length,
+    test: ({ goal }) => holds("condition", goal),
+    value: ({ code }) => script(code, asJson),
+    run: ({ code }) => script(code, () => null),
+
+    async assert({ assertions, message }) {
+      let fault = null;
+      for (const assertion of assertions) {
+        try {
+          if (await holds("assertion", assertion)) return null;
+          fault = new Fault("assertion", "the assertion failed", message);
+        } catch (error) {
+          fault ??= error;
+        }
+      }
+      throw fault;
+    },
+
+    async scrape({ code, gather }) {
+      const items = code === null ? null : await script(code, asJson);
+      const fields = [];
+      for (const [name, expression] of gather) {
+        const strictly = (text) => kit.expression(text, true);
+        fields.push(await evaluate(`the field '${name}'`, expression, strictly, asJson));
+      }
+      return { items, fields };
+    },
+
+    anchors: ({ selector }) =>
+      all(selector)
+        .filter((element) => element.localName === "a" || element.localName === "area")
+        .map(linkOf)
+        .filter((link) => link !== null),
+
+    elements: ({ selector, withStorage }) => ({
+      elements: all(selector).map((element) => [
+        [...attributesOf.call(element)].map(({ name, value }) => [name, value]),
+        linkOf(element),
+      ]),
+      ...surroundings(withStorage),
+    }),
+    data: async ({ code, withStorage }) => ({
+      json: await script(code, asJson),
+      ...surroundings(withStorage),
+    }),
+
+    async jquery({ always, url, noConflict, removeAll, globalName }) {
+      if (!always && window.jQuery !== undefined) return;
+      if (url === null) kit.jQuery();
+      else await loadScript(url, {});
+      if (!noConflict) return;
+      const own = window.jQuery.noConflict(removeAll);
+      if (globalName !== null) window[globalName] = own;
+    },
+
+    async script({ url, contents, type, isAsync }) {
+      const properties = { type, async: isAsync };
+      if (url === null) await runInline(contents, { ...properties, async: false });
+      else if (/^(module)?$|(java|ecma|j|live)script/i.test(type)) await loadScript(url, properties);
+      // The browser never fetches a script of another type.
+      else append(document.body, "script", { ...properties, src: url });
+    },
+
+    style({ styles }) {
+      append(document.head, "style", { textContent: styles });
+    },
+    remove({ selector }) {
+      const element = first(selector);
+      if (element) call(element, "remove");
+    },
+    attribute({ selector, name, value }) {
+      const element = first(selector);
+      if (element) call(element, "setAttribute", name, value);
+    },
+
+    async scrollTo({ selector }) {
+      const element = first(selector);
+      if (!element) return false;
+      reveal(element);
+      await reaction();
+      return true;
+    },
+
+    // Whether the page grew.
+    async scrollToEnd({ waitMs }) {
+      const root = () => document.scrollingElement ?? document.documentElement;
+      const height = () => root().scrollHeight + (document.body?.scrollHeight ?? 0);
+      const [before, deadline] = [height(), performance.now() + waitMs];
+      root().scrollTo({ top: root().scrollHeight, behavior: "instant" });
+      await reaction();
+      while (height() <= before && performance.now() < deadline) await sleep(20);
+      return height() > before;
+    },
+
+    // Where to point, or why there is no such place.
+    point({ selector }) {
+      if (selector === null) return [Math.random() * innerWidth, Math.random() * innerHeight];
+      const element = first(selector);
+      if (!element) return "nothing matches the selector";
+      const centres = () =>
+        [call(element, "getBoundingClientRect"), ...call(element, "getClientRects")]
+          .filter((box) => box.width > 0 && box.height > 0)
+          .map((box) => [box.left + box.width / 2, box.top + box.height / 2]);
+      const hits = ([x, y]) => Node.prototype.contains.call(element, document.elementFromPoint(x, y));
+      if (!centres().length) return "the element has no box";
+      if (!hits(centres()[0])) reveal(element);
+      // The centre of a link that wraps may lie between its lines.
+      return centres().find(hits) ?? centres()[0];
+    },
+
+    // Whether the element took the focus.
+    focus({ selector }) {
+      if (selector === null) return true;
+      const element = first(selector);
+      if (!element) throw new Fault("error", "nothing matches the selector", selector);
+      if (element === document.activeElement) return true;
+      // Keys meant for a field that refuses them must not land in the previous one.
+      document.activeElement?.blur?.();
+      element.focus?.();
+      if (!element.contains(document.activeElement)) return false;
+      if (element.matches(":read-write")) getSelection().modify("move", "forward", "documentboundary");
+      return true;
+    },
+
+    // After a call that ran out of time: how far it got. It then goes no further.
+    abandon() {
+      if (!earlier) return null;
+      earlier.abandoned = true;
+      return earlier.at;
+    },
+  };
+
+  const earlier = window[PROGRESS];
+  const progress = (window[PROGRESS] = { at: 0, abandoned: false });
+  const began = performance.now();
+  const answers = [];
+  try {
+    for (const operation of operations) {
+      const runs = !operation.gate || (await holds("condition", operation.gate));
+      if (progress.abandoned) break;
+      answers.push(runs ? { value: (await OPERATIONS[operation.op](operation)) ?? null } : null);
+      // The rest goes in a call of its own, so that each task has the whole time limit.
+      if (progress.abandoned || performance.now() - began > budgetMs) break;
+      progress.at++;
+    }
+    return { answers };
+  } catch (error) {
+    return { answers, fault: { ...(error instanceof Fault ? error : thrown("the task", error)) } };
+  }
+}
