@@ -16,7 +16,7 @@ JsonPath = tuple[str | int, ...]
 _TOKEN = re.compile(
     r"""//[^\n]*+ | /\*.*?(?:\*/|\Z)
     | (?P<mark>[{}\[\],:])
-    | (?P<quote>["']) (?P<quoted>(?:(?!(?P=quote))[^\\]|\\.?)*+) (?P=quote)?
+    | (?P<quote>["']) (?P<quoted>(?:[^"'\\]++|\\.?|(?!(?P=quote)).)*) (?P=quote)?
     | (?P<bare>[^\s\ufeff{}\[\],:"'/]++)""",
     re.VERBOSE | re.DOTALL,
 )

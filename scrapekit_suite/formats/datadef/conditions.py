@@ -13,6 +13,7 @@ from scrapekit_suite.formats.datadef.links import (
     as_lower,
     as_text,
     compile_choices,
+    is_link,
     with_places,
 )
 from scrapekit_suite.formats.datadef.tree import Dialect
@@ -33,6 +34,16 @@ def among(read: Property, choices: Choices) -> Condition:
         return Condition(lambda node, run: read(node) in choices.at(run), True, (read, choices))
     fixed = choices.fixed
     return Condition(lambda node, _: read(node) in fixed)
+
+
+def among_or_any(read: Property, choices: Choices) -> Condition:
+    """For a lone link, whose null means what a literal null does: anything that is there."""
+
+    def holds(node: Any, run: Run) -> bool:
+        value = read(node)
+        return value is not MISSING and not choices.at(run).isdisjoint((value, None))
+
+    return Condition(holds, True, (read, choices))
 
 
 def all_of(conditions: Sequence[Condition]) -> Condition:
@@ -69,15 +80,18 @@ def compile_conditions(step: Keywords, scope: Scope) -> Iterator[Condition]:
                 )
     keyword = "attrs" if scope.dialect is Dialect.HTML else "childkeys"
     for name in keyword, f"not{keyword}":
+        if (given := step.get(name, (dict, list))) is None:
+            continue
         alternatives = []
-        for entries, place in with_places(step.get(name, (dict, list), []), step / name):
+        for entries, place in with_places(given, step / name):
             if not isinstance(entries, dict):
                 place.warn(f"this entry of {name!r} is ignored", "write an object: {name: value}")
                 continue
             each = [_entry(key, value, place / key, scope) for key, value in entries.items()]
             alternatives.append(all_of(each if name == keyword else list(map(_opposite, each))))
-        if alternatives:
-            yield _any_of(alternatives)
+        if not alternatives:
+            (step / name).warn(f"an empty {name!r} matches nothing", "remove it")
+        yield _any_of(alternatives)
 
 
 def _opposite(condition: Condition) -> Condition:
@@ -95,7 +109,8 @@ def _entry(name: str, wanted: Any, place: Place, scope: Scope) -> Condition:
     entries = (
         with_places(wanted["not"], place / "not") if is_negated else with_places(wanted, place)
     )
-    equal = among(read, compile_choices(entries, scope, as_text if is_html else as_is))
+    match = among_or_any if is_link(wanted) else among
+    equal = match(read, compile_choices(entries, scope, as_text if is_html else as_is))
     return all_of([present, _opposite(equal)]) if is_negated else equal
 
 

@@ -184,13 +184,14 @@ class DataDef:
     def find_value(self, path: list[Any], start: Any) -> Any:
         """The result of one value path from a node, or from the start node of a page or tree."""
         run = Run(self.today())
-        if not isinstance(start, Node):
+        if not isinstance(start, Node | NullNode):
             tree = self.parse(start)
             start = self._rows[tree.dialect].start_node(tree.root, run)
+        if start is NULL_NODE:
+            self._warn(ParseWarning, self._no_start.message, self._no_start.position)
+            return None
         source = Source.of(json.dumps(list(path)), "<path>")
         findings = Findings(JsonSource(source))
-        if start is NULL_NODE:
-            return None
         scope = self._scope(start.dtree.dialect, self.keywords)
         value_path = compile_value_path(json.loads(source.text), Place(findings), scope)
         if findings.errors:

@@ -51,7 +51,7 @@ def _cannot_split(_: str) -> list[Any]:
 
 
 def _timestamp(step: Keywords, _: Scope, zone: tzinfo = UTC) -> Convert:
-    per_second = step.get("multiplier", int, 1)
+    per_second = step.get("multiplier", int) or 1
     return lambda value, _: datetime.fromtimestamp(to_int(value) // per_second, zone)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import Problem
-from scrapekit_suite.core.model import Definition, Extractor, Item, RequestOptions, Skipped
+from scrapekit_suite.core.model import Definition, Item, RequestOptions, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
@@ -34,22 +34,12 @@ def compile_definition(
         warnings.append(Problem(position, f"{error}, so it is ignored", "use one such as utf-8"))
     return Definition(
         name=f"{source.stem}-{source.member}" if source.member else source.stem,
-        steps=_Steps(_Items(data_def, visits)),
+        steps={START_STEP: _Items(data_def, visits)},
         start=visits.starts(),
         encoding=encoding,
         requests=RequestOptions(visits.fixed_headers, data_def.cookies),
         warnings=tuple(warnings),
     )
-
-
-class _Steps(dict[str, Extractor]):
-    """Every step is the start step, with a page's details after its name."""
-
-    def __init__(self, extractor: Extractor) -> None:
-        super().__init__({START_STEP: extractor})
-
-    def __missing__(self, step: str) -> Extractor:
-        return self[START_STEP]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +48,7 @@ class _Items:
     visits: Visits
 
     def extract(self, page: Page) -> Iterator[Item | Skipped]:
-        today = self.visits.current_date(page.visit.step)
+        today = self.visits.current_date(page.visit)
         try:
             # A crawl has its closing report. Anyone else would hear nothing but for warnings.
             result = self.data_def.extract(page.text, today=today, warn=not page.visit.url)

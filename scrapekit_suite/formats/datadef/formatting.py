@@ -50,7 +50,7 @@ def compile_formatting(step: Keywords, is_timestamp: bool) -> Iterator[Convert]:
         yield attempt(lambda value, _: to_int(value) // divisor, step / "divider", message)
     elif divisor == 0:
         (step / "divider").warn("a 'divider' of 0 is ignored", "remove it")
-    if (table := step.get("replace", dict)) is not None:
+    if table := step.get("replace", dict):
         yield _replace({key.lower(): entry for key, entry in table.items()})
 
 
@@ -78,8 +78,9 @@ def _edits(step: Keywords) -> Iterator[Callable[[str], str]]:
         yield lambda text: without_suffix(text, suffix)
     entries = step.entries("sub")
     for (source, place), (template, _) in zip(entries[::2], entries[1::2], strict=False):
-        if replace := place.replacer(source, template):
-            yield from (replace, str.strip)
+        if not (replace := place.replacer(source, template)):
+            break
+        yield from (replace, str.strip)
     if len(entries) % 2:
         entries[-1][1].warn("this last entry of 'sub' is ignored", "add its replacement")
 

@@ -89,8 +89,8 @@ def _choose(arguments: list[Any], call: Call) -> Any:
 
 
 def _longest(arguments: list[Any], call: Call) -> str:
-    texts = (each.strip() for each in (call.default, *arguments) if isinstance(each, str))
-    return max(texts, key=len, default="")
+    texts = (each for each in (call.default, *arguments) if isinstance(each, str))
+    return max(texts, key=len, default="").strip()
 
 
 def _first_filled(arguments: list[Any], call: Call) -> Any:

@@ -18,12 +18,12 @@ MAX_NESTING = 5_000
 _NAME = r"[a-zA-Z][^\s/>]*+"
 _ATTRIBUTE_NAME = r"[^\s/>][^\s/=>]*+"
 _VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
-_ATTRIBUTES = rf"(?:[\s/]*+{_ATTRIBUTE_NAME}(?:\s*+=++\s*+{_VALUE})?+)*+"
+_ATTRIBUTES = rf"(?>(?:[\s/]*+{_ATTRIBUTE_NAME}(?:\s*+=++\s*+{_VALUE})?)*)"
 _ATTRIBUTE = re.compile(rf"({_ATTRIBUTE_NAME})(?:\s*+(=)=*+\s*+({_VALUE}))?", re.ASCII)
 # Text, then the markup that ends it. Markup that is never closed takes the rest of the page, so
 # that nothing is scanned twice.
 _TOKEN = re.compile(
-    rf"""((?:[^<]++|<(?![a-zA-Z!?]|/[a-zA-Z]))*+)
+    rf"""((?>[^<]*+(?:<(?![a-zA-Z!?]|/[a-zA-Z])[^<]*+)*))
     (?: <((?i:(script|style))(?=[\s/>])|{_NAME}) ({_ATTRIBUTES}) [\s/]*?
         (?: (/)> | > (?(3)(.*?)(?=</(?i:\3)[\s/>]|\Z)) )
       | </({_NAME})[^>]*+>
@@ -31,6 +31,7 @@ _TOKEN = re.compile(
       | (<).* | \Z )""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
+_XML = re.compile(r"\s*<\?xml")
 _END_TAG_SCAN = re.compile(rf"<(?:/({_NAME})|[a-zA-Z/!?])[^>]*+", re.ASCII)
 
 
@@ -104,7 +105,10 @@ class HtmlTree(Tree):
         self.root = HtmlNode(self, None, "root", "")
         ended = {name.lower() for name in set(_END_TAG_SCAN.findall(text))}
         self._build(text, ended.difference(name.lower() for name in autoclose_tags))
-        if "html" not in ended and self.root.children_by_tag("html"):
+        # The element that holds the whole page must end: <html>, or the first one of XML.
+        tags = [node.tag for node in self.root.children]
+        outermost = "html" if "html" in tags else tags and _XML.match(text) and tags[0]
+        if outermost and outermost not in ended and len(tags) > 1:
             self.is_cut_off = True
 
     def _build(self, page: str, containers: set[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 _PIECE = re.compile(
-    r"\\.|\(\?(?P<flags>[iLmsux]+)\)|(?P<set>\[\^?\]?(?:\\.|[^\]\\])*+\]?)", re.DOTALL
+    r"\\.|\(\?(?P<flags>[iLmsux]+)\)|(?P<set>\[\^?\]?(?:\\.|[^\]\\])*\]?)", re.DOTALL
 )
 # Python 3 reserves doubled signs and "[" inside a set.
 _IN_SET = re.compile(r"\\.|[\[&~|]|(?<=-)-", re.DOTALL)

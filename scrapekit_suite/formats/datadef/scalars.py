@@ -56,9 +56,16 @@ def without_suffix(text: str, suffix: str) -> str:
     return trimmed[:cut].strip() if trimmed[cut:].lower() == suffix.lower() else text
 
 
+def _upper(text: str) -> str:
+    """Letter for letter, as in Python 2: "ß" does not become "SS"."""
+    if len(upper := text.upper()) == len(text):
+        return upper
+    return "".join(char if len(char.upper()) > 1 else char.upper() for char in text)
+
+
 TEXT_TYPES: dict[str, Callable[[Any], str]] = {
     "string": str,
     "lower": lambda value: str(value).lower(),
-    "upper": lambda value: str(value).upper(),
-    "capitalize": lambda value: str(value).capitalize(),
+    "upper": lambda value: _upper(str(value)),
+    "capitalize": lambda value: _upper(str(value)[:1]) + str(value)[1:].lower(),
 }

@@ -7,7 +7,13 @@ from operator import attrgetter
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.formats.datadef.conditions import Condition, all_of, among, compile_conditions
+from scrapekit_suite.formats.datadef.conditions import (
+    Condition,
+    all_of,
+    among,
+    among_or_any,
+    compile_conditions,
+)
 from scrapekit_suite.formats.datadef.context import Run, Scope
 from scrapekit_suite.formats.datadef.json_tree import MISSING
 from scrapekit_suite.formats.datadef.keywords import Keywords
@@ -75,8 +81,9 @@ def _html_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | 
     if keyword:
         choices = compile_choices(with_places(step.raw(keyword), step / keyword), scope, as_lower)
         if choices.links:
-            conditions.insert(0, among(attrgetter("tag"), choices))
-        elif None not in choices.fixed:
+            match = among_or_any if keyword == "tag" else among
+            conditions.insert(0, match(attrgetter("tag"), choices))
+        elif step.raw(keyword) is not None:
             tags = choices.fixed
     if step.raw("index") is None:
         return Selector(_search(conditions, backwards, tags))
@@ -176,13 +183,13 @@ def _looked_up(move: Move, read: Callable[[Any], Any], choices: Choices, backwar
     """Rows that each look up an entry of a long list share one index of it."""
 
     def look_up(node: Node, run: Run) -> Iterable[Node]:
-        if len(node.children) < _MANY:
+        if len(node.children) < _MANY or None in (wanted := choices.at(run)):
             return move(node, run)
         if (index := run.memo.get((look_up, node))) is None:
             index = run.memo[look_up, node] = {}
             for child in move(node, run):
                 index.setdefault(read(child), []).append(child)
-        groups = [index[value] for value in choices.at(run) if value in index]
+        groups = [index[value] for value in wanted if value in index]
         return merge(*groups, key=_CHILD_INDEX, reverse=backwards)
 
     return look_up

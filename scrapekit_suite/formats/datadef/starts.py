@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from hashlib import blake2s
 from itertools import islice
 from urllib.parse import quote, urlencode
 
 from scrapekit_suite.core.errors import DefinitionError, Problem
 from scrapekit_suite.core.starts import MAX_HOSTS_IN_A_PATTERN, Starts
 from scrapekit_suite.core.urls import host_of, web_url
-from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.datadef.arguments import Arguments
 from scrapekit_suite.formats.datadef.data_def import DataDef
 from scrapekit_suite.formats.datadef.request import Part, Variables, no_request, whole_number
@@ -19,21 +18,21 @@ from scrapekit_suite.formats.datadef.status import UrlWarning
 _PAST_THE_HOST = re.compile(r"://[^/?#]*[/?#]")
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_DAY = re.compile(r" day=(\S+)")
 # The bits of tvgrabpyAPI's `url-type` that say that a page holds more than one day.
 _SEVERAL_DAYS = 12
 
 
 class Visits:
-    """A visit's step carries what its page must be read with, through queues and redirects."""
+    """A visit carries the day that its page is read on, through queues and redirects."""
 
     def __init__(self, data_def: DataDef, arguments: Arguments) -> None:
         self._data_def, self._arguments = data_def, arguments
         self._parts = parts = data_def.request_parts
         self._names = arguments.names_read_by(parts.parts)
         self._offset = _day_variable(data_def)
-        # A bad range is a fault in the arguments, whatever is done with the definition.
+        # A bad range or day is a fault in the arguments, whatever the definition is used for.
         self._first = next(arguments.combinations(self._names))
+        self._day(self._first, data_def.today())
         self.fixed_headers = {
             name: _header(name, part, {}, date.min)
             for name, part in parts.headers.items()
@@ -49,10 +48,10 @@ class Visits:
         except DefinitionError as error:
             return error.problems[0]
 
-    def current_date(self, step: str) -> date | None:
+    def current_date(self, visit: Visit) -> date | None:
         """The day of a one-day page. A page from elsewhere has one if `offset` is one number."""
-        if named := _DAY.search(step):
-            return date.fromisoformat(named[1])
+        if "day" in visit.values:
+            return date.fromisoformat(visit.values["day"])
         if self._offset and len(list(islice(self._arguments.values_of(self._offset), 2))) == 1:
             return self._day(self._first, self._data_def.today())
         return None
@@ -78,13 +77,9 @@ class Visits:
             for name, part in self._parts.headers.items()
             if name not in self.fixed_headers
         }
-        step = START_STEP
-        if self._offset:
-            step += f" day={self._day(variables, today)}"
-        if headers:
-            # Requests that differ only in a header are different pages.
-            step += f" headers={blake2s(ascii(headers).encode(), digest_size=8).hexdigest()}"
-        return Visit(self._web_url(address), step, headers=headers)
+        values = {"day": self._day(variables, today).isoformat()} if self._offset else {}
+        # Requests that differ only in a header are different pages.
+        return Visit(self._web_url(address), headers=headers, values=values, once=not headers)
 
     def _day(self, variables: Variables, today: date) -> date:
         try:
