@@ -13,6 +13,6 @@ setup(
     name="project",
     packages=find_packages(include=["scrapekit_suite*", "spiders*", "pipelines*", "middlewares*"]),
     py_modules=["settings"],
-    package_data={"spiders": ["definitions/**/*"]},
+    package_data={"spiders": ["definitions/**/*"], "": ["*.js", "js/*.js"]},
     entry_points={"scrapy": ["settings = settings"]},
 )

@@ -111,11 +111,7 @@ class Pool:
             await asyncio.wait([tidying])
             if not progress.live.is_dead:
                 return progress
-        try:
-            return await self.open()
-        except RetryableError:
-            # The browser may have died just now, and then this starts another.
-            return await self.open()
+        return await self.open()
 
     async def set_user_agent(self, progress: Progress, user_agent: str | None) -> None:
         if user_agent != progress.user_agent:

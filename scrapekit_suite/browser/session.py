@@ -36,18 +36,11 @@ class Session:
         self._is_stale = False
 
     async def open(self) -> LivePage:
-        browser = await self._chromium.browser()
         try:
-            async with asyncio.timeout(_OPEN_SECONDS):
-                context = await self._context_in(browser)
-                page = await context.new_page()
-                cdp = await context.new_cdp_session(page)
-                target = await cdp.send("Target.getTargetInfo")
-        except Exception as error:
-            self._chromium.give_up(browser)
-            raise RetryableError("the browser could not open a tab") from error
-        page.on("popup", lambda popup: in_background(popup.close()))
-        return LivePage(page, cdp, target["targetInfo"])
+            return await self._open()
+        except RetryableError:
+            # The browser may have died just now, and then this starts another.
+            return await self._open()
 
     def back_up_cookies(self) -> None:
         self._is_stale = True
@@ -65,6 +58,20 @@ class Session:
     async def close(self) -> None:
         if self._context:
             await asyncio.wait([in_background(self._context.close())], timeout=_OPEN_SECONDS)
+
+    async def _open(self) -> LivePage:
+        browser = await self._chromium.browser()
+        try:
+            async with asyncio.timeout(_OPEN_SECONDS):
+                context = await self._context_in(browser)
+                page = await context.new_page()
+                cdp = await context.new_cdp_session(page)
+                target = await cdp.send("Target.getTargetInfo")
+        except Exception as error:
+            self._chromium.give_up(browser)
+            raise RetryableError("the browser could not open a tab") from error
+        page.on("popup", lambda popup: in_background(popup.close()))
+        return LivePage(page, cdp, target["targetInfo"])
 
     async def _copy_cookies(self) -> None:
         while self._is_stale and self._context:

@@ -8,7 +8,6 @@ from itemadapter import ItemAdapter
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
@@ -47,14 +46,11 @@ class SuiteSpider(Spider):
     browsing: Browsing | None
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        # The safe defaults come with the add-on, so never run without it.
-        addon = load_object("scrapekit_suite.Addon")
-        settings.setdefault_in_component_priority_dict("ADDONS", addon, 100)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *_: Any, **args: Any) -> Self:
+        # The safe defaults come with the add-on, so never run without it. Any earlier than this,
+        # a runner that is handed a ready crawler would overwrite the setting.
+        addon = load_object("scrapekit_suite.Addon")
+        crawler.settings.setdefault_in_component_priority_dict("ADDONS", addon, 100)
         # Arguments never reach __init__, where `-a parse=1` would replace a method.
         job = {"_job": args.pop("_job")} if "_job" in args else {}
         spider = super().from_crawler(crawler, **job)

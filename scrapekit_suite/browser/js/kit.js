@@ -1,9 +1,21 @@
 // The runtime of every document. It runs before the page, so what it keeps here is still genuine.
 (name, loadJQuery) => {
-  const { parse, stringify } = JSON;
+  const { parse, stringify: genuineStringify } = JSON;
   const { defineProperty } = Object;
   const evalGlobally = eval;
   const Compile = Function;
+
+  // Old libraries give every array a `toJSON` that turns it into text.
+  const stringify = (value) => {
+    const owners = [Object.prototype, Array.prototype, String.prototype, Number.prototype];
+    const added = owners.map((owner) => Object.getOwnPropertyDescriptor(owner, "toJSON"));
+    owners.forEach((owner, index) => added[index] && delete owner.toJSON);
+    try {
+      return genuineStringify(value);
+    } finally {
+      owners.forEach((owner, index) => added[index] && defineProperty(owner, "toJSON", added[index]));
+    }
+  };
 
   const consoleHelpers = {
     $: (css, root = document) => root.querySelector(css),
