@@ -117,7 +117,8 @@ class HtmlTree(Tree):
         # Text goes to `last`: as its text if it is still the current node, else as its tail.
         current = last = self.root
         run = ""
-        for text, tag, _, markup, slash, raw, end, unfinished in _TOKEN.findall(page):
+        for token in _TOKEN.finditer(page):
+            text, tag, _, markup, slash, raw, end, unfinished = token.groups("")
             if text:
                 if has_controls:
                     text = replace_controls(text)
