@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from scrapekit_suite.core.flow import Run, Tab
+from scrapekit_suite.core.flow import RetryableError, Run, Tab
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.skrapr.program import Program, Rule
 from scrapekit_suite.formats.skrapr.state import State
@@ -49,12 +49,15 @@ class SkraprFlow:
 
     async def visit(self, visit: Visit) -> None:
         """Load a page in a tab of its own, and apply the rules to it."""
-        async with self._run.tab(user_agent=visit.headers.get("User-Agent")) as tab:
-            # A queued visit has no use for its depth here, which therefore counts its failures.
-            unit = Unit(self._state, "a target", failures=visit.depth)
-            outcome = await unit.attempt(tab, visit.url)
-            if outcome is Outcome.DONE:
-                await self.apply_rules(tab)
+        # Skrapr has no use for a visit's depth, which therefore counts its failures.
+        unit = Unit(self._state, "a target", failures=visit.depth)
+        try:
+            async with self._run.tab(user_agent=visit.headers.get("User-Agent")) as tab:
+                outcome = await unit.attempt(tab, visit.url)
+                if outcome is Outcome.DONE:
+                    await self.apply_rules(tab)
+        except RetryableError as no_tab:
+            outcome = unit.fail(no_tab, visit.url)
         if outcome is Outcome.AGAIN:
             self._run.queue(visit._replace(depth=unit.failures))
 

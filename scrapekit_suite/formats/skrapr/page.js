@@ -3,6 +3,7 @@
 async (kit, operations, budgetMs, loadMs) => {
   const PROGRESS = Symbol.for("scrapekit.skrapr");
   const XHTML = "http://www.w3.org/1999/xhtml";
+  const SCRIPT_TYPE = /^(module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)$/i;
 
   class Fault {
     constructor(kind, message, detail = "") {
@@ -12,10 +13,13 @@ async (kit, operations, budgetMs, loadMs) => {
 
   const thrown = (label, error, code = "") => {
     const text = kit.describe(error);
-    const name = /^\w*(Error|Exception)\b/.exec(text);
+    // These speak of the code, and so read the same on every page. Others may quote the page.
+    const isOfTheCode = /^(Type|Reference|Syntax)Error: (?!.*JSON).{0,150}$/.test(text);
+    const kind = /^\w*(Error|Exception)\b/.exec(text)?.[0] ?? "an exception";
+    const what = isOfTheCode ? text : kind;
     const lacksJQuery = window.jQuery === undefined && /(^|[^\w$])(\$|jQuery)\s*[(.]/.test(code);
     const hint = lacksJQuery ? " (the page has no jQuery: is EnsureJQuery missing?)" : "";
-    return new Fault("error", `${label} threw ${name ? name[0] : "an exception"}${hint}`, text);
+    return new Fault("error", `${label} threw ${what}${hint}`, isOfTheCode ? "" : text);
   };
   const evaluate = async (label, code, run, convert) => {
     try {
@@ -30,26 +34,23 @@ async (kit, operations, budgetMs, loadMs) => {
 
   const select = (method, selector) => {
     try {
-      return Document.prototype[method].call(document, selector);
+      return document[method](selector);
     } catch {
       throw new Fault("error", "the selector is not valid CSS", selector);
     }
   };
   const first = (selector) => select("querySelector", selector);
   const all = (selector) => [...select("querySelectorAll", selector)];
-  // A form's fields hide its own members: <input name="attributes">.
-  const call = (element, method, ...args) => Element.prototype[method].apply(element, args);
-  const attributesOf = Object.getOwnPropertyDescriptor(Element.prototype, "attributes").get;
+  // A form's fields hide its methods (<input name="remove">), and a page may have its own `Node`.
+  const plain = document.createElementNS(XHTML, "div");
+  const call = (element, method, ...args) => plain[method].apply(element, args);
+  const attributesOf = (element) =>
+    call(element, "getAttributeNames").map((name) => [name, call(element, "getAttribute", name)]);
 
   const linkOf = (element) => {
     const href = call(element, "getAttribute", "href");
-    const isHtml = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
-    if (href === null || isHtml) return href === null ? null : element.href;
-    try {
-      return new URL(href, document.baseURI).href;
-    } catch {
-      return href;
-    }
+    if (href === null) return null;
+    return Object.assign(document.createElementNS(XHTML, "a"), { href }).href;
   };
   const base = () => [document.baseURI, document.characterSet];
   const storage = () => {
@@ -110,12 +111,12 @@ async (kit, operations, budgetMs, loadMs) => {
     value: ({ code }) => script(code, asJson),
     run: ({ code }) => script(code, () => null),
 
-    async assert({ assertions, message }) {
+    async assert({ assertions, message, detail }) {
       let fault = null;
       for (const assertion of assertions) {
         try {
           if (await holds("assertion", assertion)) return null;
-          fault = new Fault("assertion", "the assertion failed", message);
+          fault = new Fault("assertion", message, detail);
         } catch (error) {
           fault ??= error;
         }
@@ -140,10 +141,7 @@ async (kit, operations, budgetMs, loadMs) => {
         .filter((link) => link !== null),
 
     elements: ({ selector, withStorage }) => ({
-      elements: all(selector).map((element) => [
-        [...attributesOf.call(element)].map(({ name, value }) => [name, value]),
-        linkOf(element),
-      ]),
+      elements: all(selector).map((element) => [attributesOf(element), linkOf(element)]),
       ...surroundings(withStorage),
     }),
     data: async ({ code, withStorage }) => ({
@@ -163,7 +161,7 @@ async (kit, operations, budgetMs, loadMs) => {
     async script({ url, contents, type, isAsync }) {
       const properties = { type, async: isAsync };
       if (url === null) await runInline(contents, { ...properties, async: false });
-      else if (/^(module)?$|(java|ecma|j|live)script/i.test(type)) await loadScript(url, properties);
+      else if (SCRIPT_TYPE.test(type)) await loadScript(url, properties);
       // The browser never fetches a script of another type.
       else append(document.body, "script", { ...properties, src: url });
     },
@@ -192,10 +190,10 @@ async (kit, operations, budgetMs, loadMs) => {
     async scrollToEnd({ waitMs }) {
       const root = () => document.scrollingElement ?? document.documentElement;
       const height = () => root().scrollHeight + (document.body?.scrollHeight ?? 0);
-      const [before, deadline] = [height(), performance.now() + waitMs];
+      const [before, deadline] = [height(), Date.now() + waitMs];
       root().scrollTo({ top: root().scrollHeight, behavior: "instant" });
       await reaction();
-      while (height() <= before && performance.now() < deadline) await sleep(20);
+      while (height() <= before && Date.now() < deadline) await sleep(20);
       return height() > before;
     },
 
@@ -208,7 +206,7 @@ async (kit, operations, budgetMs, loadMs) => {
         [call(element, "getBoundingClientRect"), ...call(element, "getClientRects")]
           .filter((box) => box.width > 0 && box.height > 0)
           .map((box) => [box.left + box.width / 2, box.top + box.height / 2]);
-      const hits = ([x, y]) => Node.prototype.contains.call(element, document.elementFromPoint(x, y));
+      const hits = ([x, y]) => call(element, "contains", document.elementFromPoint(x, y));
       if (!centres().length) return "the element has no box";
       if (!hits(centres()[0])) reveal(element);
       // The centre of a link that wraps may lie between its lines.
@@ -225,8 +223,16 @@ async (kit, operations, budgetMs, loadMs) => {
       document.activeElement?.blur?.();
       element.focus?.();
       if (!element.contains(document.activeElement)) return false;
-      if (element.matches(":read-write")) getSelection().modify("move", "forward", "documentboundary");
+      // The caret starts in front of what a field already holds.
+      const isField = element.matches(":read-write");
+      if (isField) document.getSelection().modify("move", "forward", "documentboundary");
       return true;
+    },
+
+    takesLines() {
+      let element = document.activeElement;
+      while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+      return element instanceof HTMLTextAreaElement || !!element?.isContentEditable;
     },
 
     // After a call that ran out of time: how far it got. It then goes no further.
@@ -239,7 +245,7 @@ async (kit, operations, budgetMs, loadMs) => {
 
   const earlier = window[PROGRESS];
   const progress = (window[PROGRESS] = { at: 0, abandoned: false });
-  const began = performance.now();
+  const began = Date.now();
   const answers = [];
   try {
     for (const operation of operations) {
@@ -247,7 +253,7 @@ async (kit, operations, budgetMs, loadMs) => {
       if (progress.abandoned) break;
       answers.push(runs ? { value: (await OPERATIONS[operation.op](operation)) ?? null } : null);
       // The rest goes in a call of its own, so that each task has the whole time limit.
-      if (progress.abandoned || performance.now() - began > budgetMs) break;
+      if (progress.abandoned || Date.now() - began > budgetMs) break;
       progress.at++;
     }
     return { answers };

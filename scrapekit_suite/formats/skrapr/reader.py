@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
@@ -71,8 +72,10 @@ class Reader:
                 self._keep(values, wanted, result, at)
         for each in properties:
             if each.required and each.field not in values and each.field not in faulty:
-                hint = f'add "{each.names[0]}" with a value that is not blank'
-                self._findings.errors.append(Finding(path, f"{each.names[0]} is missing", hint))
+                name = each.names[0]
+                close = get_close_matches(name, [k for k in data if k.lower() not in known], n=1)
+                hint = f"is {close[0]!r} meant to be {name!r}?" if close else f'add "{name}"'
+                self._findings.errors.append(Finding(path, f"{name} is missing", hint))
         return values if len(self._findings.errors) == errors_before else None
 
     def _keep(self, values: dict[str, Any], wanted: Property, value: Any, path: JsonPath) -> None:

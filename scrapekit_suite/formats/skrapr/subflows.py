@@ -10,7 +10,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from scrapekit_suite.core.flow import SessionStorage
+from scrapekit_suite.core.flow import RetryableError, SessionStorage
 from scrapekit_suite.formats.skrapr.context import Context
 from scrapekit_suite.formats.skrapr.state import Deliveries
 from scrapekit_suite.formats.skrapr.steps import Step, token_names, walk
@@ -49,7 +49,7 @@ class SubFlows:
                     for _ in range(min(lanes, len(line))):
                         group.create_task(self._lane(line))
             except ExceptionGroup as faults:
-                # No tab could be had. The parent's unit knows what each kind of fault means.
+                # Only what ends the whole run gets this far, and it must be known for what it is.
                 raise faults.exceptions[0] from None
 
     def _generate(self, elements: Iterable[Tokens]) -> Iterator[_SubFlow]:
@@ -80,8 +80,11 @@ class SubFlows:
     async def _detached(self, flow: _SubFlow) -> Outcome:
         state, user_agent = self.parent.state, self.parent.tab.user_agent
         turn = nullcontext() if flow.overlaps or self.parent.has_turn else state.turn
-        async with turn, state.run.tab(user_agent=user_agent, storage=self.storage) as tab:
-            return await flow.unit.attempt(tab)
+        try:
+            async with turn, state.run.tab(user_agent=user_agent, storage=self.storage) as tab:
+                return await flow.unit.attempt(tab)
+        except RetryableError as no_tab:
+            return flow.unit.fail(no_tab, self.parent.tab.url)
 
     async def _in_order(self, line: deque[_SubFlow]) -> None:
         tab = self.parent.tab

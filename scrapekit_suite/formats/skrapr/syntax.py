@@ -8,17 +8,18 @@ from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.formats.skrapr.problems import discreet
 
-MAX_DEPTH = 50
-# The JSON5 parser is hundreds of times slower than the strict one.
+MAX_DEPTH = 100
+# The JSON5 parser needs far more stack than the strict one, and far more time.
+MAX_JSON5_DEPTH = 30
 MAX_JSON5_CHARACTERS = 256 * 2**10
 
 
 def parse(source: Source) -> dict[str, Any]:
     try:
-        data = _checked(_loads(source), MAX_DEPTH)
+        data = _loads(source)
     except RecursionError:
-        message = f"this file is nested more than {MAX_DEPTH} levels deep"
-        raise _refusal(source.position(), message, "simplify it") from None
+        hint = f"keep to {MAX_JSON5_DEPTH} levels, or {MAX_DEPTH} in strict JSON"
+        raise _refusal(source.position(), "this file is nested too deeply", hint) from None
     if not isinstance(data, dict):
         hint = 'begin with {"startup": [{"name": "Navigate", "url": "https://example.com/"}]}'
         raise _refusal(source.position(), "a Skrapr definition is an object", hint)
@@ -27,7 +28,7 @@ def parse(source: Source) -> dict[str, Any]:
 
 def _loads(source: Source) -> Any:
     try:
-        return json.loads(source.text)
+        return _checked(json.loads(source.text), MAX_DEPTH)
     except json.JSONDecodeError as error:
         not_strict = source.position(error.lineno, error.colno)
     except ValueError:
@@ -39,7 +40,7 @@ def _loads(source: Source) -> Any:
 
     data, fault, offset = json5.parse(source.text)
     if not fault:
-        return data
+        return _checked(data, MAX_JSON5_DEPTH)
     before = source.text[:offset]
     found = source.text[offset : offset + 1]
     hint = "look for a missing or extra comma, quote or bracket about here"

@@ -22,6 +22,8 @@ class Tokens:
     # The element's `href`, made absolute.
     link: str | None = None
     outer: "Tokens | None" = None
+    # Attributes have no {{this}}, which is then the outer element's.
+    is_data: bool = False
     # Whether {{href}} stands for {{$href}}, as on an assertion's second try.
     resolves_href: bool = False
 
@@ -60,7 +62,7 @@ class Tokens:
         if (value := _member(self.element, name)) is not _MISSING:
             return value
         value, path = self.element, name.split(".")
-        for key in path[path[0].lower() == "this" :]:
+        for key in path[self.is_data and path[0].lower() == "this" :]:
             value = _member(value, key)
         return value
 

@@ -103,11 +103,14 @@ class Unit:
         await run_steps(context, steps, in_rule=self.is_firing)
 
     def _failed(self, context: Context, error: FlowError) -> Outcome:
+        return self.fail(error, context.loading or context.tab.url, context.where)
+
+    def fail(self, error: FlowError, url: str, where: str = "") -> Outcome:
+        """Count a failed attempt, and report the unit if that was its last."""
         self.failures += 1
-        reason = f"{context.where or self.label}: {error}"
-        url = context.loading or context.tab.url
+        reason = f"{where or self.label}: {error}"
         retryable = isinstance(error, RetryableError)
-        if retryable and self.failures < context.settings.attempts:
+        if retryable and self.failures < self.state.run.settings.attempts:
             logger.debug("Trying again after %s (on %s)", reason, url)
             return Outcome.AGAIN
         self.state.run.fail(reason, url, "; ".join(getattr(error, "__notes__", ())))

@@ -34,7 +34,9 @@ def drive(write, scrapekit):
 
     def run(site, definition, *arguments, env=None, **settings):
         write("a.json", as_text(definition).replace("{{BASE}}", site.url).encode())
-        options = as_options({**ANY_HEALTH, "SCRAPEKIT_PAUSE_SCALE": 0, **settings})
+        options = as_options(
+            {**ANY_HEALTH, "SCRAPEKIT_PAUSE_SCALE": 0, "LOG_LEVEL": "WARNING", **settings}
+        )
         done = scrapekit("run", "a.json", *arguments, *options, env=env)
         assert done.status == 0, done.log
         return done

@@ -67,7 +67,6 @@ def test_a_chain_of_pages_uses_no_call_stack(serve, drive):
         "rules": [rule(".", step, max=1100)],
         "shutdown": [scrape(name="location.hash")],
     }
-    # Chromium ignores a page that changes its URL more than 200 times in ten seconds.
     assert names(drive(serve({"/": "<p>"}), definition)) == ["#/1100"]
 
 
@@ -99,7 +98,7 @@ def test_retries(serve, drive):
     assert names(done) == ["once", "/one", "/two", "/steady", "/flaky"]
     counts = [loads(site)[path] for path in ("/list", "/throws", "/secret", "/library", "/steady")]
     assert (counts, loads(site)["/busy"]) == ([3, 1, 0, 3, 3], 6)
-    errors = [line for line in done.log.splitlines() if "ERROR" in line]
+    errors = [line for line in done.log.splitlines() if ": Failed " in line]
     assert len(errors) == 5, done.log
     assert all(part in errors[0] for part in ("startup[3]", "never true", f"{site.url}/list"))
     assert all(part in errors[1] for part in ("startup[6]", "'price'", "EnsureJQuery"))

@@ -102,7 +102,7 @@ def test_a_bad_task(bad, message, problems):
         ('{"startup": null}', "startup is missing", 1),
         ('{startup: [],\n name: "a\n"}', "line ends too early", 2),
         ("{startup: [\n{} {}]}", "unexpected character", 2),
-        ('{"startup": [], "x": ' + "[" * 60 + "]" * 60 + "}", "nested", 1),
+        ('{"startup": [], "x": ' + "[" * 100 + "]" * 100 + "}", "nested", 1),
         ("{startup: " + "[" * 5000, "nested", 1),
         ("{startup: [], name: '" + "x" * 300_000 + "'}", "strict JSON", 1),
         ('{"startup": [],\n"rules": [{"type": "Xpath", "urlPattern": "."}]}', "UrlPattern", 2),
@@ -114,6 +114,11 @@ def test_a_bad_task(bad, message, problems):
 def test_a_bad_file(text, message, line, problems):
     (problem,) = problems(text)
     assert (message in problem.message, problem.position.line) == (True, line)
+
+
+def test_json5_may_be_nested_up_to_its_limit(loaded):
+    text = "{startup: [" + "{name: 'SubFlow', tasks: [" * 14 + "],}," * 14 + "]}"
+    assert loaded(text).flow.program.startup[0].inner
 
 
 def test_a_disabled_task_needs_only_its_name(loaded):
@@ -273,7 +278,7 @@ def test_the_manual_names_every_task_and_property():
     lines = (ROOT / "docs/skrapr.md").read_text().splitlines()
     for name, kind in BUILT_IN_TASKS.items():
         (row,) = [
-            line for line in lines if line.startswith("|") and f"`{name}`" in line.split("|")[1]
+            line for line in lines if line.count("|") == 4 and f"`{name}`" in line.split("|")[1]
         ]
         own = properties_of(kind)[len(properties_of(Task)) :]
         assert [each.names[0] for each in own if f"`{each.names[0]}`" not in row] in (

@@ -18,7 +18,7 @@ def value(expression):
 
 
 def errors(done):
-    return [line for line in done.log.splitlines() if "ERROR" in line]
+    return [line for line in done.log.splitlines() if ": Failed " in line]
 
 
 def test_moving(serve, drive):
@@ -47,13 +47,15 @@ def test_moving(serve, drive):
 
 
 def test_scripts_and_the_page(serve, drive):
-    page = """<h1 id=t>Hi</h1><p>1</p><p>2</p><form a=1><input name=attributes></form>
+    page = """<h1 id=t>Hi</h1><p>1</p><p>2</p><form a=1><input name=getAttribute></form>
         <script src=/own.js></script>"""
+    own_globals = b"""const kit = 'own', operations = 'also'; var URL = '/', Node, Element;
+        Array.prototype.toJSON = () => 'as old libraries do'"""
     script = {"Content-Type": "text/javascript"}
     site = serve(
         {
             "/": (200, {**HTML, "Content-Security-Policy": "default-src 'self'"}, page.encode()),
-            "/own.js": (200, script, b"const kit = 'own', operations = 'also'"),
+            "/own.js": (200, script, own_globals),
             "/jq.js": (200, script, b"jQuery = {noConflict: all => 'theirs ' + all}"),
         }
     )
@@ -75,6 +77,7 @@ def test_scripts_and_the_page(serve, drive):
         task("SubFlow", condition="0", tasks=[say("unreached")]),
         task("SubFlow", condition="Promise.resolve(1);", tasks=[say("if")]),
         task("Scrape", script="[7, 'seven']", schema=schema),
+        click("h1"),
         each("form", value("{{a}}")),
     ]
     done = drive(site, {"startup": startup})
@@ -120,7 +123,7 @@ def test_a_value_from_the_page_stays_data(serve, drive, tmp_path):
     templates = [
         task("SimulateKeyboard", selector="textarea", input="^a{{this}}"),
         task("SimulateKeyboard", selector="input", input="{{this}}"),
-        each("#{{this}}", each('[id="{{id}}"]', value("[`{{../id}}`, $('textarea').value]"))),
+        each("#{{this}}", each('[id="{{id}}"]', value("[`{{this}}`, $('textarea').value]"))),
     ]
     timed = task("Delay", minDelay="{{ms}}", maxDelay="{{ms}}", disabled="{{#if off}}true{{/if}}")
     delays = each_of("[{ms: 1}, {ms: 'soon', off: 1}, {ms: 'soon'}]", timed, value("{{$index}}"))

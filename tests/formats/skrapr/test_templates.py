@@ -12,7 +12,9 @@ from scrapekit_suite.formats.skrapr.templates import Template
 from scrapekit_suite.formats.skrapr.tokens import Tokens, read_elements
 
 ELEMENT = '{"a": {"B": [1e-7, true]}, "x": "{{y}}", "y": "no", "none": null, "xlink:href": "l"}'
-TOKENS = Tokens(read_elements(ELEMENT), 2, outer=Tokens({"y": "out", "z": "far", "none": "n"}))
+TOKENS = Tokens(
+    read_elements(ELEMENT), 2, is_data=True, outer=Tokens({"y": "out", "z": "far", "none": "n"})
+)
 
 
 def fill(text, escape, value):

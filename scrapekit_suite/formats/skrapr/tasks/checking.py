@@ -3,15 +3,22 @@
 import asyncio
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 from scrapekit_suite.formats.skrapr.context import Context
 from scrapekit_suite.formats.skrapr.errors import BadValueError, FailedAssertionError
-from scrapekit_suite.formats.skrapr.kinds import ASSERTION, JavaScript, Milliseconds
+from scrapekit_suite.formats.skrapr.kinds import ASSERTION, TEXT, JavaScript, Milliseconds
 from scrapekit_suite.formats.skrapr.task import Operation, PageTask, QuietTask, Task, Trait
 
 _POLL_SECONDS = 0.04
+
+
+class _PageText(str):
+    """A message with a page's values in it, which faults must not be counted by."""
+
+
+_MESSAGE = replace(TEXT, escape=lambda filled: _PageText(TEXT.escape(filled)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,10 +27,13 @@ class Assert(QuietTask):
 
     # One expression, or two readings of one that uses {{href}}.
     assertion: Annotated[tuple[str, ...], ASSERTION]
-    message: str = ""
+    message: Annotated[str, _MESSAGE] = ""
 
     def operation(self) -> Operation:
-        return {"op": "assert", "assertions": self.assertion, "message": self.message}
+        message, detail = "the assertion failed", self.message
+        if detail and not isinstance(detail, _PageText):
+            message, detail = f"{message}: {detail}", ""
+        return {"op": "assert", "assertions": self.assertion, "message": message, "detail": detail}
 
 
 @dataclass(frozen=True, kw_only=True)

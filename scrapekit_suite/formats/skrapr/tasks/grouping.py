@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from scrapekit_suite.core.flow import SessionStorage, TaskError
 from scrapekit_suite.formats.skrapr.context import Context
@@ -32,6 +32,7 @@ class SubFlow(Task):
 @dataclass(frozen=True, kw_only=True)
 class _Templated(PageTask):
     traits = Trait.ONCE
+    gives_data: ClassVar[bool] = False
 
     task_templates: Templates
     shuffle: bool = False
@@ -48,8 +49,9 @@ class _Templated(PageTask):
         base = Base(*answer["base"])
         origin, entries = answer["storage"] or ("", ())
         storage = SessionStorage(origin, dict(entries)) if entries else None
+        title, url = answer["title"], answer["url"]
         tokens = (
-            Tokens(element, index, answer["title"], answer["url"], link, context.tokens)
+            Tokens(element, index, title, url, link, context.tokens, self.gives_data)
             for index, (element, link) in enumerate(self.elements(answer, base))
         )
         await SubFlows(context, self.task_templates, base, storage).run(tokens, self.shuffle)
@@ -73,6 +75,8 @@ class TemplatedSubFlow(_Templated):
 @dataclass(frozen=True, kw_only=True)
 class TemplatedScriptedSubFlow(_Templated):
     """Runs its templates for each element of a script's array, with its members as tokens."""
+
+    gives_data = True
 
     script: JavaScript
 

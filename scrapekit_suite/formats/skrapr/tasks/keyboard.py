@@ -46,7 +46,7 @@ class SimulateKeyboard(PageTask):
             for index, stroke in enumerate(strokes):
                 if index and pace:
                     await asyncio.sleep(random.uniform(0.05, 0.15) * pace)
-                await _press(context.tab.page, stroke, random.uniform(0.005, 0.05) * pace)
+                await _press(context, stroke, random.uniform(0.005, 0.05) * pace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +57,11 @@ class HumanType(SimulateKeyboard):
         return context.settings.pause_scale
 
 
-async def _press(page: "Page", stroke: Stroke, hold: float) -> None:
-    key, keyboard = stroke.key, page.keyboard
+async def _press(context: Context, stroke: Stroke, hold: float) -> None:
+    key, page = stroke.key, context.tab.page
+    keyboard = page.keyboard
+    if key in ("\n", "\r") and not await context.ask({"op": "takesLines"}):
+        key = " "  # as when it is pasted: even inserted, a line break would submit the form
     is_character = len(key) == 1
     if is_character and "Shift" in stroke.modifiers:
         key = _SHIFTED.get(key, key.upper() if len(key.upper()) == 1 else key)
@@ -70,7 +73,7 @@ async def _press(page: "Page", stroke: Stroke, hold: float) -> None:
         elif key.isprintable():
             await _press_foreign(page, key, stroke.modifiers, hold)
         else:
-            # A tab or a line break in the text is no key, which would leave the field or submit it.
+            # A tab or a line break in the text is text, and not the key of that name.
             await keyboard.insert_text(key)
     finally:
         for modifier in reversed(stroke.modifiers):
