@@ -21,7 +21,9 @@ _APPLICATION_DATA = ("today", "date-check", "total-item-count", "page-item-count
 
 def check_top_level(top: Keywords, data: Keywords) -> None:
     top.accept(*_APPLICATION_TOP)
-    data.accept(*_APPLICATION_DATA)
+    top.get("default-item-count", int)
+    for name in _APPLICATION_DATA:
+        data.get(name, list)
     top.finish((*_TOP, *_APPLICATION_TOP))
     data.finish((*_DATA, *_APPLICATION_DATA))
     if any(isinstance(data.data.get(name), list) for name in ("key-path", "iter")):

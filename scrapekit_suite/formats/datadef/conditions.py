@@ -58,12 +58,8 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
 
 
 def _any_of(conditions: Sequence[Condition]) -> Condition:
-    if len(conditions) == 1:
-        return conditions[0]
-    tests = [condition.holds for condition in conditions]
-    return Condition(
-        lambda node, run: any(test(node, run) for test in tests),
-        any(condition.is_linked for condition in conditions),
+    return (
+        conditions[0] if len(conditions) == 1 else _opposite(all_of([*map(_opposite, conditions)]))
     )
 
 
@@ -106,6 +102,9 @@ def _entry(name: str, wanted: Any, place: Place, scope: Scope) -> Condition:
     if wanted is None or wanted == [None]:
         return present
     is_negated = isinstance(wanted, dict) and "not" in wanted
+    if is_negated:
+        (negation := Keywords(wanted, place)).accept("not")
+        negation.finish(())
     entries = (
         with_places(wanted["not"], place / "not") if is_negated else with_places(wanted, place)
     )

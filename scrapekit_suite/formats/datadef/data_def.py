@@ -17,6 +17,7 @@ from scrapekit_suite.formats.datadef.dates import read_zone
 from scrapekit_suite.formats.datadef.files import read_file
 from scrapekit_suite.formats.datadef.filters import Additions, Filters
 from scrapekit_suite.formats.datadef.functions import FUNCTIONS, SOURCE_FILE_FUNCTIONS
+from scrapekit_suite.formats.datadef.garbage import LARGE_PAGE, collector_paused
 from scrapekit_suite.formats.datadef.hooks import Hook
 from scrapekit_suite.formats.datadef.items import ItemCompiler
 from scrapekit_suite.formats.datadef.keywords import Findings, Keywords, Note, Place, in_order
@@ -149,7 +150,16 @@ class DataDef:
         warn: bool = True,
     ) -> Result:
         """Read text, decoded JSON or a tree. With `warn=False`, notes raise no warnings."""
-        tree, run = self.parse(page), Run(today or self.today())
+        run, caller = Run(today or self.today()), self._caller
+        # The caller's own code may take any time, or make garbage of its own.
+        is_alone = progress is None and not caller.link_functions and not caller.trace
+        with collector_paused(is_alone and isinstance(page, str) and len(page) >= LARGE_PAGE):
+            result = self._read(self.parse(page), run, progress, abort)
+        if warn:
+            self._warn_of(run)
+        return result
+
+    def _read(self, tree: Tree, run: Run, progress: Sink | None, abort: Signal | None) -> Result:
         run.notes.update(tree.failed_sorts)
         reader = self._rows[tree.dialect]
         try:
@@ -165,8 +175,6 @@ class DataDef:
         self._account_for(tree, status, run)
         item_of = self._item_of
         items = [item_of(row, run) for row in rows] if item_of else rows
-        if warn:
-            self._warn_of(run)
         flags = self.flags | (Flag.SORT_FAILED if tree.failed_sorts else Flag.NONE)
         return Result(rows, items, status, flags, start, run.notes)
 

@@ -1,5 +1,6 @@
 """Time zones, and the types that give a date or a time."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -9,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.formats.datadef.context import Convert, Run, Scope
 from scrapekit_suite.formats.datadef.keywords import Keywords
-from scrapekit_suite.formats.datadef.scalars import FAILURES, is_integer, to_int, to_string
+from scrapekit_suite.formats.datadef.scalars import FAILURES, to_int, to_string
 from scrapekit_suite.formats.datadef.status import CalcWarning
 
 
@@ -63,6 +64,13 @@ def _datestamp(step: Keywords, scope: Scope) -> Convert:
 def _datetimestring(step: Keywords, scope: Scope) -> Convert:
     owner, zone = scope.setting(step, "datetimestring", str), scope.zone
     layout = owner.get("datetimestring", str, "%Y-%m-%d %H:%M:%S")
+    try:
+        datetime.strptime("", layout)
+    except (ValueError, re.error) as error:
+        # A sound format fails only because the text does not match it.
+        if not str(error).startswith("time data"):
+            hint = "use each code of strptime at most once, as in %Y-%m-%d %H:%M"
+            (owner / "datetimestring").warn(f"the format {layout!r} can read no date", hint)
     return lambda value, _: in_utc(datetime.strptime(value, layout), zone)
 
 
@@ -98,7 +106,8 @@ def _halves_of_the_day(owner: Keywords) -> list[tuple[str, int]]:
 
 def _date(step: Keywords, scope: Scope) -> Convert:
     split = splitter(step, scope, "date-splitter", "-")
-    sequence = scope.setting(step, "date-sequence", list).get("date-sequence", list, "ymd")
+    owner = scope.setting(step, "date-sequence", list)
+    sequence = "ymd" if owner.get("date-sequence", list) is None else owner.names("date-sequence")
     letters = [str(letter).lower() for letter in sequence]
     months = _positions(scope.top, "month-names", 13)
     unknown = (step / "type").note(CalcWarning, "a month is not in 'month-names'")
@@ -124,8 +133,7 @@ def _date(step: Keywords, scope: Scope) -> Convert:
 
 def _relative_weekday(_: Keywords, scope: Scope) -> Convert:
     weekdays = _positions(scope.top, "weekdays", 7)
-    relative = scope.top.get("relative-weekdays", dict, {})
-    offsets = {name.lower(): days for name, days in relative.items() if is_integer(days)}
+    offsets = {name.lower(): days for name, days in scope.top.offsets("relative-weekdays").items()}
 
     def convert(value: Any, run: Run) -> date:
         name = to_string(value).strip().lower()

@@ -11,6 +11,7 @@ from scrapekit_suite.formats.datadef.scalars import (
     TEXT_TYPES,
     fresh,
     is_integer,
+    lower,
     to_int,
     without_prefix,
     without_suffix,
@@ -18,6 +19,7 @@ from scrapekit_suite.formats.datadef.scalars import (
 from scrapekit_suite.formats.datadef.status import CalcWarning
 
 _BLANKS = re.compile(r" |\\[stnrfv]\*?")
+_ESCAPED_SIGN = re.compile(r"\\(\W)")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]|\?")
 
 
@@ -68,7 +70,10 @@ def _edits(step: Keywords) -> Iterator[Callable[[str], str]]:
     if case := step.first("lower", "upper", "capitalize"):
         yield from (TEXT_TYPES[case], str.strip)
     if rule := step.get("ascii-replace", list):
-        yield str.lower
+        if len(rule) > 3 or len(rule) == 2 or not isinstance(rule[0], str):
+            hint = 'write ["_"], or ["_", replacement, regex]'
+            (step / "ascii-replace").warn("this 'ascii-replace' is not used as written", hint)
+        yield lower
         if len(rule) > 2 and (replace := (step / "ascii-replace").replacer(rule[2], rule[1])):
             yield replace
         yield lambda text: _NOT_ASCII.sub(lambda _: str(rule[0]), text)
@@ -101,6 +106,11 @@ def _split(rule: Any, place: Place) -> Convert | None:
         return None
     at_blanks = bool(_BLANKS.fullmatch(source))
     others = list(filter(is_integer, more))
+    if len(others) < len(more):
+        place.warn("a position of this 'split' is ignored", "write whole numbers")
+    # Text with no separator is both its first part and its last, and the two must not run together.
+    plain = _ESCAPED_SIGN.sub(r"\1", source)
+    usual = plain if pattern.regex.fullmatch(plain) else " "
 
     def split(value: Any, _: Run) -> Any:
         if not isinstance(value, str):
@@ -111,7 +121,7 @@ def _split(rule: Any, place: Place) -> Convert | None:
             return parts
         if not others:
             return parts[first]
-        separator = " " if at_blanks else next((at[0] for at in pattern.separators(text)), "")
+        separator = " " if at_blanks else next((at[0] for at in pattern.separators(text)), usual)
         rest = (parts[index] for index in others if -len(parts) <= index < len(parts))
         return separator.join([parts[first], *rest])
 

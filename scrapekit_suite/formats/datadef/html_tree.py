@@ -15,7 +15,7 @@ from scrapekit_suite.formats.datadef.tree import Dialect, Node, Tree
 # A list whose items are never closed nests one level for each, so real pages go deep.
 MAX_NESTING = 5_000
 
-_NAME = r"[a-zA-Z][^\s/>]*+"
+TAG_NAME = r"[a-zA-Z][^\s/>]*+"
 _ATTRIBUTE_NAME = r"[^\s/>][^\s/=>]*+"
 _VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 _ATTRIBUTES = rf"(?>(?:[\s/]*+{_ATTRIBUTE_NAME}(?:\s*+=++\s*+{_VALUE})?)*)"
@@ -24,15 +24,15 @@ _ATTRIBUTE = re.compile(rf"({_ATTRIBUTE_NAME})(?:\s*+(=)=*+\s*+({_VALUE}))?", re
 # that nothing is scanned twice.
 _TOKEN = re.compile(
     rf"""((?>[^<]*+(?:<(?![a-zA-Z!?]|/[a-zA-Z])[^<]*+)*))
-    (?: <((?i:(script|style))(?=[\s/>])|{_NAME}) ({_ATTRIBUTES}) [\s/]*?
+    (?: <((?i:(script|style))(?=[\s/>])|{TAG_NAME}) ({_ATTRIBUTES}) [\s/]*?
         (?: (/)> | > (?(3)(.*?)(?=</(?i:\3)[\s/>]|\Z)) )
-      | </({_NAME})[^>]*+>
+      | </({TAG_NAME})[^>]*+>
       | <!--.*?--\s*+> | <!\[CDATA\[.*?\]\]> | <(?!!--|!\[CDATA\[)[!?][^>]*+>
       | (<).* | \Z )""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
 _XML = re.compile(r"\s*<\?xml")
-_END_TAG_SCAN = re.compile(rf"<(?:/({_NAME})|[a-zA-Z/!?])[^>]*+", re.ASCII)
+_END_TAG_SCAN = re.compile(rf"<(?:/({TAG_NAME})|[a-zA-Z/!?])[^>]*+", re.ASCII)
 
 
 class HtmlNode(Node):

@@ -23,6 +23,7 @@ _KINDS: dict[type, str] = {
     bool: "true or false",
     list: "a list",
     dict: "an object",
+    type(None): "null",
 }
 
 
@@ -138,7 +139,7 @@ class Keywords:
         kinds = kinds if isinstance(kinds, tuple) else (kinds,)
         if type(value) in kinds:
             return value
-        if value is not None:
+        if name in self.data:
             wanted = " or ".join(_KINDS[kind] for kind in kinds)
             message = f"{name!r} is ignored, because it is {_KINDS[type(value)]}"
             (self / name).warn(message, f"make it {wanted}")
@@ -156,7 +157,17 @@ class Keywords:
         entries: list[Any] = self.get(name, list, [])
         if entries and length not in (None, len(entries)):
             (self / name).warn(f"{name!r} has {len(entries)} entries", f"it needs {length}")
+        for index, entry in enumerate(entries):
+            # The first month is a dummy.
+            if not isinstance(entry, str) and (name, index) != ("month-names", 0):
+                (self / name / index).warn(f"this entry of {name!r} is no name", "put it in quotes")
         return entries
+
+    def offsets(self, name: str) -> dict[str, int]:
+        """An object of names, each with a number of days."""
+        days = self.within(name)
+        found = {day: days.get(day, int) for day in days.data if not is_comment(day)}
+        return {day: offset for day, offset in found.items() if offset is not None}
 
     def within(self, name: str) -> "Keywords":
         return Keywords(self.get(name, dict, {}), self / name)

@@ -63,7 +63,10 @@ def _edits(top: Keywords) -> Iterator[Callable[[str], str]]:
         if not isinstance(pair, list) or len(pair) < 2:
             message = "this entry of 'text_replace' is ignored"
             place.warn(message, "write [regex, replacement]", Flag.TEXT_REPLACE_FAILED)
-        elif replace := place.replacer(pair[0], pair[1], re.DOTALL, Flag.TEXT_REPLACE_FAILED):
+            continue
+        if len(pair) > 2:
+            (place / 2).warn("only two entries count here", "give each pair a list of its own")
+        if replace := place.replacer(pair[0], pair[1], re.DOTALL, Flag.TEXT_REPLACE_FAILED):
             yield replace
     for source, place in top.entries("unquote_html"):
         if pattern := place.pattern(source, re.DOTALL, Flag.UNQUOTE_FAILED):
@@ -118,7 +121,7 @@ class JsonPages:
             rule = Keywords(entry if isinstance(entry, dict) else {}, place)
             path, keys = rule.raw("path"), rule.raw("childkeys")
             rule.finish(("path", "childkeys"))
-            if path is None or keys is None:
+            if path is None or keys in (None, []):
                 hint = "give it 'path' and 'childkeys'"
                 place.warn("this sort rule is ignored", hint, Flag.SORT_FAILED)
                 continue

@@ -68,13 +68,13 @@ class RequestParts:
         self._top, self._zone, self._hooks = top, zone, hooks
         self.place = top / "url"
         url = top.get("url", (str, list))
-        entries = [(url, self.place)] if isinstance(url, str) else top.entries("url")
+        entries = [(url, self.place)] if isinstance(url, str) else top.entries("url") if url else []
         self.url = [part for entry in entries if (part := self._part(*entry))]
         self.data = dict(self._named("url-data"))
         self.headers = dict(self._named("url-header"))
         if top.data.get("accept-header") in (None, ""):
             top.accept("accept-header")
-        if top.get("url-header", dict) is None and (accept := top.get("accept-header", str)):
+        elif top.get("url-header", dict) is None and (accept := top.get("accept-header", str)):
             self.headers["Accept"] = Part(top / "accept-header", lambda *_: accept)
         self.parts = [*self.url, *self.data.values(), *self.headers.values()]
 
@@ -101,12 +101,12 @@ class RequestParts:
         if function >= FIRST_HOOK:
             return self._hooked(function, arguments, place)
         if function == 0:
-            (name,) = _names(arguments, "url-var")
+            (name,) = _names(arguments, place, "url-var")
             return Part(place, _variable(name, place), 0, (name,))
         if function == 4:
             return Part(place, self._item_range(), 4, ("count", "cnt-offset"))
         if function in (11, 14):
-            names = _names(arguments, *(("offset",) if function == 11 else ("start", "end")))
+            names = _names(arguments, place, *(("offset",) if function == 11 else ("start", "end")))
             return Part(place, self._days(names, place), function, names)
         hint = f'a number here is a function id: 0, 4, 11 or 14; for the number write "{function}"'
         place.warn(f"there is no URL function {function}, so this part is dropped", hint)
@@ -169,7 +169,10 @@ class RequestParts:
         return lambda offset, _: str(offset)
 
 
-def _names(arguments: list[Any], *defaults: str) -> tuple[str, ...]:
+def _names(arguments: list[Any], place: Place, *defaults: str) -> tuple[str, ...]:
+    if len(arguments) > len(defaults) or not all(isinstance(name, str) for name in arguments):
+        hint = f"it takes the names of variables, by default {' and '.join(map(repr, defaults))}"
+        place.warn("an argument of this URL function is ignored", hint)
     given = [*arguments, *defaults[len(arguments) :]]
     return tuple(n if isinstance(n, str) else d for n, d in zip(given, defaults, strict=False))
 
@@ -192,8 +195,9 @@ def _midnight(day: date, zone: tzinfo) -> int:
 
 
 def _weekday_writer(top: Keywords, place: Place) -> Callable[[int, date], str]:
-    relative = reversed(top.get("url-relative-weekdays", dict, {}).items())
-    by_offset = {offset: name for name, offset in relative if is_integer(offset)}
+    by_offset = {
+        days: name for name, days in reversed(top.offsets("url-relative-weekdays").items())
+    }
     names = top.names("url-weekdays", 7)
     if len(names) != 7:
         place.warn("weekdays are written as numbers", "add 'url-weekdays', from Monday")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.formats.datadef.context import Run, Scope
 from scrapekit_suite.formats.datadef.keywords import Keywords, Place
 from scrapekit_suite.formats.datadef.paths import (
@@ -50,6 +51,8 @@ class Paths:
 def read_blocks(data: Keywords) -> list[Paths]:
     if data.get("iter", list) is None:
         return [_read_block(data)] if any(name in data.data for name in BLOCK_KEYWORDS) else []
+    if not data.raw("iter"):
+        (data / "iter").warn("an empty 'iter' gives no rows", "add a block with a 'key-path'")
     blocks = []
     for entry, place in data.entries("iter"):
         if isinstance(entry, dict):
@@ -80,6 +83,9 @@ def dialect_of(top: Keywords, data: Keywords, blocks: list[Paths]) -> Dialect | 
         return Dialect.JSON
     if "html" in named or "xml" in named:
         return Dialect.HTML
+    if named:
+        hint = suggest(named, ("json", "html", "xml"), "write json, html or xml")
+        (top / "data-format").warn("this 'data-format' names no dialect, so it is ignored", hint)
     paths = [data.get("init-path", list)]
     for block in blocks:
         paths += [block.key_path, *(path for path, _ in block.value_paths)]

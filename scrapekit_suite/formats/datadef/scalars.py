@@ -56,6 +56,11 @@ def without_suffix(text: str, suffix: str) -> str:
     return trimmed[:cut].strip() if trimmed[cut:].lower() == suffix.lower() else text
 
 
+def lower(text: str) -> str:
+    """Letter for letter, as in Python 2: "İ" does not become "i" and a loose dot."""
+    return text.replace("İ", "i").lower()
+
+
 def _upper(text: str) -> str:
     """Letter for letter, as in Python 2: "ß" does not become "SS"."""
     if len(upper := text.upper()) == len(text):
@@ -65,7 +70,7 @@ def _upper(text: str) -> str:
 
 TEXT_TYPES: dict[str, Callable[[Any], str]] = {
     "string": str,
-    "lower": lambda value: str(value).lower(),
+    "lower": lambda value: lower(str(value)),
     "upper": lambda value: _upper(str(value)),
-    "capitalize": lambda value: _upper(str(value)[:1]) + str(value)[1:].lower(),
+    "capitalize": lambda value: _upper(str(value)[:1]) + lower(str(value)[1:]),
 }

@@ -1,5 +1,6 @@
 """Where a step moves to."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from heapq import merge
@@ -15,6 +16,7 @@ from scrapekit_suite.formats.datadef.conditions import (
     compile_conditions,
 )
 from scrapekit_suite.formats.datadef.context import Run, Scope
+from scrapekit_suite.formats.datadef.html_tree import TAG_NAME
 from scrapekit_suite.formats.datadef.json_tree import MISSING
 from scrapekit_suite.formats.datadef.keywords import Keywords
 from scrapekit_suite.formats.datadef.links import (
@@ -79,11 +81,11 @@ def _html_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | 
     conditions = list(compile_conditions(step, scope))
     tags = None
     if keyword:
-        choices = compile_choices(with_places(step.raw(keyword), step / keyword), scope, as_lower)
+        choices = _names(step, keyword, scope, as_lower)
         if choices.links:
             match = among_or_any if keyword == "tag" else among
             conditions.insert(0, match(attrgetter("tag"), choices))
-        elif step.raw(keyword) is not None:
+        elif keyword == "tags" or step.raw(keyword) is not None:
             tags = choices.fixed
     if step.raw("index") is None:
         return Selector(_search(conditions, backwards, tags))
@@ -99,13 +101,27 @@ def _json_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | 
         return None
     conditions = list(compile_conditions(step, scope))
     if keyword:
-        keys = compile_choices(with_places(step.raw(keyword), step / keyword), scope, as_is)
+        keys = _names(step, keyword, scope, as_is)
         if not has_index:
             is_plain = len(keys.fixed) == 1 and not keys.links and not conditions
             move = _narrowed(_by_key(keys, backwards), conditions)
             return Selector(move, plain_key=next(iter(keys.fixed)) if is_plain else MISSING)
         conditions.insert(0, among(attrgetter("key"), keys))
     return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
+
+
+def _names(step: Keywords, keyword: str, scope: Scope, convert: Callable[[Any], Any]) -> Choices:
+    """What `tag`, `tags`, `key` or `keys` asks for."""
+    given, place = step.raw(keyword), step / keyword
+    if given in (None, []) and (keyword, given) != ("tag", None):
+        place.warn(f"this {keyword!r} matches nothing", 'name a child, or write "path": "all"')
+    elif isinstance(given, list) and keyword in ("tag", "key"):
+        place.warn(f"{keyword!r} takes one name, not a list", f"write '{keyword}s'")
+    entries = with_places(given, place)
+    for name, at in entries if scope.dialect is Dialect.HTML else ():
+        if isinstance(name, str) and not re.fullmatch(TAG_NAME, name, re.ASCII):
+            at.warn(f"no tag can be named {name!r}", "write one bare name, such as div")
+    return compile_choices(entries, scope, convert)
 
 
 def _by_key(keys: Choices, backwards: bool) -> Move:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import islice
 from urllib.parse import quote, urlencode
@@ -57,12 +58,21 @@ class Visits:
         return None
 
     def _visits(self) -> Iterator[Visit]:
+        """Every request that can be made. If one cannot, `DefinitionError` follows the last."""
         today = self._data_def.today()
+        first, lost = None, 0
         for variables in self._arguments.combinations(self._names):
             try:
                 yield self._visit(variables, today)
             except DefinitionError as error:
-                self._data_def.warn_of_problems(UrlWarning, error.problems)
+                given = ", ".join(f"{name}={value!r}" for name, value in variables.items())
+                problem = error.problems[0]
+                problem = replace(problem, message=f"with {given}: {problem.message}")
+                self._data_def.warn_of_problems(UrlWarning, [problem])
+                first, lost = first or problem, lost + 1
+        if first:
+            message = f"{lost:,} of the requests could not be made, the first {first.message}"
+            raise DefinitionError(replace(first, message=message))
 
     def _visit(self, variables: Variables, today: date) -> Visit:
         url = "".join(_in_url(part, variables, today) for part in self._parts.url)

@@ -11,7 +11,14 @@ from scrapekit_suite.formats.datadef.entities import clean
 from scrapekit_suite.formats.datadef.formatting import attempt, compile_formatting
 from scrapekit_suite.formats.datadef.html_tree import HtmlNode
 from scrapekit_suite.formats.datadef.keywords import Keywords, Note
-from scrapekit_suite.formats.datadef.scalars import TEXT_TYPES, fresh, to_float, to_int, to_string
+from scrapekit_suite.formats.datadef.scalars import (
+    TEXT_TYPES,
+    fresh,
+    lower,
+    to_float,
+    to_int,
+    to_string,
+)
 from scrapekit_suite.formats.datadef.tree import NULL_NODE, Dialect
 
 VALUE_KEYWORDS = frozenset(
@@ -73,7 +80,7 @@ def _source(step: Keywords, dialect: Dialect) -> tuple[Callable[[Any], Any], str
 def _inclusive_text(step: Keywords) -> Callable[[HtmlNode], str]:
     deepest = step.get("depth", int, 1)
     included = step.get("include", list)
-    listed = step.get("exclude", list, ()) if included is None else included
+    listed = step.names("exclude" if included is None else "include")
     tags, wanted = frozenset(str(tag).lower() for tag in listed), included is not None
 
     def piece(node: HtmlNode, depth: int) -> str:
@@ -118,7 +125,7 @@ def _boolean(value: Any, _: Run) -> bool:
 def _lower_ascii(value: Any, _: Run) -> Any:
     if not isinstance(value, str):
         return value
-    return value.lower().translate(_PLAIN_LETTERS).encode("ascii", "replace").decode()
+    return lower(value).translate(_PLAIN_LETTERS).encode("ascii", "replace").decode()
 
 
 def _str_list(step: Keywords, scope: Scope) -> Convert:

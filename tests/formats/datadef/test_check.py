@@ -64,6 +64,24 @@ def test_what_cannot_run_is_refused(write, text, said):
         ({"sub": ["(", ""]}, {}, "regular expression cannot be used"),
         ({"sub": ["a", "\\2"]}, {}, "replacement cannot be used"),
         ({"split": ["/"]}, {}, "this 'split' is ignored"),
+        ({"split": ["/", 0, "1"]}, {}, "a position of this 'split' is ignored"),
+        ({"select": None}, {}, "because it is null"),
+        ({"tag": ["p", "a"]}, {}, "write 'tags'"),
+        ({"tag": []}, {}, "matches nothing"),
+        ({"tag": "div > p"}, {}, "no tag can be named"),
+        ({"attrs": {"a": {"not": 1, "or": 2}}}, {}, "unknown keyword 'or'"),
+        ({"ascii-replace": ["_", "-"]}, {}, "not used as written"),
+        ({"type": "datetimestring", "datetimestring": "%Q"}, {}, "can read no date"),
+        ({"type": "datetimestring"}, {"datetimestring": "%H:%H"}, "can read no date"),
+        ({"type": "date", "date-sequence": ["d", 2]}, {}, "is no name"),
+        ({"type": "relative-weekday"}, {"relative_weekdays": {"a": "1"}}, "a whole number"),
+        ({}, {"raw": {"data-format": "jsn"}}, "did you mean 'json'?"),
+        ({}, {"raw": {"text_replace": [["a", "b", "c", "d"]]}}, "only two entries count"),
+        ({}, {"autoclose_tags": [["br"]]}, "is no name"),
+        ({}, {"default_item_count": "5"}, "make it a whole number"),
+        ({}, {"data": {"today": "p"}}, "make it a list"),
+        ({}, {"url": 4}, "make it text or a list"),
+        ({}, {"url": ["u", [11, 1]]}, "by default 'offset'"),
         ({"name": {}}, {}, "outside value paths"),
         ({"member-off": "chanel"}, {"value_filters": {"channel": [1]}}, "did you mean 'channel'?"),
         ({"member-off": "f"}, {"value_filters": {"f": []}}, "the filter 'f' is empty"),
@@ -83,6 +101,18 @@ def test_likely_mistakes_are_warnings(compiled, step, top, said):
     key_path = [{"tag": "p", "--remark--": "", **step}]
     (warning,) = compiled(key_path, data_format="html", **top).warnings
     assert said in warning.render()
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        ({"iter": []}, "an empty 'iter' gives no rows"),
+        ({"key-path": [ALL], "values": [], "sort": [{"path": [], "childkeys": []}]}, "sort rule"),
+    ],
+)
+def test_an_empty_list_that_cannot_be_meant(loaded, data, said):
+    (warning,) = loaded({"data": data}).warnings
+    assert said in warning.message
 
 
 def test_a_repeated_keyword(write):
@@ -137,3 +167,8 @@ def test_a_damaged_definition_is_refused_or_runs(case, random):
         assert all(problem.hint for problem in error.problems)
     except PageError as error:
         assert error.message
+
+
+def test_a_null_accept_header_is_the_usual_way_to_send_none(loaded):
+    definition = {"url": "u", "accept-header": None, "data": {"key-path": [ALL], "values": []}}
+    assert loaded(definition).warnings == ()

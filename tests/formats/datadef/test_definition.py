@@ -59,12 +59,26 @@ def test_no_request_stops_a_crawl_but_not_extraction(loaded, top, args, said):
         definition.starts()
 
 
-def test_a_hook_may_decline_one_request(loaded):
+def test_a_request_that_a_hook_declines_is_an_error_after_the_others(loaded):
     engine = Engine(
         url_functions={100: lambda *_, variables: {"1": "a", "3": "c"}.get(variables["n"])}
     )
-    with pytest.warns(UrlWarning, match="gave nothing"):
-        assert urls(loaded({"url": [SITE, 100]}, {"n": "{1..3}"}, engine=engine)) == ["a", "c"]
+    starts = loaded({"url": [SITE, 100]}, {"n": "{1..3}"}, engine=engine).starts()
+    with pytest.warns(UrlWarning, match="with n='2': URL function 100 gave nothing"):
+        assert [next(starts).url, next(starts).url] == [f"{SITE}a", f"{SITE}c"]
+    with pytest.raises(DefinitionError, match="1 of the requests could not be made"):
+        next(starts)
+
+
+def test_one_declined_request_among_many_fails_the_crawl(serve, write, scrapekit):
+    site = serve({f"/{n}": "<p>a</p>" for n in range(30)})
+    definition = {"url": [f"{site.url}/", 100], "data": {"key-path": [ALL], "values": []}}
+    folder = write("def.json", json.dumps(definition)).parent
+    write("my_hooks.py", "def page(_, __, variables): return int(variables['n']) % 30 or None")
+    hooks = '-sSCRAPEKIT_URL_FUNCTIONS={"100": "my_hooks.page"}'
+    done = scrapekit("run", "def.json", "-an={1..30}", hooks, env={"PYTHONPATH": str(folder)})
+    assert (done.status, len(done.items)) == (1, 29), done.log
+    assert "with n='30'" in done.log
 
 
 def test_mistakes_in_arguments(loaded):
