@@ -24,12 +24,17 @@ PEERS = {
     "crawlee": ("crawlee_parsel.py", ["crawlee[parsel]"]),
     "scrapling": ("scrapling_spider.py", ["scrapling[fetchers]", "uvloop"]),
     "floor": ("floor.py", ["aiohttp", "selectolax", "orjson", "uvloop"]),
+    "playwright": ("scrapy_playwright_stock.py", ["scrapy-playwright", "XStatic-jQuery<4"]),
 }
+# The site, its size, the definition, and more settings.
 WORKLOADS = {
-    "docs": ("docs", 1),
-    "docs10": ("docs", 10),
-    "shop": ("shop", 1),
-    "shop10": ("shop", 10),
+    "docs": ("docs", 1, "docs.yaml", []),
+    "docs10": ("docs", 10, "docs.yaml", []),
+    "shop": ("shop", 3000, "shop.yaml", []),
+    "shop10": ("shop", 30000, "shop.yaml", []),
+    "skrapr": ("shop", 240, "shop.skrapr.json", []),
+    "skrapr-lean": ("shop", 240, "shop.skrapr.json", ["SCRAPEKIT_RENDER=lean"]),
+    "zscrape": ("shop", 240, "shop.js", []),
 }
 FULL_SPEED = ["CONCURRENT_REQUESTS=32", "CONCURRENT_REQUESTS_PER_DOMAIN=32", "ROBOTSTXT_OBEY=False"]
 
@@ -43,10 +48,14 @@ def peer_python(name):
     return home / "bin/python"
 
 
-def commands_for(kind, peers, url):
+def commands_for(workload, size, peers, origin, start):
     """Each contender's command, to which the output file is added."""
-    definition = HERE / "workloads" / f"{kind}.yaml"
-    shared = ["-a", f"url={url}", *(word for pair in FULL_SPEED for word in ("-s", pair)), "-O"]
+    kind, _, name, settings = WORKLOADS[workload]
+    definition, url = HERE / "workloads" / name, origin + start
+    # A ZScrape parser follows no links, so it is given every product.
+    urls = f"{origin}/product/{{1..{size}}}.html" if name.endswith(".js") else url
+    options = (word for pair in FULL_SPEED + settings for word in ("-s", pair))
+    shared = ["-a", f"url={urls}", *options, "-O"]
     return {
         "scrapy crawl": [
             BIN / "scrapy",
@@ -91,12 +100,12 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_intermixed_args()
-    kind, copies = WORKLOADS[options.workload]
+    kind, size, *_ = WORKLOADS[options.workload]
 
     with tempfile.TemporaryDirectory() as temp:
-        folder, start = build_site(kind, copies, Path(temp, "site"), options.seed)
+        folder, start = build_site(kind, size, Path(temp, "site"), options.seed)
         with serve_folder(folder) as origin:
-            commands = commands_for(kind, options.peers, origin + start)
+            commands = commands_for(options.workload, size, options.peers, origin, start)
             files = {name: Path(temp, f"{index}.jsonl") for index, name in enumerate(commands)}
             rounds = [
                 {name: measure([*command, files[name]]) for name, command in commands.items()}

@@ -13,17 +13,17 @@ HERE = Path(__file__).resolve().parent
 POSTGRES_MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 
 
-def build_site(kind, copies, folder, seed):
-    """Return the folder to serve and the path to start at."""
+def build_site(kind, size, folder, seed):
+    """Return the folder to serve and the path to start at. `size` counts products, or manuals."""
     if kind == "shop":
-        options = [f"--products={3000 * copies}", f"--seed={seed}"]
+        options = [f"--products={size}", f"--seed={seed}"]
         subprocess.run([sys.executable, HERE / "shop_site.py", folder, *options], check=True)
         return folder, "/list/1.html"
-    if copies == 1:
+    if size == 1:
         return POSTGRES_MANUAL, "/index.html"
-    for copy in range(copies):
+    for copy in range(size):
         shutil.copytree(POSTGRES_MANUAL, folder / str(copy))
-    links = "".join(f'<a href="{copy}/index.html">{copy}</a>' for copy in range(copies))
+    links = "".join(f'<a href="{copy}/index.html">{copy}</a>' for copy in range(size))
     (folder / "index.html").write_text(f"<title>Manuals</title><h1>Manuals</h1><p>{links}</p>")
     return folder, "/index.html"
 

@@ -105,7 +105,7 @@ class Passage:
     def _changes(self, request: Request) -> dict[str, Any]:
         """What the middlewares have made of the request."""
         changes: dict[str, Any] = {}
-        headers = _settable(request.headers.to_unicode_dict())
+        headers = _settable(dict(request.headers.to_tuple_list()))
         if headers != _settable(self.asked["headers"]):
             changes["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
         if request.method != self.asked["method"]:

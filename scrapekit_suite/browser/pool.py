@@ -156,7 +156,12 @@ class Pool:
         is_worn = progress.documents >= _DOCUMENTS_IN_A_TAB or len(self._idle) >= self.settings.tabs
         # Only the storage of the origin that a tab is on can be cleared.
         has_strayed = len(progress.origins) > 1 or not progress.url.startswith(WEB_SCHEMES)
-        if is_worn or progress.is_busy or (progress.origins and has_strayed):
+        if (
+            is_worn
+            or progress.is_busy
+            or progress.has_had_input
+            or (progress.origins and has_strayed)
+        ):
             progress.live.kill()
         else:
             progress.origins.clear()

@@ -32,6 +32,8 @@ class Progress:
         self.loaders: deque[str] = deque(maxlen=20)
         self.origins: set[str] = set()
         self.user_agent: str | None = None
+        # Where the pointer is, and which buttons and keys are down, outlasts a document.
+        self.has_had_input = False
         self.fault: FlowError | None = None
         # An idle tab goes nowhere, whatever its last page tries.
         self.is_in_use = True

@@ -53,7 +53,7 @@ class Renderer:
         changed = [pair.partition("=") for pair in pairs - self._cookies.get(origin, set())]
         if changed:
             async with tab.progress.live.limited(None):
-                await tab.page.context.add_cookies(
+                await tab.progress.live.page.context.add_cookies(
                     [{"name": name, "value": value, "url": origin} for name, _, value in changed]
                 )
             self._cookies[origin] = pairs
@@ -69,7 +69,7 @@ async def _load(
     if (wait := options.get("wait")) and tab.status < 400:
         async with tab.acting(timeout=seconds):
             try:
-                waiting = tab.page.locator(f"css={wait}").first
+                waiting = tab.progress.live.page.locator(f"css={wait}").first
                 await waiting.wait_for(state="attached", timeout=seconds * 1000)
             except PlaywrightTimeoutError:
                 raise RetryableError(f"nothing matched {wait!r} within {seconds:g} s") from None

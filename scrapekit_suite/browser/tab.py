@@ -55,6 +55,7 @@ class BrowserTab:
 
     @property
     def page(self) -> Page:
+        self.progress.has_had_input = True
         return self.progress.live.page
 
     @property

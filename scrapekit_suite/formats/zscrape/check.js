@@ -34,7 +34,7 @@ function located(error, code) {
   const lines = code.split(/[\n\u2028\u2029]/);
   const isPastTheEnd = line - 3 >= lines.length;
   const before = isPastTheEnd
-    ? code.trimEnd()
+    ? text.trimEnd()
     : [...lines.slice(0, Math.max(0, line - 3)), (lines[line - 3] ?? "").slice(0, marks.length)].join("\n");
   const message = isPastTheEnd ? "SyntaxError: Unexpected end of input" : String(error);
   return { message, offset: [...before].length };

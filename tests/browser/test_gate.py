@@ -1,0 +1,125 @@
+import asyncio
+import base64
+import ssl
+import threading
+import time
+
+import pytest
+import trustme
+
+from scrapekit_suite.core.flow import RefusedError, RetryableError
+from tests.support import HTML, redirect
+
+GO = "(kit, url) => { location.href = url }"
+
+
+def test_every_navigation_is_held_to_robots_scope_and_blocked_urls(serve, drive):
+    other = serve({"*": "<p>"})
+    site = serve(
+        {
+            "/robots.txt": (200, {}, b"User-agent: *\nDisallow: /private"),
+            "/": f"""<script src=/ads/x.js></script><img src='/a?track=1'><img src=/aXtrack>
+                <iframe src=/ads/frame></iframe><iframe src={other.url}/frame></iframe>""",
+            "/to-private": redirect("/private"),
+            "/to-other": redirect(other.url),
+        }
+    )
+    refused = {
+        site.url + "/private": "robots.txt",
+        site.url + "/to-private": "robots.txt",
+        site.url + "/to-other": "out of scope",
+        other.url + "/": "out of scope",
+        site.url + "/ads/page": "blocked",
+    }
+
+    async def start(run):
+        tab = await run.main_tab()
+        await tab.goto(site.url)
+        for url, reason in refused.items():
+            with pytest.raises(RefusedError, match=reason):
+                await tab.goto(url)
+            with pytest.raises(RefusedError, match=reason):
+                async with tab.acting():
+                    await tab.evaluate(GO, url)
+            with pytest.raises(RefusedError, match=reason):
+                await tab.fetch(url)
+            assert await tab.evaluate("() => location.href") == tab.url == site.url + "/"
+
+    driven = drive(site, start, blocked=("/ads/*", "a?track"))
+    assert set(site.paths) - {"/favicon.ico"} == {"/", "/aXtrack", "/to-private", "/to-other"}
+    assert [asked.path for asked in other.asked] == ["/frame"]
+    assert driven.health.refused.total == 15
+
+
+def test_limits_and_delays_hold_and_waiting_costs_no_time_limit(serve, drive):
+    lock, overlaps, times = threading.Lock(), [], []
+
+    def page(request):
+        times.append(time.monotonic())
+        if lock.acquire(blocking=False):
+            time.sleep(0.05)
+            lock.release()
+        else:
+            overlaps.append(request.path)
+        return "<p>"
+
+    site = serve({f"/{number}": page for number in range(8)})
+
+    async def load(run, number):
+        async with run.tab() as tab:
+            await tab.goto(f"{site.url}/{number}", timeout=1.5)
+            async with tab.acting(timeout=1.5):
+                await tab.evaluate(GO, f"/{number + 4}")
+
+    async def start(run):
+        await asyncio.gather(*(load(run, number) for number in range(4)))
+
+    drive(site, start, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert (len(times), overlaps) == (8, [])
+    drive(site, start, DOWNLOAD_DELAY=0.55, DOWNLOAD_DELAY_JITTER=0, ROBOTSTXT_OBEY=False)
+    assert times[-1] - times[8] > 3
+
+
+def test_certificates_are_verified_unless_that_is_switched_off(serve, drive):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    site = serve({"/": "<p>"}, context)
+
+    async def start(run):
+        await (await run.main_tab()).goto(site.url)
+
+    with pytest.raises(RetryableError, match="ERR_CERT"):
+        drive(site, start, ROBOTSTXT_OBEY=False)
+    assert site.paths == []
+    drive(site, start, ROBOTSTXT_OBEY=False, DOWNLOAD_VERIFY_CERTIFICATES=False)
+    assert "/" in site.paths
+
+
+def test_a_middlewares_proxies_and_headers_reach_the_browser(serve, drive):
+    def behind_a_password(request):
+        if request.headers["Proxy-Authorization"] != f"Basic {base64.b64encode(b'a:b').decode()}":
+            return 407, {"Proxy-Authenticate": "Basic realm=x"}, b"who?"
+        return "<title>first</title><img src=/a.png>"
+
+    site = serve({})
+    first = serve({"*": behind_a_password})
+    second = serve({"*": (200, {**HTML, "Set-Cookie": "a=1"}, b"<title>second</title>")})
+
+    class Choose:
+        def process_request(self, request):
+            request.headers["X-Signed"] = "yes"
+            is_second = request.url.endswith("/2")
+            request.meta["proxy"] = second.url if is_second else f"http://a:b@{first.host}"
+
+    async def start(run):
+        tab = await run.main_tab()
+        await tab.goto(site.url + "/1")
+        assert await tab.evaluate("() => document.title") == "first"
+        await tab.goto(site.url + "/2")
+        assert await tab.evaluate("() => [document.title, document.cookie]") == ["second", "a=1"]
+
+    drive(site, start, DOWNLOADER_MIDDLEWARES={Choose: 600})
+    assert site.asked == []
+    assert f"{site.url}/a.png" in first.paths
+    pages = [at for at in first.asked + second.asked if at.path.endswith(("/1", "/2"))]
+    assert {at.headers["X-Signed"] for at in pages} == {"yes"}

@@ -1,0 +1,100 @@
+import json
+
+from tests.support import HTML, command, read_lines, redirect
+
+SPIDER = """
+import sys
+import scrapy
+
+class Own(scrapy.Spider):
+    name = "own"
+    allowed_domains = ["127.0.0.1"]
+    custom_settings = {"ADDONS": {"scrapekit_suite.Addon": 100}}
+
+    async def start(self):
+        yield scrapy.Request(self.origin + "/plain", self.after_login)
+
+    def after_login(self, response):
+        yield {"asked": "/plain", "imported": "playwright" in sys.modules}
+        for path, options in REQUESTS.items():
+            meta = {"scrapekit_render": options.pop("render", True)}
+            yield response.follow(path, errback=self.failed, meta=meta, **options)
+
+    def parse(self, response):
+        asked = response.request.url.removeprefix(self.origin)
+        text = response.css("h1::text").get() if "rendered" in response.flags else response.body.decode()
+        yield {"asked": asked, "url": response.url.removeprefix(self.origin), "text": text}
+
+    def failed(self, failure):
+        yield {"asked": failure.request.url.removeprefix(self.origin), "error": str(failure.value)}
+"""  # noqa: E501
+
+
+def shows(expression, delay=None):
+    write = f"document.body.innerHTML = '<h1>' + {expression} + '</h1>'"
+    return f"<body><script>{f'setTimeout(() => {write}, {delay})' if delay else write}</script>"
+
+
+def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
+    other = serve({"*": "<h1>other</h1>"})
+    answers = iter([(503, HTML, b"later")])
+    site = serve(
+        {
+            "/robots.txt": (200, {}, b"User-agent: *\nDisallow: /private"),
+            "/plain": (200, {**HTML, "Set-Cookie": "id=7"}, b""),
+            "/now": shows("'é ' + document.cookie"),
+            "/late": shows("'late'", 300),
+            "/moved": redirect("/now"),
+            "/jump": "<script>location = '/now'</script>",
+            "/away": redirect(other.url),
+            "/hidden": redirect("/private"),
+            "/flaky": lambda request: next(answers, shows("'second try'")),
+            "/post": lambda request: f"<h1>{request.method} {request.body.decode()}</h1>",
+            "/json": (200, {"Content-Type": "application/json"}, b"[1]"),
+            "/zip": (200, {"Content-Type": "application/zip"}, b"PK"),
+            "/never": "<p>",
+        }
+    )
+    paths = "/now /moved /jump /hidden /flaky /json /zip /absent".split()
+    requests = {path: {} for path in paths} | {
+        "/late": {"render": {"wait": "h1"}},
+        "/never": {"render": {"wait": "h1", "timeout": 1}},
+        "/post": {"method": "POST", "body": "a=1"},
+        "/away": {"headers": {"X-Key": "secret"}},
+    }
+    write("own.py", f"REQUESTS = {json.dumps(requests)}\n{SPIDER}")
+    settings = {
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+        "JOBDIR": "job",
+        "LOG_LEVEL": "INFO",
+        "REMOTE_CONTROL_ENABLED": 0,
+        "RETRY_TIMES": 1,
+        "ROBOTSTXT_OBEY": 1,
+        "TELNETCONSOLE_ENABLED": 0,
+    }
+    options = [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
+    arguments = ["runspider", "own.py", "-a", f"origin={site.url}", "-O", "items.jsonl", *options]
+    env = {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+    done = command("scrapy", *arguments, cwd=tmp_path, env=env)
+    items = {item.pop("asked"): item for item in read_lines(tmp_path / "items.jsonl")}
+    rendered = {"url": "/now", "text": "é id=7"}
+    assert items == {
+        "/plain": {"imported": False},
+        "/now": rendered,
+        "/moved": rendered,
+        "/jump": rendered,
+        "/late": {"url": "/late", "text": "late"},
+        "/flaky": {"url": "/flaky", "text": "second try"},
+        "/post": {"url": "/post", "text": "POST a=1"},
+        "/away": {"url": other.url + "/", "text": "other"},
+        "/json": {"url": "/json", "text": "[1]"},
+        "/zip": {"url": "/zip", "text": "PK"},
+        "/absent": {"error": "Ignoring non-200 response"},
+        "/hidden": {"error": "Forbidden by robots.txt"},
+        "/never": {"error": "nothing matched 'h1' within 1 s"},
+    }, done.log
+    assert [at.headers["X-Key"] for at in site.asked if at.path == "/away"] == ["secret"]
+    assert {at.headers["X-Key"] for at in other.asked} == {None}
+    assert "/private" not in site.paths
+    assert "scheduler/unserializable" not in done.log
+    assert "scheduler/enqueued/disk" in done.log
