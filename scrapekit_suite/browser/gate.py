@@ -14,7 +14,7 @@ from scrapy.http import Headers, Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import maybe_deferred_to_future
 
-from scrapekit_suite.bridge import PASSAGE, RENDER
+from scrapekit_suite.bridge import PASSAGE
 from scrapekit_suite.browser.live import in_background
 from scrapekit_suite.browser.passage import Passage, headers_of
 from scrapekit_suite.browser.policy import Policy
@@ -28,7 +28,8 @@ logger = logging.getLogger(__name__)
 # The browser follows redirects and keeps cookies, and whoever drives the tab retries.
 ONE_EXCHANGE = dict.fromkeys(("dont_cache", "dont_merge_cookies", "dont_redirect"), True)
 _NOT_STATIC = ("Font", "Image", "Media", "Script", "Stylesheet")
-_OUTER_META = frozenset({RENDER, "download_handler", "is_start_request"})
+# The beginnings of the meta keys that are about a rendered request as a whole.
+_OUTER_META = ("download_handler", "is_start_request", "redirect_", "scrapekit_")
 _OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-length"})
 
 
@@ -147,7 +148,7 @@ def _request_for(passage: Passage, model: Request | None, is_first: bool) -> Req
     body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
     meta: dict[str, Any] = {}
     if model:
-        meta = {key: value for key, value in model.meta.items() if key not in _OUTER_META}
+        meta = {key: at for key, at in model.meta.items() if not str(key).startswith(_OUTER_META)}
         is_home = origin_of(url) == origin_of(model.url)
         for name in model.headers:
             kind = name.lower()

@@ -31,6 +31,9 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup WebUIOmniboxPopup"
 ).split()
 _ARGS = (
+    # No switch stops it asking for one component and for a list of accounts, so both lead nowhere.
+    "--component-updater=url-source=about:blank",
+    '--gaia-config-contents={"urls": {"list_accounts_url": {"url": "data:,"}}}',
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-domain-reliability",

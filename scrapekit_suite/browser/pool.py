@@ -22,7 +22,7 @@ from scrapekit_suite.core.flow import FlowSettings, RetryableError, SessionStora
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 
 # A page's process never gives back all that its documents took.
-_DOCUMENTS_IN_A_TAB = 60
+_DOCUMENTS_IN_A_TAB = 200
 _TIDY_SECONDS = 2
 
 

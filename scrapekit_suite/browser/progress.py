@@ -29,6 +29,8 @@ class Progress:
         # Changes of URL, and those of them that brought a new document.
         self.moves = 0
         self.documents = 0
+        # How many documents there had been when garbage was last collected.
+        self.collected_at = 0
         self.loaders: deque[str] = deque(maxlen=20)
         self.origins: set[str] = set()
         self.user_agent: str | None = None

@@ -157,7 +157,7 @@ class BrowserTab:
 
     def _adopt(self, progress: Progress) -> None:
         self.progress = progress
-        self._documents_before = self._collected_at = progress.documents
+        self._documents_before = progress.documents
         self._is_new = True
         self._is_broken = False
         progress.model = self._model
@@ -191,8 +191,8 @@ class BrowserTab:
         self, url: str, referrer: str | None, seconds: float, replace: bool = False
     ) -> None:
         progress, live = self.progress, self.progress.live
-        if progress.documents - self._collected_at >= _DOCUMENTS_BETWEEN_COLLECTIONS:
-            self._collected_at = progress.documents
+        if progress.documents - progress.collected_at >= _DOCUMENTS_BETWEEN_COLLECTIONS:
+            progress.collected_at = progress.documents
             await live.send("HeapProfiler.collectGarbage")
         progress.drop_passage()
         progress.fault, progress.is_in_use, moves = None, True, progress.moves

@@ -45,18 +45,19 @@ class Steps:
         await self.call("finish")
 
 
+async def crawl_in_process(definition, settings):
+    runner = AsyncCrawlerRunner(SETTINGS | settings)
+    crawler, items = runner.create_crawler(SuiteSpider), []
+    crawler.signals.connect(lambda item: items.append(item), item_scraped, weak=False)
+    await asyncio.wait_for(runner.crawl(crawler, definition=definition), 90)
+    return Driven(items, crawler.spider.health, crawler.stats.get_stats())
+
+
 @pytest.fixture
 def drive(monkeypatch):
     """Run a flow in a real crawl of `site`, in this process. Upper-case keywords are settings."""
     for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.delenv(name, raising=False)
-
-    async def crawl(definition, settings):
-        runner = AsyncCrawlerRunner(SETTINGS | settings)
-        crawler, items = runner.create_crawler(SuiteSpider), []
-        crawler.signals.connect(lambda item: items.append(item), item_scraped, weak=False)
-        await asyncio.wait_for(runner.crawl(crawler, definition=definition), 90)
-        return Driven(items, crawler.spider.health, crawler.stats.get_stats())
 
     def run(site, start, visit=None, finish=None, blocked=(), hosts=(), **settings):
         errors, steps = [], {"start": start, "visit": visit, "finish": finish}
@@ -68,7 +69,7 @@ def drive(monkeypatch):
             flow=FlowPlan(lambda run: Steps(run, steps, errors), blocked),
             expect=Expect(0, 1),
         )
-        driven = asyncio.run(crawl(definition, settings))
+        driven = asyncio.run(crawl_in_process(definition, settings))
         if errors:
             raise errors[0]
         return driven

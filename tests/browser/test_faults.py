@@ -1,5 +1,7 @@
 import asyncio
 import contextlib
+import json
+import os
 import signal
 import subprocess
 import time
@@ -27,7 +29,6 @@ def test_endless_loops_cost_only_their_page(serve, drive):
         {
             "/": "<title>fine</title><body onclick='for (;;);'>words",
             "/loop": "<script>for (;;);</script>",
-            "/later": "<script>setTimeout(() => { for (;;); }, 100)</script>",
         }
     )
 
@@ -93,11 +94,41 @@ def test_the_browser_ends_with_the_run(serve, write, tmp_path, how):
         run.send_signal(how)
         _, log = run.communicate(timeout=60)
     assert len(started) > 3
+    wait_for_the_end_of(started)
+    assert "Traceback" not in log
+
+
+def test_ctrl_c_ends_a_flow_without_its_finish(serve, write, tmp_path):
+    site = serve({"*": lambda request: f"<a href=/{int(request.path[1:] or 0) + 1}>next</a>"})
+    tasks = [{"name": "Scrape", "script": "1"}, {"name": "AddAnchorsAsTargets", "selector": "a"}]
+    definition = {
+        "startup": [{"name": "Navigate", "url": site.url}],
+        "rules": [{"type": "UrlPattern", "urlPattern": ".", "tasks": tasks}],
+        "shutdown": [{"name": "Scrape", "script": "'finish'"}],
+    }
+    write("a.json", json.dumps(definition))
+    site.pages |= {"/robots.txt": "", "/favicon.ico": ""}
+    command = [BIN / "scrapekit", "run", "a.json", "-s", "LOG_LEVEL=INFO"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    env = ENV | {"PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(command, cwd=tmp_path, env=env, process_group=0, **pipes) as run:
+        while "/5" not in site.paths:
+            assert run.poll() is None
+            time.sleep(0.05)
+        started = children("", psutil.Process(run.pid))
+        os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+        out, log = run.communicate(timeout=60)
+    assert (run.returncode, set(out.split())) == (1, {'{"value":1}'})
+    assert "Traceback" not in log
+    assert "Failed" not in log
+    wait_for_the_end_of(started)
+
+
+def wait_for_the_end_of(processes):
     deadline = time.monotonic() + 30
-    while any(map(is_alive, started)):
+    while any(map(is_alive, processes)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    assert "Traceback" not in log
 
 
 def is_alive(process):

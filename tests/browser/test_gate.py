@@ -123,3 +123,16 @@ def test_a_middlewares_proxies_and_headers_reach_the_browser(serve, drive):
     assert f"{site.url}/a.png" in first.paths
     pages = [at for at in first.asked + second.asked if at.path.endswith(("/1", "/2"))]
     assert {at.headers["X-Signed"] for at in pages} == {"yes"}
+
+
+def test_the_browser_asks_for_nothing_of_its_own(serve, drive):
+    """Everything that it might ask for ends at this proxy."""
+    site = serve({})
+    proxy = serve({"*": "<form><input name=email><input type=password></form><p lang=de>Guten Tag"})
+
+    async def start(run):
+        await (await run.main_tab()).goto(site.url)
+        await asyncio.sleep(5)
+
+    drive(site, start, PLAYWRIGHT_LAUNCH_OPTIONS={"proxy": {"server": proxy.url}})
+    assert set(proxy.paths) - {site.url + "/favicon.ico"} == {site.url + "/"}

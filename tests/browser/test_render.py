@@ -1,5 +1,9 @@
+import asyncio
 import json
 
+from scrapekit_suite import Definition, Visit
+from scrapekit_suite.core.starts import Starts
+from tests.browser.conftest import crawl_in_process
 from tests.support import HTML, command, read_lines, redirect
 
 SPIDER = """
@@ -98,3 +102,20 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
     assert "/private" not in site.paths
     assert "scheduler/unserializable" not in done.log
     assert "scheduler/enqueued/disk" in done.log
+
+
+def test_a_definitions_visits_can_ask_for_rendering(serve):
+    other = serve({"*": "<h1>other</h1>"})
+    site = serve({"/": shows("'built'"), "/away": f"<script>location = '{other.url}'</script>"})
+
+    class Heading:
+        def extract(self, page):
+            return [{"built": "<h1>built</h1>" in page.text}]
+
+    visits = [Visit(site.url + path, render={}) for path in ("/", "/away")]
+    start = Starts(lambda: iter(visits), frozenset([site.host]))
+    definition = Definition("test", {"start": Heading()}, start, renders=True)
+    driven = asyncio.run(crawl_in_process(definition, {}))
+    assert (driven.items, driven.health.refused.total) == ([{"built": True}], 1)
+    assert (driven.health.pages, driven.stats["response_received_count"]) == (1, 2)
+    assert other.asked == []

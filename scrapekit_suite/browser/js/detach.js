@@ -147,6 +147,8 @@
     for (const name of ["window", "self", "top", "parent", "globalThis"]) own[name] = window;
     Object.assign(own, { document, origin: location.origin });
     Object.assign(own, { setTimeout: timed(setTimeout), setInterval: timed(setInterval) });
+    own.requestAnimationFrame = own.requestIdleCallback = (task) => own.setTimeout(task);
+    own.cancelAnimationFrame = own.cancelIdleCallback = (timer) => clearTimeout(timer);
     kit.loadJQuery(window);
     return window;
   };

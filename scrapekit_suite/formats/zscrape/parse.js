@@ -15,5 +15,7 @@ async (kit, source, html, info) => {
     return result instanceof $ ? result.get() : result;
   } finally {
     kit.tidy();
+    // An endless chain of promises that the parser left behind must be this page's fault.
+    await new Promise((done) => setTimeout(done));
   }
 }

@@ -41,7 +41,8 @@ def test_the_document_and_its_window(parser):
         <a href="y?z#h">link</a><form><input name=action></form><img src=i.png onerror="ran=1">"""
     facts = {
         "$('p')[0].childNodes.length + $('template')[0].content.firstChild.childNodes.length": 2,
-        "$('a')[0] + ' ' + $('a')[0].search + $('a')[0].host": "http://shop.test/x/y?z#h ?zshop.test",
+        "$('a')[0] + ''": "http://shop.test/x/y?z#h",
+        "$('a')[0].search + $('a')[0].host": "?zshop.test",
         "$('img')[0].src + ' ' + document.baseURI": "http://shop.test/x/i.png http://shop.test/x/",
         "[`${location}`, document.location.href, document.URL, zscrape.href]": [URL] * 4,
         "$('html')[0].parentNode === document && $('p')[0].ownerDocument === document": True,
@@ -80,7 +81,7 @@ def test_one_page_leaves_nothing_for_the_next(parser):
 
 def test_a_parser_that_never_ends_costs_only_its_page(parser):
     echo = parser("($) => eval($('p').text())", timeout=1000)
-    for code in ("for (;;);", "new Promise(() => {})"):
+    for code in ("for (;;);", "new Promise(() => {})", "void (async () => { for (;;) await 0 })()"):
         with pytest.raises(ExtractionError, match="within 1 s"):
             echo.extract(f"<p>{code}")
         assert echo.extract("<p>1") == [{"value": 1}]
