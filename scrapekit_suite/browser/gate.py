@@ -155,7 +155,7 @@ def _request_for(passage: Passage, model: Request | None, is_first: bool) -> Req
             is_about_the_first = kind in (b"content-type", b"referer")
             is_wanted = is_first if is_about_the_first else is_home and kind not in _OUTER_HEADERS
             if is_wanted or kind == b"proxy-authorization":
-                headers.setlist(name, model.headers.getlist(name))
+                headers[name] = model.headers.getlist(name)
         if is_first:
             method, body = model.method, model.body
     meta |= {**ONE_EXCHANGE, "dont_retry": True, PASSAGE: passage}

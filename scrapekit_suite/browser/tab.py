@@ -120,6 +120,7 @@ class BrowserTab:
         self, *, navigates: bool = False, timeout: float = LOAD_SECONDS
     ) -> AsyncIterator[None]:
         await self._ready()
+        await self._collect_garbage()
         if self._pool.policy.render != "exact":
             await self.evaluate("(kit) => kit.reveal()")
         progress, was_acting = self.progress, self._is_acting
@@ -191,9 +192,7 @@ class BrowserTab:
         self, url: str, referrer: str | None, seconds: float, replace: bool = False
     ) -> None:
         progress, live = self.progress, self.progress.live
-        if progress.documents - progress.collected_at >= _DOCUMENTS_BETWEEN_COLLECTIONS:
-            progress.collected_at = progress.documents
-            await live.send("HeapProfiler.collectGarbage")
+        await self._collect_garbage()
         progress.drop_passage()
         progress.fault, progress.is_in_use, moves = None, True, progress.moves
         params = {"url": url}
@@ -211,6 +210,13 @@ class BrowserTab:
             await self._settle(lambda: loader in progress.loaders or progress.moves > moves)
         self._is_broken = False
         self._check()
+
+    async def _collect_garbage(self) -> None:
+        """Old documents are memory that JavaScript's collector does not feel."""
+        progress = self.progress
+        if progress.documents - progress.collected_at >= _DOCUMENTS_BETWEEN_COLLECTIONS:
+            progress.collected_at = progress.documents
+            await progress.live.send("HeapProfiler.collectGarbage")
 
     def _fault_for(self, error: str, reply: dict[str, Any]) -> Exception:
         progress = self.progress
