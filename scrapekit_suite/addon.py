@@ -9,7 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite import __version__
+from scrapekit_suite.bridge import add_entries
 from scrapekit_suite.core.model import Definition, RequestOptions
+from scrapekit_suite.exporters import FEED_EXPORTERS
 from scrapekit_suite.middlewares import (
     BrowserMiddleware,
     EncodingMiddleware,
@@ -62,7 +64,11 @@ class Addon:
             "DOWNLOADER_MIDDLEWARES", EncodingMiddleware, EncodingMiddleware.PRIORITY
         )
         spider = self._crawler.spider
-        if not isinstance(spider, SuiteSpider) or spider.compiled.flow or spider.compiled.renders:
+        if (
+            not isinstance(spider, SuiteSpider)
+            or spider.compiled.flows
+            or spider.compiled.rendering
+        ):
             BrowserMiddleware.add_to(settings)
         if not isinstance(spider, SuiteSpider):
             return
@@ -73,6 +79,7 @@ class Addon:
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
+        add_entries(settings, "FEED_EXPORTERS", FEED_EXPORTERS)
         _add_components(settings, spider.compiled)
         tune_crawl(settings, spider)
 

@@ -1,11 +1,14 @@
 """Between the core's types and Scrapy's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response, TextResponse
+from scrapy.http.request import VerboseCookie
+from scrapy.settings import BaseSettings
 
+from scrapekit_suite.core.model import Rendering
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.visit import Visit
@@ -19,21 +22,39 @@ PASSAGE = "scrapekit_passage"
 PASSAGE_HANDLER = "scrapekit-browser"
 
 
-def request_for(visit: Visit, errback: Callable[..., Any] | None = None) -> Request:
+def request_for(
+    visit: Visit, errback: Callable[..., Any] | None = None, render: Rendering | None = None
+) -> Request:
     meta: dict[str, Any] = {_VISIT_KEY: visit._asdict()}
-    if visit.render is not None:
-        meta[RENDER] = dict(visit.render) or True
+    if render is not None:
+        meta[RENDER] = dict(render) or True
     return Request(
         visit.url,
         method=visit.method,
         body=visit.body,
         errback=errback,
         headers=visit.headers or None,
+        cookies=jar_cookies(cookies_in(visit.headers)) if visit.headers else None,
         meta=meta,
         dont_filter=not visit.once,
         # Nearest first, so that a page is seldom found again by a shorter way.
         priority=-visit.depth,
     )
+
+
+def cookies_in(headers: Mapping[str, str]) -> dict[str, str]:
+    """Scrapy replaces a Cookie header with what is in its jar, so the jar must be told of them."""
+    text = ";".join(value for name, value in headers.items() if name.lower() == "cookie")
+    pairs = (pair.partition("=") for pair in text.split(";") if pair.strip())
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def jar_cookies(cookies: Mapping[str, str]) -> list[VerboseCookie]:
+    """The jar takes them to the rest of the request's host, and to no other."""
+    return [
+        {"name": name, "value": value, "path": "/", "secure": False}
+        for name, value in cookies.items()
+    ]
 
 
 def is_visit(request: Request) -> bool:
@@ -47,7 +68,8 @@ def visit_of(request: Request) -> Visit:
 
 
 def key_of(request: Request) -> str:
-    return request_key(request.url, request.method, request.body.decode(errors="replace"))
+    lane = request.meta.get(_VISIT_KEY, {}).get("lane", "")
+    return request_key(request.url, request.method, request.body.decode(errors="replace"), lane)
 
 
 def download_of(response: Response, visit: Visit) -> Download | None:
@@ -67,12 +89,17 @@ def exchange_of(response: Response, visit: Visit) -> Download:
     assert request
     assert download
     led_to = [*request.meta.get("redirect_urls", ())[1:], response.url.partition("#")[0]]
-    sent = request.headers.to_unicode_dict()
+    sent = dict(request.headers.to_tuple_list())
     # The proxy's password is no part of what the site was sent.
     sent.pop("Proxy-Authorization", None)
     exchange = Exchange(
-        {str(name): value for name, value in sent.items()},
+        sent,
         tuple(zip(request.meta.get("redirect_reasons", ()), led_to, strict=False)),
         tuple(value.decode(errors="replace") for value in response.headers.getlist("Set-Cookie")),
     )
     return download._replace(exchange=exchange)
+
+
+def add_entries(settings: BaseSettings, name: str, entries: Mapping[str, Any]) -> None:
+    """Add to a setting that is a mapping, keeping its priority and the entries that it has."""
+    settings.set(name, {**entries, **settings.getdict(name)}, settings.getpriority(name) or 0)

@@ -44,8 +44,8 @@ class Options:
             file, member = self._find(name)
             engines = self._engines(debugger)
             definition = load(file, args, language=language, member=member, engine=engines)
-        if definition.flow:
-            definition.flow.check(self.flow)
+        for flow in definition.flows:
+            flow.check(self.flow)
         return replace(
             definition,
             expect=self._expect(definition.expect),

@@ -1,15 +1,17 @@
 """All that the suite spider asks of the browser. It imports Playwright only when it is started."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Any
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.flow import BrowserError, ScriptedExtractor, require_browser_extra
-from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.flow import BrowserError, is_scripted, require_browser_extra
+from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.crawl.judge import Judge
@@ -32,16 +34,18 @@ class Browsing:
         self._collector = collector
         self._judge = judge
         self._settings = Options(crawler.settings).flow
-        self._policy = Policy(scope, collector.health)
-        if flow := definition.flow:
-            self._policy = Policy(scope, collector.health, flow.blocked_urls, self._settings.render)
+        # The tabs are shared, and a page is rendered for the sake of its scripts.
+        if definition.rendering or not definition.flows:
+            self._settings = replace(self._settings, render="exact")
+        blocked = tuple(url for flow in definition.flows for url in flow.blocked_urls)
+        self._policy = Policy(scope, collector.health, blocked, self._settings.render)
 
     async def start(self) -> AsyncIterator[Any]:
         """Start the browser, without waiting for it. If there is a flow, run it for its items."""
         from scrapekit_suite.browser.crawler import browser_of
 
         browser = browser_of(self._crawler, self._policy)
-        if not self._definition.renders:  # else it may never be needed
+        if self._definition.reads_in_browser:  # else it may never be needed
             browser.chromium.start()
         if not self._definition.flow:
             return
@@ -56,10 +60,23 @@ class Browsing:
         except BrowserError as error:
             raise stop_for(self._crawler, error) from None
 
-    async def read(self, step: ScriptedExtractor, page: Page) -> list[Any]:
+    async def read(self, definition: Definition, page: Page, request: Request) -> list[Any]:
+        """`Definition.read`, with the crawl's browser. `request` is what gave the page."""
         from scrapekit_suite.browser.crawler import browser_of
+        from scrapekit_suite.browser.page_run import PageRun
 
-        return await step.extract_in(browser_of(self._crawler).sandbox(step), page)
+        if definition.flow:
+            health, fail = self._collector.health, self._judge.page_failed
+            run = PageRun(definition.flow, self._settings, health, fail)
+            return await run.read(self._crawler, request)
+        step = definition.steps[page.visit.step]
+        if is_scripted(step):
+            return await step.extract_in(browser_of(self._crawler).sandbox(step), page)
+        while True:
+            try:
+                return list(step.extract(page))
+            except PartNeededError as need:
+                page.parts[id(need.part)] = await self.read(need.part, need.page, request)
 
     def _collect(self, found: dict[str, Any]) -> list[Any]:
         try:

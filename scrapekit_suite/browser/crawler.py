@@ -13,6 +13,7 @@ from scrapy_playwright.handler import (  # type: ignore[import-untyped]
     Config,
 )
 
+from scrapekit_suite.browser.cookies import CookieCarrier
 from scrapekit_suite.browser.launch import Chromium, launch_options
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.pool import Pool
@@ -38,6 +39,7 @@ class CrawlBrowser:
         self.settings = Options(crawler.settings).flow
         self.policy = policy
         self.chromium = Chromium(self._launch)
+        self.cookies = CookieCarrier()
         self._crawler = crawler
         self._pool: Pool | None = None
         self._sandboxes: dict[ScriptedExtractor, SandboxTabs] = {}

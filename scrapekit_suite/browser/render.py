@@ -16,7 +16,6 @@ from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
 from scrapekit_suite.core.flow import RefusedError, RetryableError
-from scrapekit_suite.core.urls import origin_of
 
 _SECONDS = 30.0
 _HTML = ("text/html", "application/xhtml+xml")
@@ -27,8 +26,6 @@ class Renderer:
 
     def __init__(self, crawler: Crawler) -> None:
         self._browser = browser_of(crawler)
-        # The Cookie header that each origin's pages were last given.
-        self._cookies: dict[str, set[str]] = {}
 
     async def render(self, request: Request) -> HtmlResponse | None:
         """Return None for what is not an HTML page, which is better downloaded as it is."""
@@ -37,7 +34,7 @@ class Renderer:
         pool = self._browser.pool(proxy_of(request))
         try:
             async with pool.lend(user_agent or None, model=request) as tab:
-                await self._hand_over_cookies(tab, request)
+                await self._browser.cookies.hand_over(tab, request)
                 return await _load(tab, request, options)
         except NotAPageError:
             return None
@@ -45,18 +42,6 @@ class Renderer:
             raise IgnoreRequest(str(error)) from None
         except RetryableError as error:
             raise DownloadFailedError(str(error)) from None
-
-    async def _hand_over_cookies(self, tab: BrowserTab, request: Request) -> None:
-        """Only those that have changed in Scrapy's jar: the browser's own may be newer."""
-        header = (request.headers.get("Cookie") or b"").decode(errors="replace")
-        origin, pairs = origin_of(request.url), set(filter(None, header.split("; ")))
-        changed = [pair.partition("=") for pair in pairs - self._cookies.get(origin, set())]
-        if changed:
-            async with tab.progress.live.limited(None):
-                await tab.progress.live.page.context.add_cookies(
-                    [{"name": name, "value": value, "url": origin} for name, _, value in changed]
-                )
-            self._cookies[origin] = pairs
 
 
 async def _load(

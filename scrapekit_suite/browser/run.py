@@ -108,17 +108,23 @@ class FlowRun:
         await browser.chromium.browser()
         first = next(definition.starts(), None)
         self._pool = browser.pool(await _proxy_for(crawler, first.url) if first else None)
-        self._work = work = asyncio.create_task(self._start_and_visit(definition))
+        try:
+            await self._work_on(asyncio.create_task(self._start_and_visit(definition)))
+            await self._guarded(self._flow.finish(), definition.name)
+        finally:
+            if self._main:
+                # Its page may go on navigating, which would keep the crawl open.
+                self._main.progress.live.kill()
+
+    async def _work_on(self, work: asyncio.Task[None]) -> None:
+        """Until it ends, or `stop` ends it."""
+        self._work = work
         try:
             await asyncio.wait([work])
             if not work.cancelled():
                 work.result()
-            await self._guarded(self._flow.finish(), definition.name)
         finally:
             work.cancel()
-            if self._main:
-                # Its page may go on navigating, which would keep the crawl open.
-                self._main.progress.live.kill()
 
     async def _start_and_visit(self, definition: Definition) -> None:
         await self._guarded(self._flow.start(definition.starts()), definition.name)

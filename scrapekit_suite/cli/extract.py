@@ -1,11 +1,9 @@
 """`scrapekit extract`."""
 
-import dataclasses
 import json
 import sys
-from collections.abc import Mapping
+import warnings
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -15,6 +13,7 @@ from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
 from scrapekit_suite.core.flow import offline_settings
 from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
 
@@ -47,6 +46,8 @@ def extract(
     except DefinitionError as error:
         refuse(error)
     warn(compiled.warnings)
+    # The report below says the same.
+    warnings.filterwarnings("ignore", module=r"scrapekit_suite\.datadef:")
     # A few saved pages cannot meet the expectations of a whole crawl, but none of them may fail.
     expect = Expect(min_items=min(1, compiled.expect.min_items), max_errors=0)
     collector = Collector(compiled, expect)
@@ -63,19 +64,8 @@ def extract(
             health.failed.add(error.reason, name)
         else:
             for item in collector.collect(compiled.with_rescues(found), name)[0]:
-                click.echo(json.dumps(item, ensure_ascii=False, default=_as_json).encode())
+                click.echo(json.dumps(as_json(item), ensure_ascii=False).encode())
     failed = any(health.faults())
-    if failed or health.skipped.total:
+    if failed or health.skipped.total or health.fallback.total:
         say("\n".join(collector.report_lines()))
     raise SystemExit(FAILED if failed else 0)
-
-
-def _as_json(value: Any) -> Any:
-    """Objects of the classes that a project registers."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    slots = [name for name in getattr(value, "__slots__", ()) if not name.startswith("__")]
-    attributes = {name: getattr(value, name, None) for name in slots}
-    return getattr(value, "__dict__", attributes) or str(value)

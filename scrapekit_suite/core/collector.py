@@ -24,6 +24,7 @@ class Collector:
     ) -> None:
         self.health = Health(expect or definition.expect, definition.selectors)
         self._definition = definition
+        self.mask = definition.secrets.mask
         self._make_item = make_item
         self._keys: set[tuple[str, ...]] = set()
 
@@ -79,7 +80,7 @@ class Collector:
                 for selector in note.matched.intersection(health.unmatched):
                     del health.unmatched[selector]
             case Unreadable():
-                text = repr(note.text[:_SAMPLE_LENGTH])
+                text = repr(self.mask(note.text)[:_SAMPLE_LENGTH])
                 health.unreadable.add(note.reason, f"{text} on {url}" if url else text)
             case Failed():
                 health.failed.add(note.reason, url)

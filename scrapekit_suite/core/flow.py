@@ -223,6 +223,9 @@ class Flow(Protocol):
     async def finish(self) -> None:
         """Runs last, also after failures and `Run.stop`, but not if the crawl is interrupted."""
 
+    async def read(self, url: str) -> None:
+        """For a crawl file, in place of all the above: work on one page, in borrowed tabs."""
+
 
 @dataclass(frozen=True, slots=True)
 class FlowPlan:

@@ -100,7 +100,8 @@ class Health:
         records = self.items + self.dropped.total
         yield from self._too_many(self.dropped.total, records, "record", "dropped")
         for name, count in self.unreadable.reasons.items():
-            yield from self._too_many(count.times, self.values[name], f"{name} value", "unreadable")
+            values = self.values[name] or self.filled[name] + count.times
+            yield from self._too_many(count.times, values, f"{name} value", "unreadable")
         if self.items < self.expect.min_items:
             wanted = self.expect.min_items
             yield Fault("min_items", f"{counted(self.items, 'item')}, expected at least {wanted:,}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem
@@ -16,6 +17,8 @@ from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 
 Item = dict[str, Any]
+# To load a page in a browser: `{}`, or with `wait` (CSS) and `timeout` (seconds).
+Rendering = Mapping[str, Any]
 
 
 class KeyedItem(dict[str, Any]):
@@ -76,7 +79,15 @@ class Saver:
     threads: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+class PartNeededError(Exception):
+    """A step cannot wait for a browser. Fill `Page.parts` for it, and call it again."""
+
+    def __init__(self, part: "Definition", page: Page) -> None:
+        super().__init__(part.name)
+        self.part, self.page = part, page
+
+
+@dataclass(frozen=True)
 class Definition:
     """A compiled definition. It holds no run state, so any number of crawls can share it."""
 
@@ -96,8 +107,10 @@ class Definition:
     login: Visit | None = None
     # Drives a browser through the whole run, in place of `steps`.
     flow: FlowPlan | None = None
-    # Whether any of its visits has `render`.
-    renders: bool = False
+    # How to render a visit's page, or None to download it as it is.
+    rendering: Callable[[Visit], Rendering | None] | None = None
+    # The files in other languages that it hands pages to.
+    parts: tuple["Definition", ...] = ()
     # Each start URL is a fetch of its own. It has its own cookies, and its answer is read, with
     # `Page.exchange`, whatever its type and even if another URL led to the same page.
     separate_starts: bool = False
@@ -112,8 +125,13 @@ class Definition:
     rebuild: Callable[[], "Definition"] | None = None
 
     @property
-    def needs_browser(self) -> bool:
-        return bool(self.flow) or self.renders or any(map(is_scripted, self.steps.values()))
+    def flows(self) -> list[FlowPlan]:
+        return [each.flow for each in (self, *self.parts) if each.flow]
+
+    @cached_property
+    def reads_in_browser(self) -> bool:
+        is_own = self.flow or any(map(is_scripted, self.steps.values()))
+        return bool(is_own) or any(part.reads_in_browser for part in self.parts)
 
     def starts(self) -> Iterator[Visit]:
         """The first requests, made on demand."""
@@ -128,7 +146,11 @@ class Definition:
         if self.flow and not self.steps:
             message = "this definition drives a browser, so it cannot read a saved page"
             raise DefinitionError(Problem(Position(self.name), message, "use `scrapekit run`"))
-        return list(self.steps[page.visit.step].extract(page))
+        while True:
+            try:
+                return list(self.steps[page.visit.step].extract(page))
+            except PartNeededError as need:
+                page.parts[id(need.part)] = need.part.read(need.page)
 
     def with_rescues(self, results: Iterable[Found]) -> Iterator[Found]:
         """With no network, rows that wait for another page are given as they stand."""

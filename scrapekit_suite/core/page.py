@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scrapekit_suite.core.visit import Visit
 
@@ -31,6 +31,8 @@ class Page:
     visit: Visit = field(default=Visit(""))
     status: int = 200
     exchange: Exchange | None = None
+    # What each of `Definition.parts` has given for this page, by its `id`.
+    parts: dict[int, list[Any]] = field(default_factory=dict)
 
     def header(self, name: str) -> str | None:
         """A header of the response, in any case. Repeats are joined with commas."""

@@ -24,6 +24,7 @@ class Seen:
         return before
 
 
-def request_key(url: str, method: str = "GET", body: str = "") -> str:
+def request_key(url: str, method: str = "GET", body: str = "", lane: str = "") -> str:
     """What makes two requests the same page."""
-    return page_key(url) if method == "GET" and not body else f"{method} {page_key(url)} {body}"
+    is_plain = method == "GET" and not body and not lane
+    return page_key(url) if is_plain else f"{lane} {method} {page_key(url)} {body}"

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 START_STEP = "start"
 # Not a page, but a list of more start URLs.
 SITEMAP_STEP = "sitemap"
+# Reads a page for a crawl file, in a language where that differs from the start step.
+PART_STEP = "part"
 
 
 # A named tuple, since a crawl makes one for every link and it builds faster than a dataclass.
@@ -23,5 +25,5 @@ class Visit(NamedTuple):
     values: Mapping[str, Any] = {}
     # False for a page that is read again for each visit, and does not count as seen.
     once: bool = True
-    # To load it in a browser first: `{}`, or with `wait` (CSS) and `timeout` (seconds).
-    render: Mapping[str, Any] | None = None
+    # Visits in different lanes are not duplicates of each other.
+    lane: str = ""

@@ -28,7 +28,7 @@ class Frontier:
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
     def is_new(self, visit: Visit) -> bool:
-        key = request_key(visit.url, visit.method, visit.body)
+        key = request_key(visit.url, visit.method, visit.body, visit.lane)
         return not (visit.once and self._scheduled.has(key, visit.depth))
 
     def refusal(self, url: str) -> str | None:
@@ -59,10 +59,12 @@ class Frontier:
         """Only now is a page marked, since a middleware may drop a link on its way here."""
         if request.dont_filter or not is_visit(request):
             return
-        depth = visit_of(request).depth
-        before = self._scheduled.add(key_of(request), depth)
+        visit = visit_of(request)
+        before = self._scheduled.add(key_of(request), visit.depth)
+        # Scrapy's filter knows neither depths nor lanes.
+        is_new_to_us = bool(visit.lane) if before is None else visit.depth < before
         # A redirect may come back through a URL already asked for, to show a new cookie.
-        if "redirect_urls" in request.meta or (before is not None and depth < before):
+        if "redirect_urls" in request.meta or is_new_to_us:
             request.meta["skip_dupefilter_once"] = True
 
 

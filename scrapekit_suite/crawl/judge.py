@@ -77,11 +77,12 @@ class Judge:
             self._health.skipped.add(ALREADY_READ, asked[0])
 
     def refuse(self, reason: str, url: str) -> None:
+        url = self._collector.mask(url)
         self._health.refused.add(reason, url if len(url) < _URL_SHOWN else url[:100] + "...")
 
     def page_failed(self, reason: str, url: str, detail: str = "") -> None:
         self._health.failed.add(reason, url)
-        logger.warning("Failed %s: %s%s", url, reason, detail and f" ({detail})")
+        logger.error("Failed %s: %s%s", url, reason, detail and f" ({detail})")
 
     def sitemap_failed(self, reason: str, url: str) -> None:
         """One request, but it may stand for any share of the site."""
@@ -106,7 +107,8 @@ class Judge:
 
     def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
         url = response.url if isinstance(response, Response) else None
-        self._health.failed.add(f"{type(failure.value).__name__} in a spider middleware", url)
+        where = "in a spider middleware" if response else "while making the start requests"
+        self._health.failed.add(f"{type(failure.value).__name__} {where}", url)
 
     def _on_idle(self) -> None:
         # Another extension may keep the spider open (DontCloseSpider wins over this).

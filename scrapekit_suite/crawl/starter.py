@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Iterator
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from scrapekit_suite.bridge import request_for
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.urls import page_key
 from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
+from scrapekit_suite.crawl.errands import fetch_now
 from scrapekit_suite.crawl.frontier import Frontier
-from scrapekit_suite.crawl.judge import Judge, reason_for
+from scrapekit_suite.crawl.judge import Judge
 
 MAX_SITEMAP_NESTING = 20
 
@@ -44,11 +44,5 @@ class Starter:
 
         if nesting >= MAX_SITEMAP_NESTING:
             raise ExtractionError(f"sitemaps nested {MAX_SITEMAP_NESTING} deep")
-        request = request_for(sitemap._replace(once=False))
-        try:
-            response = await self._crawler.engine.download_async(request)
-        except Exception as error:
-            raise ExtractionError(reason_for(error)) from error
-        if response.status // 100 != 2:
-            raise ExtractionError(f"HTTP {response.status}")
+        response = await fetch_now(self._crawler, sitemap)
         return sitemap_entries(response.body, response.url)

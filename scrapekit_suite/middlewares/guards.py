@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from scrapekit_suite.bridge import is_visit
+from scrapekit_suite.bridge import RENDER, is_visit
 
 
 class _Guard:
@@ -36,3 +37,9 @@ class LoginMiddleware(_Guard):
     async def process_request(self, request: Request) -> Request | None:
         again: Request | None = await self._spider.session.check(request)
         return again
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        # The browser follows redirects by itself.
+        if RENDER in request.meta:
+            return await self._spider.session.bounce(request, response.url) or response
+        return response

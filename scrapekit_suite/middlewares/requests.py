@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite.bridge import is_visit, visit_of
+from scrapekit_suite.bridge import PASSAGE, cookies_in, is_visit, jar_cookies, visit_of
 from scrapekit_suite.core.model import RequestOptions
 
 
@@ -18,6 +18,8 @@ class RequestOptionsMiddleware:
 
     def __init__(self, options: RequestOptions) -> None:
         self._options = options
+        self._header_cookies = cookies_in(options.headers)
+        self._sets_referer = "referer" in map(str.lower, options.headers)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -27,16 +29,18 @@ class RequestOptionsMiddleware:
         options = self._options
         if options.proxy:
             request.meta.setdefault("proxy", options.proxy)
-        if not is_visit(request):
+        if not (is_visit(request) or PASSAGE in request.meta):
             return
+        if self._sets_referer and "referer" not in map(str.lower, visit_of(request).headers):
+            request.headers.pop("Referer", None)
         for name, value in options.headers.items():
             request.headers.setdefault(name, value)
+        cookies = self._header_cookies
         if options.cookies and _is_first_try_at_a_start_url(request):
-            # From here the cookie jar takes them to the rest of this host, and to no other.
-            request.cookies = [
-                {"name": name, "value": value, "path": "/", "secure": False}
-                for name, value in options.cookies.items()
-            ]
+            cookies = {**cookies, **options.cookies}
+        if cookies:
+            own = {} if "redirect_urls" in request.meta else cookies_in(visit_of(request).headers)
+            request.cookies = jar_cookies(cookies | own)
 
 
 class OwnCookiesMiddleware:

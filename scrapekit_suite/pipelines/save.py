@@ -23,8 +23,15 @@ class SavePipeline:
         return cls(crawler.spider.compiled.saver)  # type: ignore[union-attr]
 
     async def process_item(self, item: Any) -> Any:
-        await asyncio.wrap_future(self._threads.submit(self._save, item))
+        await asyncio.wrap_future(self._threads.submit(self._call, item))
         return item
+
+    def _call(self, item: Any) -> None:
+        try:
+            self._save(item)
+        except (StopIteration, SystemExit) as error:
+            # A future cannot carry the first, and the second would end the crawl as a success.
+            raise RuntimeError(f"save raised {error!r}") from error
 
     def close_spider(self) -> None:
         self._threads.shutdown()

@@ -16,7 +16,7 @@ from scrapekit_suite.bridge import download_of, exchange_of, request_for, visit_
 from scrapekit_suite.browser.browsing import Browsing
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
-from scrapekit_suite.core.flow import BrowserError, is_scripted
+from scrapekit_suite.core.flow import BrowserError
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
 from scrapekit_suite.core.page import Download
@@ -88,7 +88,7 @@ class SuiteSpider(Spider):
         self.crawler.signals.connect(self._close_reader, signals.spider_closed)
         self._judge = Judge(self.crawler, self.collector, options.report_file)
         self.browsing = None
-        if compiled.needs_browser:
+        if compiled.reads_in_browser or compiled.rendering:
             self.browsing = Browsing(self.crawler, compiled, scope, self.collector, self._judge)
 
     async def start(self) -> AsyncIterator[Any]:
@@ -116,7 +116,7 @@ class SuiteSpider(Spider):
             self.collector.collect([Skipped("not a text page")], response.url)
             return self._rescue(visit)
         try:
-            found = await self._read(download)
+            found = await self._read(download, response.request)
             if depth_before is not None:
                 # Found again by a shorter way, a page gives only its links.
                 return self._requests(at for at in found if isinstance(at, Visit) and at.once)
@@ -141,12 +141,13 @@ class SuiteSpider(Spider):
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []
+        rendering = self.compiled.rendering
         for visit in filter(self.frontier.is_new, visits):
             if reason := self.frontier.refusal(visit.url):
                 self._judge.refuse(reason, visit.url)
                 output += self._rescue(visit)
             else:
-                output.append(request_for(visit, self.on_failure))
+                output.append(request_for(visit, self.on_failure, rendering and rendering(visit)))
         return output
 
     def _rescue(self, visit: Visit) -> list[Any]:
@@ -160,10 +161,10 @@ class SuiteSpider(Spider):
         self.crawler.stats.set_value("scrapekit/pages_read_by_helper", self._reader.pages_helped)
         await self._reader.close()
 
-    async def _read(self, download: Download) -> list[Found]:
+    async def _read(self, download: Download, request: Request) -> list[Found]:
         try:
-            if self.browsing and is_scripted(step := self.compiled.steps[download.visit.step]):
-                return await self.browsing.read(step, download.page())
+            if self.browsing and self.compiled.reads_in_browser:
+                return await self.browsing.read(self.compiled, download.page(), request)
             return await self._reader.read(download)
         except BrowserError as error:
             raise stop_for(self.crawler, error) from None

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from scrapekit_suite.bridge import add_entries
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.options import Options
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
@@ -14,7 +15,6 @@ from scrapekit_suite.tuning.garbage import GarbageTuning
 
 _NO_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
 _HANDLER = "scrapekit_suite.tuning.download.FastDownloadHandler"
-_EXPORTER = "scrapekit_suite.tuning.exporter.JsonLinesExporter"
 
 # Only Scrapy's own download handler knows what these mean.
 _STOCK_HANDLER_SETTINGS = (
@@ -61,13 +61,7 @@ def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
     settings.set("REQUEST_FINGERPRINTER_CLASS", VisitFingerprinter, "addon")
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
     if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
-        _add(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
-    _add(settings, "FEED_EXPORTERS", dict.fromkeys(("jsonlines", "jsonl", "jl"), _EXPORTER))
+        add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
     if settings.getbool("LOG_INSTALL_ROOT_HANDLER") and settings["LOG_LEVEL"] in _NO_DEBUG:
         # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
-        _add(settings, "LOG_LEVELS", {"scrapy": "INFO"})
-
-
-def _add(settings: BaseSettings, name: str, entries: dict[str, str]) -> None:
-    """Add to a mapping, keeping its priority and the entries that it already has."""
-    settings.set(name, entries | settings.getdict(name), settings.getpriority(name) or 0)
+        add_entries(settings, "LOG_LEVELS", {"scrapy": "INFO"})

@@ -112,9 +112,9 @@ def test_a_definitions_visits_can_ask_for_rendering(serve):
         def extract(self, page):
             return [{"built": "<h1>built</h1>" in page.text}]
 
-    visits = [Visit(site.url + path, render={}) for path in ("/", "/away")]
+    visits = [Visit(site.url + path) for path in ("/", "/away")]
     start = Starts(lambda: iter(visits), frozenset([site.host]))
-    definition = Definition("test", {"start": Heading()}, start, renders=True)
+    definition = Definition("test", {"start": Heading()}, start, rendering=lambda visit: {})
     driven = asyncio.run(crawl_in_process(definition, {}))
     assert (driven.items, driven.health.refused.total) == ([{"built": True}], 1)
     assert (driven.health.pages, driven.stats["response_received_count"]) == (1, 2)

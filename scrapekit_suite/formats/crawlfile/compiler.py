@@ -17,7 +17,7 @@ from scrapekit_suite.formats.crawlfile import schema
 from scrapekit_suite.formats.crawlfile.extending import parse_with_bases
 from scrapekit_suite.formats.crawlfile.links import Follow
 from scrapekit_suite.formats.crawlfile.login import ANSWER_STEP, FORM_STEP, Login
-from scrapekit_suite.formats.crawlfile.pages import ByMatch, Choice, PageStep
+from scrapekit_suite.formats.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
 from scrapekit_suite.formats.crawlfile.patterns import compile_regex
 from scrapekit_suite.formats.crawlfile.place import Build, LoadPart, Place
 from scrapekit_suite.formats.crawlfile.placeholders import PAGE_URL, Template
@@ -41,9 +41,11 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
     top = Place(build, frozenset(build.args))
     locale = checked_locale(file.locale, top) if file.locale else None
     headers = compile_headers(file.headers, top)
+    steps = _steps(file, replace(top.after(PAGE_URL), locale=locale))
     definition = Definition(
         name=source.stem,
-        steps=_steps(file, replace(top.after(PAGE_URL), locale=locale)),
+        steps=steps,
+        rendering=rendering_of(steps),
         start=compile_starts(file.start, top),
         hosts=_hosts(file, problems),
         encoding=_encoding(file, problems),
@@ -58,8 +60,13 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
         definition = _with_login(definition, file.login, top)
     secrets = Secrets(build.secrets)
     problems.raise_any(secrets)
-    selectors, warnings = tuple(build.selectors), tuple(problems.warnings)
-    return replace(definition, secrets=secrets, selectors=selectors, warnings=warnings)
+    return replace(
+        definition,
+        secrets=secrets,
+        selectors=tuple(build.selectors),
+        parts=tuple(build.parts.values()),
+        warnings=tuple(problems.warnings),
+    )
 
 
 def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) -> dict[str, Any]:
@@ -78,7 +85,13 @@ def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) 
 
 def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
     def step(level: Level | None, follow: list[Follow]) -> PageStep:
-        return PageStep(level, follow, place.build.args, file.depth)
+        return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
+
+    def is_left_unread(url: str) -> bool:
+        level = by_match.step_for(url).level
+        return follows and not (level and (level.gives_records or level.paging))
+
+    follows = any(rule.follow for rule in (file, *file.pages))
 
     _check_rules(file, place.problems)
     everywhere = [Follow.compile(follow, place) for follow in file.follow] if file.pages else []
@@ -94,7 +107,8 @@ def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
         steps |= {detail.step: step(detail, []) for detail in details}
         match = compile_regex(rule.match, place.problems) if rule.match else None
         choices.append(Choice(match, rule.position, by_rule))
-    return {**steps, START_STEP: ByMatch(choices, step(None, everywhere))}
+    by_match = ByMatch(choices, step(None, everywhere))
+    return {**steps, START_STEP: by_match}
 
 
 def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:

@@ -26,18 +26,22 @@ _YEAR_LAST = (
 _RANGE_START = re.compile(
     r"(?<![\d:])\d{1,2}(?:[./]\d{1,2})?(?:st|nd|rd|th|\.)? ?(?:[-\u2013/&]|to|and|bis) ?$"
 )
-_TIME = re.compile(
-    r"""
-    (?<![\d:]) (?P<hour>\d{1,2})
-    (?: [:h] (?P<minute>\d\d) (?: : (?P<second>\d\d) (?:[.,]\d+)? )?
-      | (?: \. (?P<dotted>\d\d) )? (?= \ ? (?:uhr|[ap]\.?m\b) )
+_TIME = r"""
+    (?: (?<![\d:]) (?P<hour>\d{1,2})
+        (?: [:h] (?P<minute>\d\d) (?: : (?P<second>\d\d) (?:[.,]\d+)? )?
+          | (?: \. (?P<dotted>\d\d) )? (?= \ ? (?:uhr|HALF) )
+        )
+        (?: \ ? (?P<half>HALF) | \ uhr (?: \ (?P<spoken>\d\d) \b )? )?
+      | (?<=\|\ t) (?P<compact>\d\d\d\d (?:\d\d)? )
     )
-    (?: \ ? (?P<half>[ap]) \.?m\b\.? )?
-    (?P<zone> z\b
-      | \ ? (?:utc|gmt)? (?P<sign>[-+\u2212]) (?P<hours>\d\d?) (?: :? (?P<minutes>\d\d) )? (?![\d:])
+    (?P<zone> \ ? z\b
+      | (?: \ ? (?:utc|gmt) | \ ? (?=.\d\d) )
+        (?P<sign>[-+\u2212]) (?P<hours>\d\d?) (?: :? (?P<minutes>\d\d) )? (?![\d:])
     )?
-    """,
-    re.VERBOSE,
+"""
+# Signs of a time that was not understood, for which midnight or another hour would be a guess.
+_UNREAD_TIME = re.compile(
+    r"(?<![\d.])\d{1,2}[.:]\d\d(?![\d.])|\d ?(?:h\b|o'clock)|[午時时点]|오전|오후"
 )
 
 
@@ -51,7 +55,7 @@ def read_moment(text: str, locale: Locale | None, pattern: str | None, *, with_t
         moment = _by_pattern(text, locale, pattern)
     else:
         day, rest = _date_in(text.lower(), locale)
-        moment = datetime.combine(day, _time_in(rest) if with_time else time())
+        moment = datetime.combine(day, _time_in(rest, locale) if with_time else time())
     return moment.isoformat(timespec="seconds") if with_time else moment.date().isoformat()
 
 
@@ -79,7 +83,9 @@ def _by_pattern(text: str, locale: Locale | None, pattern: str) -> datetime:
         # strptime knows only English names.
         months, size = _months(locale), 9 if "%B" in pattern else 3
         names = rf"(?<![^\W\d])({_any_of(months)})(?![^\W\d])"
-        text = re.sub(names, lambda name: _FULL_NAMES[months[name[1]] - 1][:size], text.lower())
+        text = re.sub(
+            f"(?i){names}", lambda at: _FULL_NAMES[months[at[1].lower()] - 1][:size], text
+        )
     return datetime.strptime(text, pattern)
 
 
@@ -90,7 +96,10 @@ def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
     if not found:
         raise ValueError("no date")
     before, rest = text[: found.start()], f"{text[: found.start()]} | {text[found.end() :]}"
-    if _RANGE_START.search(before[-20:]) or any(at.search(rest) for at in (*whole_dates, partial)):
+    opens_with_day = found[0][0].isdecimal() and found.start("year") > found.start()
+    if (opens_with_day and _RANGE_START.search(before[-20:])) or any(
+        at.search(rest) for at in (*whole_dates, partial)
+    ):
         raise ValueError("more than one date")
     parts: dict[str, Any] = found.groupdict()
     if "one" in parts:
@@ -102,26 +111,37 @@ def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
     return date(int(parts["year"]), month, int(parts["day"])), rest
 
 
-def _time_in(text: str) -> time:
+def _time_in(text: str, locale: Locale | None) -> time:
     """Midnight, if the text has no time."""
-    found = _TIME.search(text)
+    pattern = _time_pattern(bool(locale and locale.language == "de"))
+    found = pattern.search(text)
+    before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
+    if _UNREAD_TIME.search(f"{before} | {after}") or pattern.search(after):
+        raise ValueError("a time that cannot be read, or more than one")
     if found is None:
         return time()
     # "10:00-12:00" is two times, not an offset. After the T of ISO 8601 it can only be an offset.
-    is_iso = text[: found.start()].endswith("| t")
-    may_be_range = found["zone"] and re.fullmatch(r" ?-\d\d?(:\d\d)?", found["zone"])
-    if _TIME.search(text, found.end()) or (may_be_range and not (is_iso or found["second"])):
+    may_be_range = re.fullmatch(r"-\d\d(:\d\d)?", found["zone"] or "") and not found["second"]
+    if _RANGE_START.search(before[-20:]) or (may_be_range and not before.endswith("| t")):
         raise ValueError("more than one time")
-    hour, zone = int(found["hour"]), None
+    compact = found["compact"] or ""
+    hour, zone = int(found["hour"] or compact[:2]), None
     if found["half"]:
         if not 1 <= hour <= 12:
             raise ValueError("no such hour")
-        hour = hour % 12 + 12 * (found["half"] == "p")
+        hour = hour % 12 + 12 * found["half"].startswith("p")
     if found["zone"]:
         offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
         zone = timezone(offset if found["sign"] == "+" else -offset)
-    minute = found["minute"] or found["dotted"] or 0
-    return time(hour, int(minute), int(found["second"] or 0), tzinfo=zone)
+    minute = found["minute"] or found["dotted"] or found["spoken"] or compact[2:4] or 0
+    return time(hour, int(minute), int(found["second"] or compact[4:] or 0), tzinfo=zone)
+
+
+@cache
+def _time_pattern(is_german: bool) -> re.Pattern[str]:
+    # In German, "am" is an everyday word.
+    half = r"(?:a\.|p\.?)m\b\.?" if is_german else r"[ap]\.?m\b\.?"
+    return re.compile(_TIME.replace("HALF", half), re.VERBOSE)
 
 
 @cache

@@ -1,14 +1,12 @@
 """A file in another language, as a selector step."""
 
-import datetime
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError
-from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.jsonable import as_json
+from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.notes import Note
-from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.core.visit import PART_STEP, START_STEP, Visit
 from scrapekit_suite.formats.crawlfile.extending import at_naming_line, named_file
 from scrapekit_suite.formats.crawlfile.matches import Json, Match
 from scrapekit_suite.formats.crawlfile.place import Place
@@ -49,26 +47,17 @@ def _load(language: str, written: Scalar, place: Place) -> Definition | None:
 
 
 def _run(part: Definition, reading: Reading) -> list[Match]:
-    page = replace(reading.page, visit=Visit(reading.page.url or ""))
+    given = reading.page.parts
+    if id(part) not in given:
+        step = PART_STEP if PART_STEP in part.steps else START_STEP
+        page = replace(reading.page, visit=Visit(reading.page.url or "", step))
+        if part.reads_in_browser:
+            raise PartNeededError(part, page)
+        given[id(part)] = part.read(page)
     matches: list[Match] = []
-    for found in part.read(page):
+    for found in given[id(part)]:
         if isinstance(found, Visit | Note):
             reading.extras.append(found)
         else:
-            matches.append(Json(_as_json(found)))
+            matches.append(Json(as_json(found)))
     return matches
-
-
-def _as_json(value: Any) -> Any:
-    match value:
-        case str() | int() | float() | None:
-            return value
-        case Mapping():
-            return {str(key): _as_json(member) for key, member in value.items()}
-        case list() | tuple() | set():
-            return list(map(_as_json, value))
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-        case datetime.timedelta():
-            return value.total_seconds()
-    return _as_json(vars(value)) if hasattr(value, "__dict__") else str(value)

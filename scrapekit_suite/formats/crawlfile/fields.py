@@ -10,8 +10,10 @@ from scrapekit_suite.core.notes import Skipped, Unreadable
 from scrapekit_suite.formats.crawlfile import schema, syntax
 from scrapekit_suite.formats.crawlfile.matches import Computed, Match, elements_of, text_of
 from scrapekit_suite.formats.crawlfile.place import Place
+from scrapekit_suite.formats.crawlfile.queries import QueryError
 from scrapekit_suite.formats.crawlfile.reading import Reading
 from scrapekit_suite.formats.crawlfile.selectors import Test, compile_selector, has_link, is_there
+from scrapekit_suite.formats.crawlfile.text import SUP
 from scrapekit_suite.formats.crawlfile.values import compile_type
 
 # Two more ways for a field to have no value. Both become null, and neither takes the default.
@@ -33,6 +35,7 @@ class _Field:
 class Record:
     fields: Mapping[str, _Field]
     required: tuple[str, ...]
+    constants: frozenset[str]
 
     @classmethod
     def compile(cls, keys: Mapping[str, schema.Field], place: Place) -> "Record":
@@ -40,7 +43,11 @@ class Record:
         for name, field in keys.items():
             fields[name] = _compile_field(field, place.at(name))
             place = place.after(name)
-        return cls(fields, tuple(name for name in keys if keys[name].required))
+        return cls(
+            fields,
+            tuple(name for name in keys if keys[name].required),
+            frozenset(name for name in keys if keys[name].value),
+        )
 
     def read(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
         """A carried value stays only where this record's own is missing."""
@@ -129,12 +136,16 @@ def _single(keys: schema.Field, place: Place) -> _Read:
     convert, is_counted = compile_type(keys, place), bool(keys.type)
 
     def first(row: Match, reading: Reading) -> Any:
-        if not (matches := select(row, reading)):
-            return None
+        try:
+            if not (matches := select(row, reading)):
+                return None
+        except QueryError as error:
+            reading.extras.append(Unreadable(label, error.message))
+            return _UNREADABLE
         try:
             value = convert(matches[0], reading)
         except ValueError:
-            reading.extras.append(Unreadable(label, text_of(matches[0])))
+            reading.extras.append(Unreadable(label, text_of(matches[0]).replace(SUP, "")))
             value = _UNREADABLE
         if value is not None:
             reading.found |= is_evidence

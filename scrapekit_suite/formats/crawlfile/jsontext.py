@@ -8,7 +8,10 @@ from typing import Any
 
 # Each false start costs a pass over the text.
 _MAX_FALSE_STARTS = 1000
-_OBJECT_START = re.compile(r'\{\s*"')
+_OBJECT_START = re.compile(r'\{\s*"[^"\n]{0,200}"\s*:')
+_STRING_OR_BRACE = re.compile(
+    r"""  "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | [{}]  """, re.VERBOSE
+)
 _WRAPPING = r"(?:\s|<!--|-->|<!\[CDATA\[|\]\]>|/\*|\*/|//|;)*+"
 _OPENING, _CLOSING = re.compile(_WRAPPING), re.compile(_WRAPPING + r"\Z")
 
@@ -41,12 +44,21 @@ def json_within(text: str) -> Any:
             break
         try:
             return _DECODER.raw_decode(text, start.start())[0]
-        except json.JSONDecodeError as error:
-            # Go on after the fault: what stands before it is only a part of a broken object.
-            position = max(error.pos, start.end())
+        except json.JSONDecodeError:
+            # What is inside a broken object is only a part of it, and would mislead.
+            position = _end_of_object(text, start.start())
         except (ValueError, RecursionError):
             break
     return None
+
+
+def _end_of_object(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACE.finditer(text, start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if not depth:
+            return token.end()
+    return len(text)
 
 
 def jsonld_objects(block: str) -> Iterator[dict[str, Any]]:

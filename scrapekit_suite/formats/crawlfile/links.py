@@ -32,8 +32,10 @@ def links_of(matches: list[Match], reading: Reading) -> Iterator[str | None]:
 
 
 def first_link(matches: list[Match], reading: Reading) -> str | None:
-    """An empty link, or `#`, is how pages write a link that leads nowhere."""
-    links = (link for link in links_of(matches, reading) if link and link.strip() not in ("", "#"))
+    """An empty link, or a fragment alone, is how pages write a link that leads nowhere."""
+    links = (
+        link for link in links_of(matches, reading) if link and link.strip()[:1] not in ("", "#")
+    )
     return next((url for link in links for url in web_links([link], reading)), None)
 
 

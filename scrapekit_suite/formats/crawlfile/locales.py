@@ -8,6 +8,7 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Locale:
+    language: str
     decimal_mark: str
     # Which comes first in a date of digits that ends with its year, if that is settled.
     first: Literal["day", "month"] | None
@@ -36,4 +37,4 @@ def locale_named(name: str) -> Locale:
         if not str(spelt)[0].isdecimal()
     }
     first: Literal["day", "month"] = "day" if order.startswith("d") else "month"
-    return Locale(get_decimal_symbol(found), None if is_open else first, months)
+    return Locale(found.language, get_decimal_symbol(found), None if is_open else first, months)

@@ -3,21 +3,22 @@
 import re
 import unicodedata
 
-# Stands at the edges of `sup` elements.
-SUP = "\0"
+from scrapekit_suite.formats.crawlfile.text import SUP
+
 _MAX_LENGTH = 300
 
 _NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d+(?:[.,]\d+|[ '\u2019]\d{3}(?!\d))*")
 _RAISED_DIGITS = re.compile(
-    rf"\d{SUP}+\d|\d[\u00b2\u00b3\u00b9\u2070-\u2079]|[\u00bc-\u00be\u2150-\u215e]"
+    rf"\d ?{SUP}[ {SUP}]*\d|\d[\u00b2\u00b3\u00b9\u2070-\u2079]|[\u00bc-\u00be\u2150-\u215e]"
 )
 _SCALE = re.compile(
     r"(?:[kKMB]|(?i: ?(?:thousand|tausend|[mb]illion|trillion|milliard|millón|milion|lakh|crore)"
-    r"[^\W\d]*| ?(?:tsd|mio|mrd|mln|mld|bn)))(?![^\W\d])| ?[万億亿千]"
+    r"[^\W\d]*| ?(?:tsd|mio|mill|mrd|mln|mld|bn)))(?![^\W\d])| [kKMB][$€£]| ?[万億亿千]"
 )
 _GROUPS = re.compile(r"(?!0)\d{1,3}(?:_\d{3})+")
 _INDIAN_GROUPS = re.compile(r"(?!0)\d{1,2}(?:,\d{2})+,\d{3}")
-_MINUS = re.compile(r"(?<!\w)[-\u2212\u2013](?:([A-Z]{0,3})([^\w\s])? ?)$")
+_MINUS = re.compile(r"(?<!\w)[-\u2212\u2013](?:([^\W\d]{0,3})([^\w\s])? ?)$")
+_CURRENCY_WORDS = frozenset("fr ft kr kč lei r rm rp rs zł".split())
 _OTHER_MARKS = str.maketrans("\u066b\u066c\uff0e\uff0c", ".,.,")
 
 
@@ -67,6 +68,10 @@ def _is_negative(before: str) -> bool:
     if not found:
         return False
     letters, sign = found.groups()
-    if sign:
-        return unicodedata.category(sign) == "Sc"
-    return len(letters) == 3 or len(found[0]) == 1
+    if len(found[0]) == 1 or (sign and unicodedata.category(sign) == "Sc"):
+        return True
+    if letters.lower() in _CURRENCY_WORDS or (len(letters) == 3 and letters.isupper()):
+        return True
+    if letters:
+        raise ValueError("a minus before a word that may be a currency")
+    return False

@@ -1,13 +1,13 @@
 """The steps of a crawl file: which rule a page gets, and all that the page then gives."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError, Position
-from scrapekit_suite.core.model import Found
-from scrapekit_suite.core.notes import Note, Skipped
+from scrapekit_suite.core.model import Extractor, Found, Rendering
+from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.crawlfile.links import Follow
@@ -24,24 +24,25 @@ class PageStep:
     follow: Sequence[Follow]
     args: Mapping[str, Any]
     max_depth: int | None
+    # Whether `follow` could take a URL to a rule that reads nothing. `next` must still read it.
+    is_left_unread: Callable[[str], bool]
 
     def extract(self, page: Page) -> list[Found]:
         reading = Reading(page, self.args)
-        results, has_rows = self.level.read(reading) if self.level else ([], False)
+        results, contents = self.level.read(reading) if self.level else ([], [])
         reading.records.append(page.visit.values.get("record", {}))
         urls = [url for follow in self.follow for url in follow.urls(reading)] if page.url else []
         if self.level and (paging := self.level.paging):
-            content = ""
-            if paging.is_counter:
-                records = [found for found in results if not isinstance(found, Note)]
-                content = digest(records if self.level.gives_records else urls)
-                has_rows = has_rows if self.level.gives_records else bool(urls)
-                is_past_the_end = not has_rows or content == page.visit.values.get("before")
-                if is_past_the_end and page_number(page.visit) > 1:
-                    return []
+            held = contents if self.level.gives_records else urls
+            content = digest(held) if paging.is_counter else ""
+            has_more = not paging.is_counter or (
+                held and content != page.visit.values.get("before")
+            )
+            if not has_more and page_number(page.visit) > 1:
+                return []
             # Before the links, so that a `follow` to the same page does not take its place.
-            if has_rows or not paging.is_counter:
-                results += filter(None, [paging.after(reading, self.level.step, content)])
+            if has_more and (visit := paging.after(reading, self.level.step, content)):
+                results.append(visit._replace(lane="next" * self.is_left_unread(visit.url)))
         urls += [found.url for found in reading.extras if isinstance(found, Visit)]
         results += [found for found in reading.extras if not isinstance(found, Visit)]
         depth = 0 if self.max_depth is None else page.visit.depth + 1
@@ -88,3 +89,16 @@ class ByMatch:
             if step.level or step.follow
             else [Skipped("no rule matches the URL")]
         )
+
+
+def rendering_of(steps: Mapping[str, Extractor]) -> Callable[[Visit], Rendering | None] | None:
+    """None if no page is rendered."""
+
+    def own(step: Extractor | None) -> Rendering | None:
+        return step.level.render if isinstance(step, PageStep) and step.level else None
+
+    def rendering(visit: Visit) -> Rendering | None:
+        step = steps.get(visit.step)
+        return own(step.step_for(visit.url) if isinstance(step, ByMatch) else step)
+
+    return rendering if any(own(step) is not None for step in steps.values()) else None

@@ -43,12 +43,23 @@ class Template:
                 environment.update(_variable(name, written, place))
             elif name not in place.names and not place.any_name:
                 declare = f"declare it under 'args' or as a field above, or write ${{env.{name}}}"
+                if name == PAGE_URL:
+                    declare = "there is no page yet: use it in a field or a detail"
                 hint = suggest(name, place.names, declare)
                 place.problems.add(written.position, f"unknown placeholder {name!r}", hint)
             names.append(name)
             literals.append("")
         literals[-1] += text[done:]
         return cls(literals[0], tuple(zip(names, literals[1:], strict=True)), environment)
+
+    @property
+    def only_name(self) -> str:
+        """The name of the placeholder that is all there is, if that is so."""
+        return (
+            self.rest[0][0]
+            if not self.opening and [after for _, after in self.rest] == [""]
+            else ""
+        )
 
     def fill(self, values: Mapping[str, Any], *, url: bool = False) -> str | None:
         """Return None if a value is missing. In a `url`, values cannot add parts of their own."""

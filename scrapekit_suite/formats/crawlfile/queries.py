@@ -23,6 +23,7 @@ from scrapekit_suite.formats.crawlfile.patterns import compile_regex
 from scrapekit_suite.formats.crawlfile.place import Kind, Place
 from scrapekit_suite.formats.crawlfile.reading import Reading
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
+from scrapekit_suite.formats.crawlfile.text import SUP, squeeze, text_inside
 
 Step = Callable[[Match, Reading], list[Match]]
 
@@ -30,6 +31,10 @@ _ABSOLUTE_XPATH = re.compile(r"[(\s]*/")
 _SKIPS_TBODY = re.compile(r"\btable(?:[.#][\w-]+|\[[^\]]*\])*\s*[>/]\s*tr\b")
 # Outside a table, an HTML parser drops these tags.
 _TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead)[\s>]", re.IGNORECASE)
+
+
+class QueryError(ExtractionError):
+    """A JMESPath function was given a value of the wrong type."""
 
 
 def nothing(*_: object) -> list[Match]:
@@ -107,28 +112,41 @@ def json_step(written: Scalar, place: Place) -> Step:
             value = None if context.value is None else expression.search(context.value)
         except (ValueError, TypeError) as error:
             # A function met a missing value: as with any other path, nothing matches.
-            if getattr(error, "actual_type", "") == "null":
+            if getattr(error, "current_value", "") is None:
                 return []
             message = f"JMESPath failed with {type(error).__name__}"
-            raise ExtractionError(message, reading.page.url, written.position) from error
+            raise QueryError(message, reading.page.url, written.position) from error
         return [] if value is None else [type(context)(value)]
 
     return step
 
 
-def regex_step(written: Scalar, place: Place, *, alone: bool, raw: bool) -> Step:
+def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None) -> Step:
     pattern = compile_regex(written, place.problems)
     group = min(pattern.groups, 1)
 
     def step(context: Match, reading: Reading) -> list[Match]:
         if alone and context is reading.root:
             text = reading.page.text
+        elif (
+            wanted in ("number", "integer")
+            and isinstance(context, Node)
+            and context.select_one("sup")
+        ):
+            return _marked_hits(pattern, group, squeeze(text_inside(context, " ", SUP)))
         else:
-            text = raw_text_of(context) if raw else text_of(context)
+            text = raw_text_of(context) if wanted == "raw" else text_of(context)
         hits = [hit[group] for hit in pattern.finditer(text) if hit[group] is not None]
         return list(map(type(context), hits)) if isinstance(context, Json) else hits
 
     return step
+
+
+def _marked_hits(pattern: re.Pattern[str], group: int, marked: str) -> list[Match]:
+    """The regex sees plain text, but hits keep the marks that tell `4<sup>50</sup>` from 450."""
+    places = [index for index, char in enumerate(marked) if char != SUP]
+    spans = (hit.span(group) for hit in pattern.finditer(marked.replace(SUP, "")))
+    return [marked[places[start] : places[end - 1] + 1] for start, end in spans if end > start]
 
 
 def _markup_query(text: str, is_xpath: bool) -> markup.Query:

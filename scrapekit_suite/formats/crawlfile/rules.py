@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.core.model import Found, Item, KeyedItem
+from scrapekit_suite.core.model import Found, Item, KeyedItem, Rendering
 from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.crawlfile import schema
@@ -16,6 +16,7 @@ from scrapekit_suite.formats.crawlfile.paging import Paging
 from scrapekit_suite.formats.crawlfile.place import Place
 from scrapekit_suite.formats.crawlfile.queries import Step
 from scrapekit_suite.formats.crawlfile.reading import Reading
+from scrapekit_suite.formats.crawlfile.rendering import compile_render
 from scrapekit_suite.formats.crawlfile.requests import Request
 from scrapekit_suite.formats.crawlfile.selectors import compile_selector, has_link, is_there
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
@@ -86,6 +87,7 @@ class Level:
     paging: Paging | None
     detail: "Detail | None"
     gives_records: bool
+    render: Rendering | None
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
@@ -98,34 +100,35 @@ class Level:
             detail = Detail.compile(keys.detail, f"{step}.detail", ending, after)
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
         paging = Paging.compile(keys.next, place) if keys.next else None
-        return cls(
-            step, ending, each.select if each else None, record, paging, detail, gives_records
-        )
+        select, render = each.select if each else None, compile_render(keys.render, place.problems)
+        return cls(step, ending, select, record, paging, detail, gives_records, render)
 
     def levels(self) -> Iterator["Level"]:
         yield self
         if self.detail:
             yield from self.detail.level.levels()
 
-    def read(self, reading: Reading) -> tuple[list[Found], bool]:
-        """The page's items and details, and whether it had any row with something in it."""
+    def read(self, reading: Reading) -> tuple[list[Found], list[object]]:
+        """The page's items and details, and for a counter, what each row that is not empty held."""
         if not self.gives_records:
-            return [], False
+            return [], []
         carried = reading.page.visit.values
         rows = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
         if not rows:
-            return [Skipped(f"'each' found no rows (rule on line {self.ending.line})")], False
-        results, has_rows = [], False
+            return [Skipped(f"'each' found no rows (rule on line {self.ending.line})")], []
+        results: list[Found] = []
+        contents: list[object] = []
         for row in rows:
             reading.found = False
             record = self._record(row, reading, carried.get("record", {}))
             found = reading.found or carried.get("found", False)
             visit = self.detail.visit(row, reading, record, found) if self.detail else None
-            has_rows |= (
-                reading.found or visit is not None or (self.ending.is_constant and bool(self.each))
-            )
+            if self.paging and self.paging.is_counter and (reading.found or visit):
+                constants = self.record.constants if self.record else ()
+                read = [value for name, value in record.items() if name not in constants]
+                contents.append((read, visit and (visit.url, visit.body)))
             results.append(visit or self._finish(record, found))
-        return results, has_rows
+        return results, contents
 
     def rescue(self, carried: Mapping[str, Any], found: bool) -> Found:
         """Finish an item without this page."""

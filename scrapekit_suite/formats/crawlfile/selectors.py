@@ -29,6 +29,7 @@ from scrapekit_suite.formats.crawlfile.tables import table_rows
 from scrapekit_suite.formats.crawlfile.text import squeeze
 
 _SOURCES = ("jsonld", "table", "column", "header", "value", "try_", *LANGUAGES)
+_PAGE_SOURCES = ("jsonld", *LANGUAGES)
 _STEPS = ("short", *_SOURCES, "css", "xpath", "json", "re")
 
 # What makes an alternative of `try` one that has found a value.
@@ -42,11 +43,7 @@ class Selector(NamedTuple):
 
 
 def has_link(match: Match) -> object:
-    return (
-        link_in(match, xml=True)
-        if isinstance(match, Json | str)
-        else link_in(match) or text_of(match)
-    )
+    return link_in(match) or text_of(match)
 
 
 def is_there(match: Match) -> object:
@@ -76,7 +73,8 @@ def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) 
 
 def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
     """With no step, a selector matches its context."""
-    from_page = keys.from_ and place.in_row
+    is_of_page = keys.from_ or any(getattr(keys, name) for name in _PAGE_SOURCES)
+    from_page = is_of_page and place.in_row
     if keys.from_:
         place = replace(place, in_row=False, kind="either")
     steps: list[Step] = []
@@ -93,14 +91,18 @@ def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
         steps.append(query.select)
         kind = query.kind
     if keys.re:
-        is_raw = isinstance(keys, schema.Field) and keys.type == "raw"
-        steps.append(queries.regex_step(keys.re, place, alone=not steps, raw=is_raw))
+        wanted = getattr(keys, "type", None)
+        steps.append(queries.regex_step(keys.re, place, alone=not steps, wanted=wanted))
     select = steps[0] if len(steps) == 1 else _chain(steps)
     if not from_page:
         return Selector(select, kind)
-    if keys.value or keys.try_:  # these may hold placeholders, which differ from row to row
+    if _has_value(keys):  # its placeholders differ from row to row
         return Selector(lambda _, reading: select(reading.root, reading), kind)
     return Selector(lambda _, at: at.once(select, lambda: select(at.root, at)), kind)
+
+
+def _has_value(keys: schema.Selector) -> bool:
+    return bool(keys.value) or any(map(_has_value, keys.try_))
 
 
 def _chain(steps: list[Step]) -> Step:
@@ -149,16 +151,28 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
             place.problems.add(written.position, "'column' outside a table row", hint)
         return Selector(lambda row, _: _cell(row, text), "markup")
     if name == "header":
-        return Selector(lambda _, reading: _value(reading.page.header(text)), "json")
+        return Selector(
+            lambda _, reading: [at] if (at := reading.page.header(text)) else [], "markup"
+        )
     if name == "jsonld":
         return Selector(lambda _, at: at.once(("jsonld", text), lambda: _jsonld(at, text)), "json")
     if name != "value":
         return Selector(delegate_step(name, written, place), "json")
-    keeps_digits = isinstance(keys, schema.Field) and keys.type and written.value is not None
-    if not isinstance(written.value, str) and not keeps_digits:
-        return Selector(lambda *_: _value(written.value), "json")
+    return Selector(_constant(written, getattr(keys, "type", None), place), "json")
+
+
+def _constant(written: Scalar, wanted: str | None, place: Place) -> Step:
+    """As text, `1.10` stays as it is written. As a number, it never meets a locale."""
+    is_number = wanted in ("number", "integer")
+    if written.value is None or (not isinstance(written.value, str) and (is_number or not wanted)):
+        return lambda *_: _value(written.value)
     template = Template.parse(written, place)
-    return Selector(lambda _, reading: _value(template.fill(reading.values)), "json")
+
+    def select(_: Match, reading: Reading) -> list[Match]:
+        alone = reading.values.get(template.only_name) if is_number else None
+        return _value(alone if type(alone) in (int, float) else template.fill(reading.values))
+
+    return select
 
 
 def _value(value: Any) -> list[Match]:
@@ -194,7 +208,9 @@ def _first_of(choices: list[schema.Selector], place: Place, test: Test) -> Selec
 
     def select(context: Match, reading: Reading) -> list[Match]:
         for index, choice in enumerate(compiled):
-            if any(map(test, matches := choice.select(context, reading))):
+            matches = choice.select(context, reading)
+            # A value is read from the first match alone.
+            if any(map(test, matches[:1] if test is text_of else matches)):
                 reading.extras += notes[index : index + 1] if index else ()
                 return matches
         return []

@@ -2,6 +2,8 @@
 
 from turbohtml import Comment, DocumentFragment, Element, Node, Text
 
+# Stands at the edges of `sup` elements in the text of a number.
+SUP = "\0"
 _HIDDEN = frozenset({"script", "style", "template"})
 _BREAKS = frozenset(
     """

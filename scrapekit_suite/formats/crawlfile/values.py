@@ -5,6 +5,7 @@ from typing import Any
 
 from turbohtml import Node
 
+from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.formats.crawlfile import schema
 from scrapekit_suite.formats.crawlfile.locales import Locale, locale_named
 from scrapekit_suite.formats.crawlfile.matches import (
@@ -20,7 +21,7 @@ from scrapekit_suite.formats.crawlfile.matches import (
 from scrapekit_suite.formats.crawlfile.place import Place
 from scrapekit_suite.formats.crawlfile.reading import Reading
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
-from scrapekit_suite.formats.crawlfile.text import squeeze, text_inside
+from scrapekit_suite.formats.crawlfile.text import SUP, squeeze, text_inside
 
 Convert = Callable[[Match, Reading], Any]
 
@@ -66,6 +67,8 @@ def _url(match: Match, reading: Reading) -> str | None:
     url = reading.absolute(link) if link else None
     if link and not url and reading.page.url:
         raise ValueError("a malformed link")
+    if url and not url.startswith(WEB_SCHEMES):
+        return None
     # A saved page with no address has nothing to resolve against, so its links stay as written.
     return url or link or None
 
@@ -80,7 +83,7 @@ _PLAIN: dict[str, Convert] = {
 
 
 def _number(locale: Locale | None, *, whole: bool) -> Convert:
-    from scrapekit_suite.formats.crawlfile.numbers import SUP, read_number
+    from scrapekit_suite.formats.crawlfile.numbers import read_number
 
     mark = locale.decimal_mark if locale else None
 

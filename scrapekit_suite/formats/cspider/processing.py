@@ -37,15 +37,19 @@ class Spider:
         self._urls: set[str] = set()
 
     def save(self, data: Any, lock: int = LOCK) -> None:
-        # A copy, since a program may fill one dict again and again.
-        self._found.append(dict(data) if isinstance(data, Mapping) else _Wrapped(value=data))
+        self._found.append(
+            _copied(dict(data)) if isinstance(data, Mapping) else _Wrapped(value=_copied(data))
+        )
 
     def save_all(self, data: Iterable[Any], lock: int = LOCK) -> None:
         for one in _many(data, "save"):
             self.save(one)
 
-    def add_url(self, url: str) -> None:
-        """Queue an absolute URL. Its scheme may be left out."""
+    def add_url(self, url: str | None) -> None:
+        """Queue an absolute URL. Its scheme may be left out. None is what `join` failed on."""
+        if url is None:
+            self._found.append(Skipped("malformed link"))
+            return
         text = url.strip().partition("#")[0]
         if text in self._urls:
             return
@@ -60,6 +64,13 @@ class Spider:
     def add_urls(self, urls: Iterable[str]) -> None:
         for url in _many(urls, "add_url"):
             self.add_url(url)
+
+
+def _copied(data: Any) -> Any:
+    """A program may fill one dict or list again and again."""
+    if type(data) is dict:
+        return {key: _copied(value) for key, value in data.items()}
+    return list(map(_copied, data)) if type(data) is list else data
 
 
 def _many(values: Iterable[Any], instead: str) -> Iterable[Any]:

@@ -66,6 +66,12 @@ class SkraprFlow:
         if steps := self._program.shutdown:
             await Unit(self._state, "shutdown", steps).run(await self._run.main_tab())
 
+    async def read(self, url: str) -> None:
+        if not self._state.is_full:
+            *_, last = _segments(self._program.startup) or [()]
+            async with self._run.tab() as tab:
+                await self._run_segment(tab, _opening_at(url, last))
+
     async def apply_rules(self, tab: Tab) -> None:
         """Apply the rules to the tab's page, and to every page that they lead to."""
         # A stack of our own, as a chain of "next" links may be thousands of pages long.
@@ -102,11 +108,8 @@ class SkraprFlow:
         for segment in earlier:
             if not _only_loads(segment):
                 await self._run_segment(tab, segment)
-        if not last or last[0].kind is not Navigate:
-            last = (Step("Navigate", "startup", Navigate, {}, Trait.NONE, None), *last)
-        for url in chain([first], () if _only_loads(last) else others):
-            opening = replace(last[0], values={**last[0].values, "url": url}, ready=None)
-            await self._run_segment(tab, (opening, *last[1:]))
+        for url in chain([first], () if _only_loads(_opening_at(first, last)) else others):
+            await self._run_segment(tab, _opening_at(url, last))
         # To load a page and apply rules is all that a target does, and targets overlap.
         for url in others:
             self._state.add_target(url, tab.user_agent, filtered=False)
@@ -119,6 +122,13 @@ def _segments(startup: tuple[Step, ...]) -> list[_Segment]:
             segments.append([])
         segments[-1].append(step)
     return list(map(tuple, segments))
+
+
+def _opening_at(url: str, segment: _Segment) -> _Segment:
+    if not segment or segment[0].kind is not Navigate:
+        segment = (Step("Navigate", "startup", Navigate, {}, Trait.NONE, None), *segment)
+    opening, *rest = segment
+    return (replace(opening, values={**opening.values, "url": url}, ready=None), *rest)
 
 
 def _only_loads(segment: _Segment) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from scrapekit_suite.core.errors import DefinitionError, Problem
 from scrapekit_suite.core.model import Definition, Extractor
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.visit import START_STEP
+from scrapekit_suite.core.visit import PART_STEP, START_STEP
 from scrapekit_suite.formats.zscrape.options import read_options
 from scrapekit_suite.formats.zscrape.steps import Parser, WholePage
 from scrapekit_suite.formats.zscrape.syntax import parser_in
@@ -21,11 +21,16 @@ def compile_definition(source: Source, args: Mapping[str, Any]) -> Definition:
         raise type(error)(*error.problems, *problems) from None
     if problems:
         raise DefinitionError(*problems)
-    step: Extractor = Parser(function, options.seconds) if function else WholePage()
+    steps: dict[str, Extractor] = {START_STEP: WholePage()}
+    if function:
+        steps = {
+            name: Parser(function, options.seconds, is_part=name == PART_STEP)
+            for name in (START_STEP, PART_STEP)
+        }
     limits = {"DOWNLOAD_MAXSIZE": options.max_bytes, "DOWNLOAD_TIMEOUT": options.seconds}
     return Definition(
         source.name,
-        {START_STEP: step},
+        steps,
         hosts=options.hosts,
         requests=options.requests,
         settings={"METAREFRESH_ENABLED": False}

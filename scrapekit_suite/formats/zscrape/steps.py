@@ -26,11 +26,13 @@ class WholePage:
 class Parser:
     function: str
     seconds: float | None
+    # A crawl file takes what the parser returns as it is, and makes its own items of it.
+    is_part: bool = False
 
-    def extract(self, page: Page) -> list[Item]:
+    def extract(self, page: Page) -> list[Any]:
         return extract_offline(self, page)
 
-    async def extract_in(self, sandbox: Sandbox, page: Page) -> list[Item]:
+    async def extract_in(self, sandbox: Sandbox, page: Page) -> list[Any]:
         info = _info(page)
         # A saved page has no headers to go by.
         kind = page.content_type.partition(";")[0].strip().lower()
@@ -42,6 +44,8 @@ class Parser:
             )
         except FlowError as error:
             raise ExtractionError(str(error).partition("\n")[0], page.url) from None
+        if self.is_part:
+            return [] if result is None else [result]
         values = result if isinstance(result, list) else [result]
         return [at if isinstance(at, dict) else {"value": at} for at in values if at is not None]
 

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -34,3 +35,8 @@ def test_the_schema_takes_every_example():
 )
 def test_the_schema_refuses_what_loading_refuses(text):
     assert not is_valid(text)
+
+
+def test_the_command_prints_each_schema(scrapekit):
+    assert json.loads(scrapekit("schema").out) == json_schema()
+    assert "startup" in scrapekit("schema", "skrapr").out

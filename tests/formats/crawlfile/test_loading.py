@@ -164,7 +164,7 @@ def test_a_rule_that_no_page_can_reach_is_a_warning(write):
 KEYS = st.sampled_from(
     """start pages match each fields follow css xpath value from type allow hosts args x json
     re try table column jsonld header by default required detail link url form body next param
-    step key login check locale format expect filled extends headers settings file sitemap""".split()
+    step key login check locale format expect filled extends headers file sitemap""".split()
 )
 WORDS = st.sampled_from(["a", "//a", ".", "page", "url", "${x}", "(", "http://a.test/{1..2}", ""])
 VALUES = st.recursive(

@@ -248,3 +248,40 @@ def test_settings_apply_and_the_command_line_wins(serve, crawl):
     rules = f"settings: {{USER_AGENT: ours, robotstxt_obey: no, DOWNLOAD_DELAY: 0.01}}\n{NAME}"
     assert (crawl(site.url, rules).values(), len(site.asked)) == (["ours"], 1)
     assert crawl(site.url, rules, USER_AGENT="given").values() == ["given"]
+
+
+def test_a_counter_goes_by_what_the_rows_held(serve, crawl):
+    def page(request):
+        number = min(int(query(request)["page"]), 4)
+        return f"<b>{number}</b>" + f"<h1>{number}</h1>" * (number in (1, 4))
+
+    rules = """
+        fields: {n: b, name: {css: h1, required: true}, url: {value: "${page.url}"}}
+        next: {param: page, max: 30}
+    """
+    done = crawl(serve({"*": page}).url + "/?page=1", rules)
+    assert (done.values(), "dropped 2:" in done.log) == (["1", "4"], True)
+
+
+@pytest.mark.parametrize("tuned", [True, False])
+def test_follow_does_not_take_the_pages_of_next(serve, crawl, tuned):
+    def page(name, after):
+        return f"<h1>{name}</h1><a class=next href=#top></a><a class=next href={after}></a>"
+
+    pages = {"/cat": page(1, "/p2") + links("/p3"), "/p2": page(2, "/p3"), "/p3": page(3, "/p2")}
+    rules = f"follow: a\npages: [{{match: /cat$, next: a.next, {NAME}}}]"
+    assert crawl(serve(pages).url + "/cat", rules, SCRAPEKIT_TUNING=tuned).values() == [
+        "1",
+        "2",
+        "3",
+    ]
+
+
+def test_cookie_and_referer_headers_are_sent(serve, crawl):
+    site = serve({"/x/a": "<h1>a</h1>" + links("/b"), "/b": "<h1>b</h1>"})
+    start = {"url": f"{site.url}/x/a", "headers": {"Cookie": "own=2"}}
+    crawl(start, f"headers: {{cookie: 'all=1', Referer: 'http://r.test/'}}\nfollow: a\n{NAME}")
+    sent = [
+        (sorted(at.headers["Cookie"].split("; ")), at.headers["Referer"]) for at in site.asked[1:]
+    ]
+    assert sent == [(["all=1", "own=2"], "http://r.test/")] * 2

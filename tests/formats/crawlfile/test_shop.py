@@ -144,6 +144,33 @@ def test_a_wrong_password_stops_the_run_and_stays_secret(run):
     assert "wr0ng" not in done.log
 
 
+def test_very_short_sessions_are_enough(run):
+    done = run(Shop(session_pages=5))
+    assert (done.status, len(set(done.values("sku")))) == (0, 30)
+
+
+def test_a_login_page_is_told_by_its_query_too(run):
+    state = {"logins": 0}
+
+    def answer(request):
+        route = parse_qs(urlsplit(request.path).query).get("route", [""])[0]
+        if request.method == "POST":
+            state["logins"] += 1
+            return "<p class=in>"
+        if route == "item" and state["logins"] < 2:
+            return redirect("/index.php?route=login&from=item")
+        pages = {
+            "login": "<h1>Log in</h1><form method=post><input name=u></form>",
+            "item": "<h1>a</h1>",
+        }
+        return pages.get(route, redirect("/index.php?route=item"))
+
+    login = "login: {url: 'BASE/index.php?route=login', form: {u: a}}"
+    rules = f"{login}\nstart: BASE/shop\nfields: {{name: h1}}"
+    done = run(answer, "-s", "ROBOTSTXT_OBEY=0", rules=rules)
+    assert (done.status, done.values(), state["logins"]) == (0, ["a"], 2)
+
+
 def test_a_page_that_bounces_twice_fails_the_run(run):
     done = run(shop := Shop(session_pages=0))
     assert (done.status, shop.logins) == (1, 2)

@@ -93,6 +93,7 @@ def test_markup_in_json_and_json_in_markup(value):
     assert value({"css": "script", "json": "k"}, script) == "x  y}"
     assert value({"css": "p::attr(data-k)", "json": "[1]"}, "<p data-k='[1, 2]'>") == 2
     assert json_within('a = {"k": {"inner": 1}, oops}') is None
+    assert json_within('a = {"u": undefined, "rel": {"k": "part"}}; b = {"k": 1}') == {"k": 1}
 
 
 JSON = st.recursive(
@@ -182,6 +183,9 @@ def test_tables(read):
 
 def test_a_header_and_a_regex(value):
     assert value({"header": "x-total", "type": "integer"}, "", **{"X-Total": "12"}) == 12
+    assert value({"header": "X-Page", "json": "a"}, "", **{"X-Page": '{"a": 1}'}) == 1
+    assert value({"try": ["b", "i"]}, "<b> </b><b>later</b><i>x</i>") == "x"
+    assert value({"css": "a", "type": "url"}, "<a href='javascript:void(0)'>") is None
     assert value({"header": "X-None"}, "") is None
     assert value({"each": {"css": "p", "re": r"\d"}}, "<p>1 2<p>3") == ["1", "2", "3"]
     assert value({"re": r"<!-- (\w+)"}, "<!-- source -->") == "source"
@@ -198,6 +202,13 @@ def test_try_takes_the_first_that_finds_a_value_and_counts_later_ones(read):
         Fallback("a: i"),
         Fallback("a: u re .(.)"),
     ]
+
+
+def test_a_jmespath_function_that_fails_costs_only_its_value(read):
+    rules = """{each: "@", fields: {id: id, name: "join(' ', [a, b])"}}"""
+    rows = [{"id": 1, "a": "x"}, {"id": 2, "a": "x", "b": 3}, {"id": 3, "a": "x", "b": "y"}]
+    *items, note = read(rules, json.dumps(rows))
+    assert ([item["name"] for item in items], note.reason) == ([None, None, "x y"], "name")
 
 
 def test_by(value):

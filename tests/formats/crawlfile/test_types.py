@@ -42,6 +42,8 @@ NUMBERS = {
     **dict.fromkeys(["-5", "−5", "-$5", "$-5", "-5.00 $", "- € -5", "-R$ 5", "-CHF 5", "–5"], -5),
     **dict.fromkeys(["SKU-5", "Price - 5", "5kg", "5 MB", "5m", "5 m²", "<sup>$</sup>5", "٥"], 5),
     "4.<sup>50</sup>": 4.5,
+    **dict.fromkeys(["-kr 5", "-zł5", "-Fr. 5"], -5),
+    **dict.fromkeys(["4 <sup>500</sup>", "1,5 Mill. €", "1,5 M€", "-ab 5"]),
     **dict.fromkeys(
         ["1.299", "12,500", "1.23.456", "1,2,3", "1234,567.8", "1.234,5,6", "0.123.456"]
     ),
@@ -120,6 +122,7 @@ APRIL_3 = "2026-04-03"
         *((text, "de", None) for text in ["31.02.2026", "03.04.26", "yesterday", "April 2026"]),
         *((text, "de", None) for text in ["3 April", "2026-04-03 2026-04-05", "3.-5. April 2026"]),
         ("3 March - 5 April 2026", None, None),
+        ("No. 12 - April 3, 2026", None, APRIL_3),
     ],
 )
 def test_dates(typed, text, locale, wanted):
@@ -141,13 +144,46 @@ def test_dates(typed, text, locale, wanted):
         ("3 April 2026, 10:00-12:00", None),
         ("3 April 2026, 10:00 to 12:00", None),
         ("3 April 2026, 25:00", None),
+        ("3 April 2026 um 14 Uhr 30", "T14:30:00"),
+        ("2026-04-03T093005Z", "T09:30:05+00:00"),
+        ("2026-04-03 09:30:00 Z", "T09:30:00+00:00"),
+        ("2026-04-03 09:30 -05:00", "T09:30:00-05:00"),
+        ("2026-04-03 09:30 GMT+2", "T09:30:00+02:00"),
+        ("3 April 2026 09:30 +5 comments", "T09:30:00"),
+        *(
+            (text, None)
+            for text in ["3 April 2026, 9.30", "3 April 2026 9-11 am", "2026年4月3日 下午3:30"]
+        ),
     ],
 )
 def test_times(typed, text, wanted):
     assert typed("datetime", text) == (wanted and APRIL_3 + wanted)
 
 
+def test_the_german_word_am_is_not_the_morning(typed):
+    assert typed("datetime", "3. April 2026, 12:30 am Markt", locale="de") == APRIL_3 + "T12:30:00"
+    assert typed("datetime", "Folge 3 am 3. April 2026", locale="de") == APRIL_3 + "T00:00:00"
+
+
+def test_a_regex_does_not_join_raised_digits(typed):
+    assert typed("number", "$4<sup>50</sup>", re=r"[\d.]+") is None
+    assert typed("number", "$4<sup>50</sup>", re=r"(\d+)\d\d") == 4
+
+
+def test_a_number_that_is_known_never_meets_the_locale(extract):
+    rules = """
+        locale: de
+        fields:
+          a: {css: p, type: number}
+          b: {value: "${a}", type: number}
+          c: {value: 1.250, type: number}
+    """
+    assert extract(rules, "<p>1,234") == [{"a": 1.234, "b": 1.234, "c": 1.25}]
+
+
 def test_formats(typed):
+    zoned = typed("datetime", "3 Apr 2026 09:30Z", format="%d %b %Y %H:%M%z", locale="de")
+    assert zoned == APRIL_3 + "T09:30:00+00:00"
     assert typed("date", "03.04.26", format="%d.%m.%y") == APRIL_3
     assert typed("date", "on 03.04.26", format="%d.%m.%y") is None
     assert typed("date", "März 5 26", format="%B %d %y", locale="de") == "2026-03-05"

@@ -118,9 +118,10 @@ def test_saves_overlap_on_request(serve, run):
     assert run(serve(many(6)), program).status == 0
 
 
-def test_a_save_that_raises_fails_the_run(serve, run):
-    done = run(serve(many(30)), "def save(data):\n    raise OSError('disk full')")
-    assert (done.status, "OSError: disk full" in done.log) == (1, True)
+@pytest.mark.parametrize("error", ["OSError", "StopIteration", "SystemExit"])
+def test_a_save_that_raises_fails_the_run(serve, run, error):
+    done = run(serve(many(30)), f"def save(data):\n    raise {error}(0)")
+    assert (done.status, error in done.log) == (1, True)
 
 
 def test_a_script_with_contexts_can_crawl_twice(serve, write, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import scrapy
 from scrapy.exporters import JsonLinesItemExporter
 
-from scrapekit_suite.tuning.exporter import JsonLinesExporter
+from scrapekit_suite.exporters import JsonExporter, JsonLinesExporter
 
 
 class Priced(scrapy.Item):
@@ -57,3 +57,17 @@ def test_it_writes_what_scrapy_writes(item, options):
     assert json.loads(ours.decode(encoding), object_pairs_hook=list) == json.loads(
         theirs.decode(encoding), object_pairs_hook=list
     )
+
+
+class Plain:
+    def __init__(self):
+        self.name = "a"
+
+
+@pytest.mark.parametrize("kind", [JsonExporter, JsonLinesExporter])
+def test_what_scrapy_cannot_write_becomes_valid_json(kind):
+    item = {"a": [datetime.timedelta(minutes=1), Plain()], "b": float("nan")}
+    assert json.loads(written(kind, item, {"encoding": "utf-8"})) == {
+        "a": [60, {"name": "a"}],
+        "b": None,
+    }
