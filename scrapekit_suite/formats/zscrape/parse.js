@@ -6,13 +6,14 @@ async (kit, source, html, info) => {
     return this.length;
   };
   $.fn.andSelf = $.fn.addBack;
+  // Left to itself, a collection inside a result would be written with all of jQuery's records.
+  $.fn.toJSON = $.fn.toArray;
   // Also for code that a parser compiles itself, which sees only the real global scope.
   Object.assign(globalThis, { $, jQuery: $, zscrape: info });
   window.zscrape = info;
   try {
     const parser = Function(`with (arguments[0]) return (${source}\n)`).call(window, window);
-    const result = await parser.call(window, $, window);
-    return result instanceof $ ? result.get() : result;
+    return await parser.call(window, $, window);
   } finally {
     kit.tidy();
     // An endless chain of promises that the parser left behind must be this page's fault.

@@ -20,6 +20,7 @@ def test_results_become_items(parser):
         "[{_id: 1}, {_id: 1}, null, undefined, 0, [1]]": [{"_id": 1}] * 2
         + [{"value": 0}, {"value": [1]}],
         "$('script').map(() => 'x')": [{"value": "x"}],
+        "({all: $('script').map(() => 'x')})": [{"all": ["x"]}],
         "new Promise((done) => setTimeout(done, 1, ''))": [{"value": ""}],
         "$.Deferred().resolve(false)": [{"value": False}],
         "undefined": [],
