@@ -12,6 +12,7 @@ from scrapekit_suite.formats.skrapr.tasks import (
     checking,
     collecting,
     grouping,
+    highlighting,
     keyboard,
     moving,
     pointing,
@@ -20,7 +21,16 @@ from scrapekit_suite.formats.skrapr.tasks import (
 BUILT_IN_TASKS: Mapping[str, type[Task]] = MappingProxyType(
     {
         name: task
-        for module in (moving, collecting, checking, changing, pointing, keyboard, grouping)
+        for module in (
+            moving,
+            collecting,
+            checking,
+            changing,
+            highlighting,
+            pointing,
+            keyboard,
+            grouping,
+        )
         for name, task in vars(module).items()
         if isinstance(task, type) and issubclass(task, Task)
         if task.__module__ == module.__name__ and not name.startswith("_")

@@ -1,7 +1,8 @@
 // Runs a list of operations in order, and answers with what each gave, up to the first fault.
 // Values of the definition's own JavaScript leave as JSON text.
 async (kit, operations, budgetMs, loadMs) => {
-  const PROGRESS = Symbol.for("scrapekit.skrapr");
+  // A page may have a `Promise` of its own.
+  const Promise = (async () => {})().constructor;
   const XHTML = "http://www.w3.org/1999/xhtml";
   const SCRIPT_TYPE = /^(module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)$/i;
 
@@ -243,8 +244,8 @@ async (kit, operations, budgetMs, loadMs) => {
     },
   };
 
-  const earlier = window[PROGRESS];
-  const progress = (window[PROGRESS] = { at: 0, abandoned: false });
+  const earlier = kit.skraprProgress;
+  const progress = (kit.skraprProgress = { at: 0, abandoned: false });
   const began = Date.now();
   const answers = [];
   try {

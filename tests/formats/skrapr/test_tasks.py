@@ -50,6 +50,7 @@ def test_scripts_and_the_page(serve, drive):
     page = """<h1 id=t>Hi</h1><p>1</p><p>2</p><form a=1><input name=getAttribute></form>
         <script src=/own.js></script>"""
     own_globals = b"""const kit = 'own', operations = 'also'; var URL = '/', Node, Element;
+        function Symbol() {} function Promise() {}
         Array.prototype.toJSON = () => 'as old libraries do'"""
     script = {"Content-Type": "text/javascript"}
     site = serve(
@@ -75,7 +76,7 @@ def test_scripts_and_the_page(serve, drive):
         *(task("Eval", script="var shared = made"), value("shared")),
         *(task("EnsureCondition", condition="window.ready", script=later), value("ready")),
         task("SubFlow", condition="0", tasks=[say("unreached")]),
-        task("SubFlow", condition="Promise.resolve(1);", tasks=[say("if")]),
+        task("SubFlow", condition="(async () => 1)();", tasks=[say("if")]),
         task("Scrape", script="[7, 'seven']", schema=schema),
         click("h1"),
         each("form", value("{{a}}")),
@@ -153,6 +154,26 @@ def test_files(serve, drive, tmp_path):
     assert (out / "a b.bin").read_bytes() == b"\0\xffk=v"
     assert not (tmp_path / "outside.png").exists()
     assert (done.items, "out of the output folder" in errors(done)[0]) == ([], True)
+
+
+def test_highlights_are_drawn_over_the_page(serve, drive, tmp_path):
+    site = serve({"*": "<p>one</p><p>two</p>"})
+    steps = {
+        "plain": task("HighlightDomElements", selector="none"),
+        "first": task("HighlightDomElements", selector="p:first-child"),
+        "both": task("HighlightDomElements", selector="p"),
+        "rect": task("HighlightRect", width=50, height=50.5, color={"g": 255}),
+        "next": FRESH,
+    }
+    startup = [FRESH]
+    for name, step in steps.items():
+        startup += [step, task("Screenshot", outputFilename=name), value("$$('*').length")]
+    done = drive(site, {"startup": startup})
+    assert not errors(done)
+    shots = {name: (tmp_path / name).read_bytes() for name in steps}
+    assert shots.pop("next") == shots["plain"]
+    assert len(set(shots.values())) == len(shots)
+    assert values(done) == [5] * len(steps)
 
 
 def test_pointing(serve, drive):

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from scrapekit_suite.formats.skrapr.context import Context
 from scrapekit_suite.formats.skrapr.errors import BadValueError
-from scrapekit_suite.formats.skrapr.kinds import Css, JavaScript, Name, Selector, number
-from scrapekit_suite.formats.skrapr.properties import Alias, Ignored
+from scrapekit_suite.formats.skrapr.kinds import Css, JavaScript, Name, Selector
+from scrapekit_suite.formats.skrapr.properties import Alias
 from scrapekit_suite.formats.skrapr.task import Company, Operation, QuietTask, Task, Trait
 
 
@@ -111,39 +111,3 @@ class SetAttributeValue(QuietTask):
     def operation(self) -> Operation:
         name, value = self.attribute_name, self.attribute_value
         return {"op": "attribute", "selector": self.selector, "name": name, "value": value}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Color:
-    r: Annotated[float, number(0, 255)] = 0
-    g: Annotated[float, number(0, 255)] = 0
-    b: Annotated[float, number(0, 255)] = 0
-    a: Annotated[float, number(0)] = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class HighlightDomElements(QuietTask):
-    """A debugging overlay. Only its selector is checked, as the browser has no window."""
-
-    selector: Selector
-    color: Color | None = None
-    outline_color: Color | None = None
-    highlight_config: Annotated[None, Ignored()] = None
-
-    def operation(self) -> Operation:
-        return {"op": "count", "selector": self.selector}
-
-
-@dataclass(frozen=True, kw_only=True)
-class HighlightRect(QuietTask):
-    """A debugging overlay. It does nothing, as the browser has no window."""
-
-    x: float = 0
-    y: float = 0
-    width: float = 0
-    height: float = 0
-    color: Color | None = None
-    outline_color: Color | None = None
-
-    def operation(self) -> Operation:
-        return {"op": "nothing"}
