@@ -30,8 +30,10 @@ PEERS = {
 WORKLOADS = {
     "docs": ("docs", 1, "docs.yaml", []),
     "docs10": ("docs", 10, "docs.yaml", []),
+    "cspider": ("docs", 1, "docs.py", []),
     "shop": ("shop", 3000, "shop.yaml", []),
     "shop10": ("shop", 30000, "shop.yaml", []),
+    "shop-typed": ("shop", 3000, "shop-typed.yaml", []),
     "skrapr": ("shop", 240, "shop.skrapr.json", []),
     "skrapr-lean": ("shop", 240, "shop.skrapr.json", ["SCRAPEKIT_RENDER=lean"]),
     "zscrape": ("shop", 240, "shop.js", []),
@@ -87,7 +89,7 @@ def comparable(path):
     def squeeze(value):
         if isinstance(value, list):
             return list(map(squeeze, value))
-        return "".join((value or "").split())
+        return "".join(str(value or "").split())
 
     items = map(json.loads, path.read_bytes().splitlines())
     return sorted(json.dumps({k: squeeze(v) for k, v in sorted(item.items())}) for item in items)

@@ -3,6 +3,7 @@
 Each language reads a table beside the code that one would write by hand, at two sizes.
 """
 
+import json
 import tempfile
 import time
 from functools import partial
@@ -30,6 +31,15 @@ Goto row
 :done
 """
 CRAWL_FILE = "each: tr\nfields: {cells: {each: td}}"
+DATA_DEF = json.dumps(
+    {
+        "data": {
+            "init-path": [{"tag": "table"}],
+            "key-path": [{"tag": "tr", "select": "tag"}],
+            "values": [[{"tag": "td", "index": column, "select": "text"}] for column in range(8)],
+        }
+    }
+)
 
 
 def between(text, opening, closing):
@@ -53,6 +63,7 @@ def with_parsel(page):
 CONTESTS = {
     "table.sk": (SCRIPT, lambda items: items[0]["rows"], with_find),
     "table.yaml": (CRAWL_FILE, lambda items: [item["cells"] for item in items], with_parsel),
+    "table.json": (DATA_DEF, lambda items: [item["row"][1:] for item in items], with_parsel),
 }
 
 
@@ -69,7 +80,7 @@ def table(rows):
     cells = (
         "".join(f"<td>{' '.join([f'{r}.{c}'] * 10)}</td>" for c in range(8)) for r in range(rows)
     )
-    return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in cells)
+    return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
 
 
 def main(folder):

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession
+from playwright.async_api import BrowserContext, CDPSession
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
@@ -15,6 +15,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import maybe_deferred_to_future
 
 from scrapekit_suite.bridge import PASSAGE
+from scrapekit_suite.browser.challenges import Challenges
 from scrapekit_suite.browser.live import in_background
 from scrapekit_suite.browser.passage import Passage, headers_of
 from scrapekit_suite.browser.policy import Policy
@@ -36,21 +37,31 @@ _OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-
 class Gate:
     """It listens on the browser's own session, so frames, workers and pop-ups pass it too."""
 
-    def __init__(self, crawler: Crawler, policy: Policy, proxy: Proxy | None) -> None:
+    def __init__(
+        self, crawler: Crawler, policy: Policy, proxy: Proxy | None, challenges: Challenges
+    ) -> None:
         self._crawler = crawler
+        self._challenges = challenges
         self._policy = policy
         self._proxy = proxy
         self._tabs: dict[str, Progress] = {}
         self._contexts: set[str] = set()
 
-    async def install(self, browser: Browser) -> None:
-        cdp = await browser.new_browser_cdp_session()
+    async def install(self, context: BrowserContext) -> None:
+        assert context.browser
+        challenges = self._challenges
+        cdp = await context.browser.new_browser_cdp_session()
+        cdp.on("Fetch.authRequired", lambda event: in_background(challenges.answer(cdp, event)))
         cdp.on("Fetch.requestPaused", lambda event: in_background(self._on_paused(cdp, event)))
         kinds = ["Document", *(_NOT_STATIC if self._policy.is_static else ())]
         patterns = [{"resourceType": kind} for kind in kinds]
         for blocked in self._policy.blocked_urls:
             patterns.append({"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", blocked) + "*"})
-        await cdp.send("Fetch.enable", {"patterns": patterns})
+        wanted = {"patterns": patterns, "handleAuthRequests": challenges.is_ours}
+        await cdp.send("Fetch.enable", wanted)
+        if self._policy.blocked_urls:
+            # Fetch does not see these.
+            await context.route_web_socket(self._policy.blocks, lambda socket: socket.close())
 
     def watch(self, tab: Progress) -> None:
         live = tab.live

@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
+from scrapekit_suite.browser.challenges import Challenges
 from scrapekit_suite.browser.gate import ONE_EXCHANGE, Gate
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import LivePage, in_background
@@ -69,8 +70,8 @@ class Pool:
         self.policy = policy
         self.retry_statuses = frozenset(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._crawler = crawler
-        self._gate = Gate(crawler, policy, proxy)
         options = _context_options(crawler, proxy)
+        self._gate = Gate(crawler, policy, proxy, Challenges(options))
         self._user_agent: str | None = options.get("user_agent")
         parts = () if policy.render == "exact" else ("lean",)
         self.session = Session(chromium, runtime(*parts), options, self._gate.install)

@@ -22,7 +22,7 @@ class Session:
         chromium: Chromium,
         runtime: str,
         options: Mapping[str, Any],
-        prepare: Callable[[Browser], Awaitable[None]] | None = None,
+        prepare: Callable[[BrowserContext], Awaitable[None]] | None = None,
     ) -> None:
         self._chromium = chromium
         self._runtime = runtime
@@ -91,9 +91,9 @@ class Session:
             kept = self._local_storage.items()
             origins = [{"origin": origin, "localStorage": held} for origin, held in kept if held]
             options["storage_state"] = {"cookies": self._cookies, "origins": origins}
-        if self._prepare:
-            await self._prepare(browser)
         context = await browser.new_context(**options)
+        if self._prepare:
+            await self._prepare(context)
         context.on("dialog", lambda dialog: in_background(dialog.accept()))
         await context.add_init_script(self._runtime)
         return context

@@ -4,7 +4,7 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, say, settings_option, warn
 from scrapekit_suite.cli.project import project_options
-from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
 
 
 @click.command(epilog="Example: scrapekit check shop.yaml houses.sk")
@@ -14,12 +14,16 @@ from scrapekit_suite.core.errors import DefinitionError
 def check(definitions: tuple[str, ...], args: dict[str, str], settings: dict[str, str]) -> None:
     """Report every problem in definitions, as file:line:column."""
     options = project_options(settings)
-    failed = False
-    for name in definitions:
+
+    def failures(name: str) -> int:
         try:
             warn(options.load(name, args).warnings)
-            say(f"{name}: ok")
+        except SeveralDefinitionsError as error:
+            return sum(failures(f"{name}#{member}") for member in error.members)
         except DefinitionError as error:
             say(error)
-            failed = True
-    raise SystemExit(FAILED if failed else 0)
+            return 1
+        say(f"{name}: ok")
+        return 0
+
+    raise SystemExit(FAILED if sum(map(failures, definitions)) else 0)

@@ -56,6 +56,12 @@ class DefinitionError(Exception):
         return "\n".join(problem.render() for problem in self.problems)
 
 
+class SeveralDefinitionsError(DefinitionError):
+    """A file holds several definitions, and none of its `members` was named."""
+
+    members: tuple[str, ...] = ()
+
+
 class ExtractionError(Exception):
     """One page gave no result. `position` is the place in the definition that was running."""
 

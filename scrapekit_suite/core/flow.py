@@ -85,8 +85,9 @@ class FlowSettings:
     render: Render = "exact"
     # 1 + RETRY_TIMES, or 1 when retries are off.
     attempts: int = 3
-    # SCRAPEKIT_OUTPUT_FOLDER: where screenshots and other files go. It may not exist yet.
-    output_folder: Path = Path()
+    # SCRAPEKIT_OUTPUT_FOLDER: where screenshots and other files go. It may not exist yet. Pages
+    # can choose file names, so it must not be the folder that holds the user's own.
+    output_folder: Path = Path("output")
     # SCRAPEKIT_PAUSE_SCALE: multiplies the pauses that imitate a person.
     pause_scale: float = 1.0
     # SCRAPEKIT_OVERLAP_DELAYS: whether work that sets its own pace may overlap all the same.

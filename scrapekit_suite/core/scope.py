@@ -35,3 +35,8 @@ class Scope:
         port = host.removeprefix(name) or (":443" if url.startswith("https:") else ":80")
         parents = (f"*{name[dot.start() :]}" for dot in re.finditer(r"\.", name))
         return any(not self._patterns.isdisjoint((at, at + port)) for at in (name, *parents))
+
+
+def host_patterns(value: str | Iterable[str]) -> tuple[str, ...]:
+    """The argument `hosts`, which from a command line is one text with commas."""
+    return tuple(map(host_pattern, value.split(",") if isinstance(value, str) else value))

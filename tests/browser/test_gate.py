@@ -99,7 +99,9 @@ def test_a_middlewares_proxies_and_headers_reach_the_browser(serve, drive):
     def behind_a_password(request):
         if request.headers["Proxy-Authorization"] != f"Basic {base64.b64encode(b'a:b').decode()}":
             return 407, {"Proxy-Authenticate": "Basic realm=x"}, b"who?"
-        return "<title>first</title><img src=/a.png>"
+        if request.path.endswith("/locked"):
+            return 401, {**HTML, "WWW-Authenticate": "Basic realm=x"}, b"who?"
+        return "<title>first</title><img src=/a.png><img src=/locked>"
 
     site = serve({})
     first = serve({"*": behind_a_password})
@@ -115,12 +117,14 @@ def test_a_middlewares_proxies_and_headers_reach_the_browser(serve, drive):
         tab = await run.main_tab()
         await tab.goto(site.url + "/1")
         assert await tab.evaluate("() => document.title") == "first"
+        await tab.goto(site.url + "/locked")
         await tab.goto(site.url + "/2")
         assert await tab.evaluate("() => [document.title, document.cookie]") == ["second", "a=1"]
 
     drive(site, start, DOWNLOADER_MIDDLEWARES={Choose: 600})
     assert site.asked == []
     assert f"{site.url}/a.png" in first.paths
+    assert {at.headers.get("Authorization") for at in first.asked} == {None}
     pages = [at for at in first.asked + second.asked if at.path.endswith(("/1", "/2"))]
     assert {at.headers["X-Signed"] for at in pages} == {"yes"}
 
@@ -136,3 +140,19 @@ def test_the_browser_asks_for_nothing_of_its_own(serve, drive):
 
     drive(site, start, PLAYWRIGHT_LAUNCH_OPTIONS={"proxy": {"server": proxy.url}})
     assert set(proxy.paths) - {site.url + "/favicon.ico"} == {site.url + "/"}
+
+
+def test_blocked_urls_hold_for_web_sockets(serve, drive):
+    site = serve({"*": "<p>"})
+    connect = """(kit, path) => new Promise((done) => {
+        new WebSocket(`ws://${location.host}${path}`).onclose = () => done()
+    })"""
+
+    async def start(run):
+        tab = await run.main_tab()
+        await tab.goto(site.url)
+        for path in "/ads/feed", "/news/feed":
+            await tab.evaluate(connect, path)
+
+    drive(site, start, blocked=("/ads/",))
+    assert [path for path in site.paths if "feed" in path] == ["/news/feed"]

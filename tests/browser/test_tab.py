@@ -108,6 +108,7 @@ def test_loading(serve, drive):
         assert (tab.status, await value(tab, "document.body.innerText")) == (404, "")
         await tab.goto(site.url + "/locked")
         assert tab.status == 401
+        assert await tab.evaluate("() => document.body.textContent") == "who?"
         faults = [
             (site.url + "/busy", RetryableError, "HTTP 503"),
             (f"http://{down}/", RetryableError, "ERR_CONNECTION_REFUSED"),

@@ -4,6 +4,9 @@
   const { defineProperty, getOwnPropertyDescriptor } = Object;
   const real = window;
   const ownGlobals = new Set(Reflect.ownKeys(real));
+  const replaceable = [...ownGlobals]
+    .map((key) => [key, getOwnPropertyDescriptor(real, key)])
+    .filter(([key, { writable }]) => writable && /^[a-z]/.test(String(key)));
   const timers = new Set();
   let page = null;
 
@@ -123,6 +126,10 @@
     for (const timer of timers) clearTimeout(timer);
     timers.clear();
     for (const key of Reflect.ownKeys(real)) if (!ownGlobals.has(key)) delete real[key];
+    for (const [key, first] of replaceable) {
+      if (real[key] !== first.value) defineProperty(real, key, first);
+    }
+    if (real.name) real.name = "";
   };
 
   kit.detach = (html, url) => {

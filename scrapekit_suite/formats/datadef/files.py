@@ -3,7 +3,13 @@
 import json
 from typing import Any, NoReturn
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.errors import (
+    DefinitionError,
+    Position,
+    Problem,
+    SeveralDefinitionsError,
+    suggest,
+)
 from scrapekit_suite.core.json_source import JsonSource
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.formats.datadef.keywords import Findings, Keywords, Place, is_comment
@@ -33,7 +39,10 @@ def _refuse_member(source: Source, file: Keywords, names: list[str]) -> NoReturn
     member = source.member
     choices = "name one of " + ", ".join(f"#{name}" for name in names) + " after the file's name"
     if member is None:
-        _refuse(source.position(), "this source file holds several data_defs", choices)
+        message = "this source file holds several data_defs"
+        error = SeveralDefinitionsError(Problem(source.position(), message, choices))
+        error.members = tuple(names)
+        raise error
     if not names:
         _refuse(source.position(), f"this file has no data_def {member!r}", f"leave out #{member}")
     if member in file.data:

@@ -6,14 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Problem, suggest
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.flow import FlowPlan, Run
+from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.scope import host_patterns
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.formats.skrapr.engine import Engine
+from scrapekit_suite.formats.skrapr.engine import BUILT_IN_TASKS, Engine
 from scrapekit_suite.formats.skrapr.flow import STARTUP_STEP, SkraprFlow
 from scrapekit_suite.formats.skrapr.problems import Finding, Findings, discreet
 from scrapekit_suite.formats.skrapr.program import Program
@@ -21,9 +23,10 @@ from scrapekit_suite.formats.skrapr.reader import Reader
 from scrapekit_suite.formats.skrapr.schedules import Schedule
 from scrapekit_suite.formats.skrapr.steps import Slot, Step, walk
 from scrapekit_suite.formats.skrapr.syntax import parse
-from scrapekit_suite.formats.skrapr.tasks.collecting import SaveResponseAsBlob
+from scrapekit_suite.formats.skrapr.tasks.collecting import SaveResponseAsBlob, Scrape
 from scrapekit_suite.formats.skrapr.tasks.moving import Navigate
 
+_ARGUMENTS = ("url", "url_file", "hosts")
 # Only with its end in sight is a host spelled out: https://shop{{x}} could be any.
 _WHOLE_ORIGIN = re.compile(r"\s*https?://[^/?#]+[/?#]", re.IGNORECASE)
 
@@ -39,7 +42,13 @@ def compile_definition(
     findings = Findings(source)
     reader = Reader((engine or Engine()).tasks, findings)
     program: Program = reader.record(Program, parse(source), ())
-    if problems := (*_argument_problems(source, args), *findings.placed(findings.errors)):
+    problems = [*_argument_problems(source, args), *findings.placed(findings.errors)]
+    try:
+        hosts = set(host_patterns(args.get("hosts", ())))
+    except ValueError as error:
+        hint = "write them like example.com,*.example.org"
+        problems.append(Problem(Position("<arguments>"), f"hosts: {error}", hint))
+    if problems:
         raise DefinitionError(*problems)
 
     def open_flow(run: Run) -> SkraprFlow:
@@ -51,13 +60,16 @@ def compile_definition(
 
     starts = [Visit(url, STARTUP_STEP) for url in _urls_in(program.startup, loads_only=True)]
     lists = (program.startup, program.shutdown, *(rule.tasks for rule in program.rules))
-    hosts = {host_of(url) for steps in lists for url in _urls_in(steps)}
+    hosts |= {host_of(url) for steps in lists for url in _urls_in(steps)}
+    kinds = {step.kind for steps in lists for step in walk(steps)}
+    may_deliver = Scrape in kinds or not kinds <= set(BUILT_IN_TASKS.values())
     return Definition(
         name=source.stem,
         steps={},
         start=Starts(lambda: iter(starts), frozenset(host_of(visit.url) for visit in starts)),
         hosts=tuple(sorted(hosts)),
         flow=SkraprPlan(open_flow, program.blocked_urls, program=program),
+        expect=Expect(min_items=int(may_deliver)),
         warnings=(*findings.placed(findings.warnings), *findings.repeated_keys()),
     )
 
@@ -71,8 +83,8 @@ def schedules_of(definition: Definition) -> tuple[Schedule, ...]:
 
 
 def _argument_problems(source: Source, args: Mapping[str, Any]) -> Iterator[Problem]:
-    for name in args:
-        hint = suggest(name, ["url", "url_file"], "its only arguments are url and url_file")
+    for name in args.keys() - {"hosts"}:
+        hint = suggest(name, _ARGUMENTS, f"choose from {', '.join(_ARGUMENTS)}")
         message = f"a Skrapr definition has no argument {name!r}"
         yield Problem(discreet(source.position()), message, hint)
 

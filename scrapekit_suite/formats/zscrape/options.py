@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from scrapekit_suite.core.errors import Position, Problem, suggest
 from scrapekit_suite.core.model import RequestOptions
-from scrapekit_suite.core.scope import host_pattern
+from scrapekit_suite.core.scope import host_patterns
 
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 
@@ -66,13 +66,9 @@ def _amount(value: Any) -> float:
     return float(value)
 
 
-def _hosts(value: Any) -> tuple[str, ...]:
-    return tuple(map(host_pattern, value.split(",") if isinstance(value, str) else value))
-
-
 _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "headers": (_headers, 'write a JSON object, such as {"Accept-Language": "de"}'),
     "maxlength": (lambda value: math.ceil(_amount(value)), "give a number of bytes"),
     "timeout": (lambda value: _amount(value) / 1000, "give a number of milliseconds"),
-    "hosts": (_hosts, "write them like example.com,*.example.org"),
+    "hosts": (host_patterns, "write them like example.com,*.example.org"),
 }

@@ -194,3 +194,14 @@ def test_flags_abort_and_the_callers_date(compiled, queue):
     definition = {"relative-weekdays": {"next": 1}, "data": {"key-path": [ALL], "values": paths}}
     engine = Engine(today=date(2000, 5, 6), warning_queue=queue)
     assert engine.compile(definition).extract([0]).rows == [[0, date(2000, 5, 7), date(2001, 5, 6)]]
+
+
+def test_the_check_goes_through_a_whole_source_file(scrapekit, write):
+    good, bad = (
+        {"data": {"key-path": [{"tag": "p", "node": node}], "values2": [[{"path": 1}]]}}
+        for node in (1, 2)
+    )
+    write("source.json", json.dumps({"bad": bad, "good": good}))
+    done = scrapekit("check", "source.json")
+    assert (done.status, done.log.count(": error: ")) == (1, 1)
+    assert "source.json#good: ok" in done.out + done.log

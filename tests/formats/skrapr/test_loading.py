@@ -334,3 +334,19 @@ def test_a_custom_task_is_checked_and_belongs_to_its_engine(loaded, problems):
     assert first_task(loaded({"startup": [task("good", TIMES="2")]}, engine=engine)) == Good(2)
     assert "times is missing" in problems({"startup": [task("Good")]}, engine=engine)[0].message
     assert "unknown task" in problems({"startup": [task("Good", times=1)]})[0].message
+
+
+def test_only_a_definition_that_can_give_items_needs_them(loaded):
+    tasks = (
+        {"name": "Screenshot", "outputFilename": "a.png"},
+        {"name": "Scrape", "gather": {"a": "1"}},
+    )
+    assert [loaded({"startup": [HOME, task]}).expect.min_items for task in tasks] == [0, 1]
+
+
+def test_the_argument_hosts_widens_the_scope(loaded, problems):
+    assert loaded({"startup": []}, args={"hosts": "a.test,*.b.test"}).hosts == (
+        "*.b.test",
+        "a.test",
+    )
+    assert "hosts" in problems({"startup": []}, args={"hosts": "a b/"})[0].message

@@ -170,7 +170,7 @@ def test_highlights_are_drawn_over_the_page(serve, drive, tmp_path):
         startup += [step, task("Screenshot", outputFilename=name), value("$$('*').length")]
     done = drive(site, {"startup": startup})
     assert not errors(done)
-    shots = {name: (tmp_path / name).read_bytes() for name in steps}
+    shots = {name: (tmp_path / "output" / name).read_bytes() for name in steps}
     assert shots.pop("next") == shots["plain"]
     assert len(set(shots.values())) == len(shots)
     assert values(done) == [5] * len(steps)

@@ -37,6 +37,15 @@ def test_results_become_items(parser):
             echo.extract(f"<script>{code}</script>")
 
 
+def test_the_real_window_is_put_back_after_each_page(parser):
+    spoil = parser("""function () {
+        const real = (function () { return this })(), seen = {name: real.name, a: real.atob("YQ==")}
+        real.name = "left"; real.atob = () => "left"
+        return seen
+    }""")
+    assert spoil.extract("<p>") == spoil.extract("<p>") == [{"name": "", "a": "a"}]
+
+
 def test_the_document_and_its_window(parser):
     page = """<base href=/x/><p>a<!-- gone -->b</p><template><i>c<!-- too -->d</i></template>
         <a href="y?z#h">link</a><form><input name=action></form><img src=i.png onerror="ran=1">"""
