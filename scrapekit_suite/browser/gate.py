@@ -37,6 +37,8 @@ _OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-
 class Gate:
     """It listens on the browser's own session, so frames, workers and pop-ups pass it too."""
 
+    _cdp: CDPSession
+
     def __init__(
         self, crawler: Crawler, policy: Policy, proxy: Proxy | None, challenges: Challenges
     ) -> None:
@@ -46,22 +48,37 @@ class Gate:
         self._proxy = proxy
         self._tabs: dict[str, Progress] = {}
         self._contexts: set[str] = set()
+        self._hears_all = False
 
     async def install(self, context: BrowserContext) -> None:
         assert context.browser
-        challenges = self._challenges
         cdp = await context.browser.new_browser_cdp_session()
-        cdp.on("Fetch.authRequired", lambda event: in_background(challenges.answer(cdp, event)))
+        cdp.on(
+            "Fetch.authRequired", lambda event: in_background(self._challenges.answer(cdp, event))
+        )
         cdp.on("Fetch.requestPaused", lambda event: in_background(self._on_paused(cdp, event)))
-        kinds = ["Document", *(_NOT_STATIC if self._policy.is_static else ())]
-        patterns = [{"resourceType": kind} for kind in kinds]
-        for blocked in self._policy.blocked_urls:
-            patterns.append({"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", blocked) + "*"})
-        wanted = {"patterns": patterns, "handleAuthRequests": challenges.is_ours}
-        await cdp.send("Fetch.enable", wanted)
+        self._cdp = cdp
+        await self._listen()
         if self._policy.blocked_urls:
             # Fetch does not see these.
             await context.route_web_socket(self._policy.blocks, lambda socket: socket.close())
+
+    def hear_every_request(self) -> None:
+        """An unheard request that gets a 401 waits for a password for ever, and its page with it.
+
+        Hearing all costs a round trip for each image, so it begins only when a load has stalled.
+        """
+        if not self._hears_all:
+            self._hears_all = True
+            in_background(self._listen())
+
+    async def _listen(self) -> None:
+        kinds = ["Document", *(_NOT_STATIC if self._policy.is_static else ())]
+        patterns = [{"resourceType": kind} for kind in kinds]
+        for blocked in ("",) if self._hears_all else self._policy.blocked_urls:
+            patterns.append({"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", blocked) + "*"})
+        wanted = {"patterns": patterns, "handleAuthRequests": self._challenges.is_ours}
+        await self._cdp.send("Fetch.enable", wanted)
 
     def watch(self, tab: Progress) -> None:
         live = tab.live

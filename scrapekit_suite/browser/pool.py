@@ -71,10 +71,10 @@ class Pool:
         self.retry_statuses = frozenset(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._crawler = crawler
         options = _context_options(crawler, proxy)
-        self._gate = Gate(crawler, policy, proxy, Challenges(options))
+        self.gate = Gate(crawler, policy, proxy, Challenges(options))
         self._user_agent: str | None = options.get("user_agent")
         parts = () if policy.render == "exact" else ("lean",)
-        self.session = Session(chromium, runtime(*parts), options, self._gate.install)
+        self.session = Session(chromium, runtime(*parts), options, self.gate.install)
         self._turns = asyncio.Semaphore(settings.tabs)
         self._idle: list[tuple[Progress, asyncio.Task[None]]] = []
 
@@ -82,7 +82,7 @@ class Pool:
         live = await self.session.open()
         progress = Progress(live)
         progress.on_page = lambda: self._count_page(progress)
-        self._gate.watch(progress)
+        self.gate.watch(progress)
         await live.send("Page.enable")
         if self.policy.is_static:
             await live.send("Emulation.setScriptExecutionDisabled", value=True)
@@ -135,7 +135,7 @@ class Pool:
                 download = asyncio.ensure_future(self._crawler.engine.download_async(request))
                 response = await asyncio.shield(download)
             except Exception as error:
-                raise self._gate.fault_for(error, url) from error
+                raise self.gate.fault_for(error, url) from error
             if response.status in self.retry_statuses:
                 raise RetryableError(f"HTTP {response.status}")
             location = response.headers.get("Location")

@@ -254,6 +254,7 @@ class BrowserTab:
         except TimeoutError:
             what = "the page did not load" if progress.is_busy else "no navigation began"
             if progress.is_busy:
+                self._pool.gate.hear_every_request()
                 in_background(live.cdp.send("Page.stopLoading"))
                 progress.stop()
             # A page that is stuck would hold up its tab's next load too.

@@ -3,6 +3,7 @@ import base64
 import ssl
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 import trustme
@@ -101,7 +102,7 @@ def test_a_middlewares_proxies_and_headers_reach_the_browser(serve, drive):
             return 407, {"Proxy-Authenticate": "Basic realm=x"}, b"who?"
         if request.path.endswith("/locked"):
             return 401, {**HTML, "WWW-Authenticate": "Basic realm=x"}, b"who?"
-        return "<title>first</title><img src=/a.png><img src=/locked>"
+        return "<title>first</title><img src=/a.png>"
 
     site = serve({})
     first = serve({"*": behind_a_password})
@@ -156,3 +157,17 @@ def test_blocked_urls_hold_for_web_sockets(serve, drive):
 
     drive(site, start, blocked=("/ads/",))
     assert [path for path in site.paths if "feed" in path] == ["/news/feed"]
+
+
+def test_an_image_that_wants_a_password_costs_one_try(serve, drive):
+    locked = 401, {"WWW-Authenticate": "Basic realm=x"}, b"who?"
+    site = serve({"/": "<title>a</title><img src=/locked>", "/locked": locked})
+
+    async def start(run):
+        tab = await run.main_tab()
+        with suppress(RetryableError):
+            await tab.goto(site.url, timeout=2)
+        await tab.goto(site.url, fresh=True)
+        assert await tab.evaluate("() => document.title") == "a"
+
+    drive(site, start)
