@@ -16,6 +16,7 @@ from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.crawl.load_errors import stop_for
+from scrapekit_suite.crawl.session import Session
 from scrapekit_suite.options import Options
 
 
@@ -27,6 +28,7 @@ class Browsing:
         scope: Scope,
         collector: Collector,
         judge: Judge,
+        session: Session | None,
     ) -> None:
         require_browser_extra()
         self._crawler = crawler
@@ -38,7 +40,8 @@ class Browsing:
         if definition.rendering or not definition.flows:
             self._settings = replace(self._settings, render="exact")
         blocked = tuple(url for flow in definition.flows for url in flow.blocked_urls)
-        self._policy = Policy(scope, collector.health, blocked, self._settings.render)
+        is_login = session.is_login if session else None
+        self._policy = Policy(scope, collector.health, blocked, self._settings.render, is_login)
 
     async def start(self) -> AsyncIterator[Any]:
         """Start the browser, without waiting for it. If there is a flow, run it for its items."""

@@ -1,5 +1,6 @@
 """What one crawl allows its browser, beyond what Scrapy's middlewares decide."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from scrapekit_suite.core.flow import RefusedError, Render
@@ -16,6 +17,8 @@ class Policy:
     health: Health | None = None
     blocked_urls: tuple[str, ...] = ()
     render: Render = "exact"
+    # A page that a rendered request was sent to instead of its own is not worth waiting on.
+    is_login: Callable[[str], bool] | None = None
 
     @property
     def is_static(self) -> bool:

@@ -12,6 +12,7 @@ from scrapy.http import HtmlResponse
 from scrapekit_suite.bridge import RENDER
 from scrapekit_suite.browser.crawler import browser_of
 from scrapekit_suite.browser.live import DocumentGoneError
+from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
@@ -35,7 +36,7 @@ class Renderer:
         try:
             async with pool.lend(user_agent or None, model=request) as tab:
                 await self._browser.cookies.hand_over(tab, request)
-                return await _load(tab, request, options)
+                return await _load(tab, request, options, pool.policy)
         except NotAPageError:
             return None
         except RefusedError as error:
@@ -45,13 +46,14 @@ class Renderer:
 
 
 async def _load(
-    tab: BrowserTab, request: Request, options: Mapping[str, Any]
+    tab: BrowserTab, request: Request, options: Mapping[str, Any], policy: Policy
 ) -> HtmlResponse | None:
     seconds = float(options.get("timeout") or _SECONDS)
     await tab.goto(request.url, timeout=seconds)
     if tab.mime_type not in _HTML and request.method == "GET":
         return None
-    if (wait := options.get("wait")) and tab.status < 400:
+    is_turned_away = tab.status >= 400 or (policy.is_login and policy.is_login(tab.url))
+    if (wait := options.get("wait")) and not is_turned_away:
         async with tab.acting(timeout=seconds):
             try:
                 waiting = tab.progress.live.page.locator(f"css={wait}").first

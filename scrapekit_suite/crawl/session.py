@@ -78,7 +78,7 @@ class Session:
     async def bounce(self, request: Request, led_to: str) -> Request | None:
         """The request anew, if it has led to the login page."""
         visit = visit_of(request)
-        if self._is_login(led_to) and not self._is_login(visit.url):
+        if self.is_login(led_to) and not self.is_login(visit.url):
             return await self._repeat(request, visit)
         return None
 
@@ -96,7 +96,7 @@ class Session:
         again.priority = bounced.priority + _FIRST * caused_login
         return again
 
-    def _is_login(self, url: str) -> bool:
+    def is_login(self, url: str) -> bool:
         """The login page may be given more parameters, such as `next`."""
         address, query = _parts(url)
         return any(address == known and query >= own for known, own in self._login_pages)

@@ -89,7 +89,9 @@ class SuiteSpider(Spider):
         self._judge = Judge(self.crawler, self.collector, options.report_file)
         self.browsing = None
         if compiled.reads_in_browser or compiled.rendering:
-            self.browsing = Browsing(self.crawler, compiled, scope, self.collector, self._judge)
+            self.browsing = Browsing(
+                self.crawler, compiled, scope, self.collector, self._judge, self.session
+            )
 
     async def start(self) -> AsyncIterator[Any]:
         if self.browsing:

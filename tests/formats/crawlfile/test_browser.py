@@ -39,10 +39,11 @@ def test_a_rendered_page_that_leads_to_the_login_is_asked_again(serve, crawl):
         if request.path == "/login":
             return "<h1>Log in</h1><form method=post><input name=u></form>"
         is_in = request.headers.get("Cookie") == "n=2"
-        return "<script>document.write('<h1>a</h1>')</script>" if is_in else redirect("/login")
+        return "<script>document.write('<h2>a</h2>')</script>" if is_in else redirect("/login")
 
     url = serve({"*": answer}).url
-    rules = f"login: {{url: '{url}/login', form: {{u: a}}}}\nrender: true\nfields: {{name: h1}}"
+    login = f"login: {{url: '{url}/login', form: {{u: a}}}}"
+    rules = login + "\nrender: {wait: h2}\nfields: {name: h2}"
     done = crawl(url, rules, ROBOTSTXT_OBEY=0)
     assert (done.status, done.values(), len(logins)) == (0, ["a"], 2)
 
