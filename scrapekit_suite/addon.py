@@ -14,6 +14,7 @@ from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.exporters import FEED_EXPORTERS
 from scrapekit_suite.middlewares import (
     BrowserMiddleware,
+    CompressionMiddleware,
     EncodingMiddleware,
     LoginMiddleware,
     OwnCookiesMiddleware,
@@ -80,6 +81,7 @@ class Addon:
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
         add_entries(settings, "FEED_EXPORTERS", FEED_EXPORTERS)
+        CompressionMiddleware.add_to(settings)
         _add_components(settings, spider.compiled)
         tune_crawl(settings, spider)
 

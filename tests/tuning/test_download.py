@@ -80,15 +80,19 @@ ODD_ANSWERS = {
     "/stop-at-headers": "<h1>a</h1>",
     "/stop-at-bytes": "<h1>a</h1>",
     "/latin-1-request": "<h1>a</h1>",
-    "/post": lambda request: f"<h1>{request.method} {request.body}</h1>",
 }
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["http", "https"])
 def test_both_handlers_send_and_deliver_the_same(serve, serve_tls, crawl, tmp_path, secure):
     shutil.copy(Path(__file__).with_name("probe.py"), tmp_path)
-    site = (serve_tls if secure else serve)(ODD_ANSWERS)
-    starts = [site.url + path for path in ODD_ANSWERS] + [f"http://127.0.0.1:{closed_port()}/"]
+    serve = serve_tls if secure else serve
+    site = serve(ODD_ANSWERS)
+    # Apart, since Twisted repeats no POST whose connection a stopped download has just closed.
+    form = serve({"/post": lambda request: f"<h1>{request.method} {request.body}</h1>"})
+    form.asked = site.asked
+    starts = [site.url + path for path in ODD_ANSWERS]
+    starts += [form.url + "/post", f"http://127.0.0.1:{closed_port()}/"]
 
     def observe(tuned):
         site.asked.clear()
