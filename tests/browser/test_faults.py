@@ -120,7 +120,8 @@ def test_ctrl_c_ends_a_flow_without_its_finish(serve, write, tmp_path):
         out, log = run.communicate(timeout=60)
     assert (run.returncode, set(out.split())) == (1, {'{"value":1}'})
     assert "Traceback" not in log
-    assert "Failed" not in log
+    assert "Failed http" not in log
+    assert "'scrapekit/failed': 0" in log
     wait_for_the_end_of(started)
 
 
