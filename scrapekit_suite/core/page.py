@@ -44,6 +44,11 @@ class Page:
     def content_type(self) -> str:
         return self.header("Content-Type") or ""
 
+    @property
+    def media_type(self) -> str:
+        """Such as `text/html`, with no charset."""
+        return self.content_type.partition(";")[0].strip().lower()
+
     @cached_property
     def tree(self) -> "Document":
         from scrapekit_suite.core.tree import parse_html

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from scrapekit_suite.bridge import PASSAGE, PASSAGE_HANDLER, RENDER
+from scrapekit_suite.bridge import PASSAGE, PASSAGE_HANDLER, RENDER, add_entries
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.flow import require_browser_extra
 from scrapekit_suite.crawl.load_errors import stop_for
@@ -35,9 +35,7 @@ class BrowserMiddleware:
     @classmethod
     def add_to(cls, settings: BaseSettings) -> None:
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", cls, cls.PRIORITY)
-        name = "DOWNLOAD_HANDLERS_BY_NAME"
-        handlers = {PASSAGE_HANDLER: _HANDLER} | settings.getdict(name)
-        settings.set(name, handlers, settings.getpriority(name) or 0)
+        add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {PASSAGE_HANDLER: _HANDLER})
 
     async def process_request(self, request: Request) -> Response | None:
         if passage := request.meta.get(PASSAGE):

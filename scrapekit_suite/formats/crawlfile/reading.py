@@ -42,7 +42,7 @@ class Reading:
 
     def _parse(self) -> Node | Json:
         page = self.page
-        media_type = page.content_type.partition(";")[0].strip().lower()
+        media_type = page.media_type
         says_json = media_type.endswith("json")
         if says_json or _OPENS_LIKE_JSON.match(page.text):
             try:

@@ -35,7 +35,7 @@ class Parser:
     async def extract_in(self, sandbox: Sandbox, page: Page) -> list[Any]:
         info = _info(page)
         # A saved page has no headers to go by.
-        kind = page.content_type.partition(";")[0].strip().lower()
+        kind = page.media_type
         if page.exchange and kind not in _HTML_TYPES and not _BODY_TAG.search(page.text):
             raise ExtractionError("not an HTML page", page.url)
         try:
