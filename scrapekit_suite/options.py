@@ -1,4 +1,4 @@
-"""Every SCRAPEKIT_* setting, read in one place and without Scrapy."""
+"""Reads SCRAPEKIT_* settings, without Scrapy."""
 
 import json
 import math
@@ -54,23 +54,23 @@ class Options:
 
     @property
     def encoding(self) -> str | None:
-        return self._read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
+        return self.read("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252")
 
     @property
     def flow(self) -> FlowSettings:
-        read = self._read
-        retries = read("RETRY_TIMES", _count, "a whole number")
-        if read("RETRY_ENABLED", _switch, "True or False") is False:
+        read = self.read
+        retries = read("RETRY_TIMES", as_count, "a whole number")
+        if read("RETRY_ENABLED", as_switch, "True or False") is False:
             retries = 0
         given: dict[str, Any] = {
-            "tabs": read("SCRAPEKIT_TABS", lambda at: _positive(_count(at)), "1 or more"),
+            "tabs": read("SCRAPEKIT_TABS", lambda at: _positive(as_count(at)), "1 or more"),
             "render": read("SCRAPEKIT_RENDER", _render, "exact, lean or static"),
             "attempts": None if retries is None else 1 + retries,
             "output_folder": read("SCRAPEKIT_OUTPUT_FOLDER", Path, "the path of a folder"),
-            "pause_scale": read("SCRAPEKIT_PAUSE_SCALE", _amount, "a number such as 0.5"),
-            "overlap_delays": read("SCRAPEKIT_OVERLAP_DELAYS", _switch, "True or False"),
+            "pause_scale": read("SCRAPEKIT_PAUSE_SCALE", as_amount, "a number such as 0.5"),
+            "overlap_delays": read("SCRAPEKIT_OVERLAP_DELAYS", as_switch, "True or False"),
             "script_seconds": read(
-                "SCRAPEKIT_SCRIPT_TIMEOUT", lambda at: _positive(_amount(at)), "a time in seconds"
+                "SCRAPEKIT_SCRIPT_TIMEOUT", lambda at: _positive(as_amount(at)), "a time in seconds"
             ),
             "browser": read("SCRAPEKIT_BROWSER", str, "the path of Chromium"),
         }
@@ -78,20 +78,20 @@ class Options:
 
     @property
     def report_file(self) -> Path | None:
-        return self._read("SCRAPEKIT_REPORT", Path, "the path of a file")
+        return self.read("SCRAPEKIT_REPORT", Path, "the path of a file")
 
     @property
     def tuning(self) -> bool:
-        return self._read("SCRAPEKIT_TUNING", _switch, "True or False") is not False
+        return self.read("SCRAPEKIT_TUNING", as_switch, "True or False") is not False
 
     @property
     def item_class(self) -> Callable[..., Any] | None:
-        return self._read("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class")
+        return self.read("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class")
 
     def _expect(self, expect: Expect) -> Expect:
-        min_items = self._read("SCRAPEKIT_MIN_ITEMS", _count, "a whole number")
-        max_errors = self._read("SCRAPEKIT_MAX_ERRORS", lambda at: share(str(at)), "say 10%")
-        filled = self._read("SCRAPEKIT_FILLED", _shares, 'a mapping such as {"price": "80%"}')
+        min_items = self.read("SCRAPEKIT_MIN_ITEMS", as_count, "a whole number")
+        max_errors = self.read("SCRAPEKIT_MAX_ERRORS", lambda at: share(str(at)), "say 10%")
+        filled = self.read("SCRAPEKIT_FILLED", _shares, 'a mapping such as {"price": "80%"}')
         return Expect(
             expect.min_items if min_items is None else min_items,
             expect.max_errors if max_errors is None else max_errors,
@@ -102,7 +102,7 @@ class Options:
         """An engine for each language that a setting extends."""
         engines = []
         for language, settings in _ENGINE_SETTINGS.items():
-            given = {key: self._read(name, *how) for name, (key, how) in settings.items()}
+            given = {key: self.read(name, *how) for name, (key, how) in settings.items()}
             if language == "scrapekit":
                 given["debugger"] = debugger
             if given := {key: value for key, value in given.items() if value is not None}:
@@ -119,7 +119,7 @@ class Options:
         return (self._bundled(str(file)) if is_name else file), member
 
     def _bundled(self, name: str) -> File:
-        folder = self._read("SCRAPEKIT_DEFINITIONS", resources.files, "the name of a package")
+        folder = self.read("SCRAPEKIT_DEFINITIONS", resources.files, "the name of a package")
         bundled = dict(_definitions_in(folder)) if folder else {}
         stems = [path.rpartition(".")[0] for path in bundled]
         found = [path for path, stem in zip(bundled, stems, strict=True) if name in (path, stem)]
@@ -135,7 +135,8 @@ class Options:
             )
         return name
 
-    def _read(self, name: str, convert: Callable[[Any], _T], wanted: str) -> _T | None:
+    def read(self, name: str, convert: Callable[[Any], _T], wanted: str) -> _T | None:
+        """None if it is not set. `wanted` completes the hint "set it to"."""
         value = self.settings.get(name)
         if value is None or value == "":
             return None
@@ -158,13 +159,13 @@ def _definitions_in(folder: Traversable, prefix: str = "") -> list[tuple[str, Tr
     return found
 
 
-def _count(value: Any) -> int:
+def as_count(value: Any) -> int:
     if not str(value).strip().isdecimal():
         raise ValueError(f"{value!r} is not a whole number")
     return int(value)
 
 
-def _amount(value: Any) -> float:
+def as_amount(value: Any) -> float:
     if not 0 <= float(value) < math.inf:
         raise ValueError(f"{value!r} is not a number from 0 up")
     return float(value)
@@ -182,7 +183,7 @@ def _render(value: Any) -> str:
     return word
 
 
-def _switch(value: Any) -> bool:
+def as_switch(value: Any) -> bool:
     if (word := str(value).lower()) not in ("1", "true", "0", "false"):
         raise ValueError(f"{value!r} is neither true nor false")
     return word in ("1", "true")
@@ -193,21 +194,21 @@ def _imported(value: Any) -> Any:
 
 
 def _imported_by_name(value: Any) -> dict[str, Any]:
-    return {name: _imported(path) for name, path in _mapping(value).items()}
+    return {name: _imported(path) for name, path in as_mapping(value).items()}
 
 
 def _shares(value: Any) -> dict[str, float]:
-    return {name: share(str(least)) for name, least in _mapping(value).items()}
+    return {name: share(str(least)) for name, least in as_mapping(value).items()}
 
 
-def _mapping(value: Any) -> Any:
+def as_mapping(value: Any) -> Any:
     # On a command line, Scrapy takes a mapping as JSON.
     return json.loads(value) if isinstance(value, str) else value
 
 
 _Reader = tuple[Callable[[Any], Any], str]
 _BY_NAME: _Reader = (_imported_by_name, "a mapping of names to import paths")
-_COUNT: _Reader = (_count, "a whole number")
+_COUNT: _Reader = (as_count, "a whole number")
 # For each language: the setting, the argument of its `Engine`, and how to read it.
 _ENGINE_SETTINGS: dict[str, dict[str, tuple[str, _Reader]]] = {
     "scrapekit": {

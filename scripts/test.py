@@ -9,7 +9,9 @@ from environment import BIN, call, install, install_system
 
 
 def main() -> None:
-    install_system("chromium", "git", "nginx-light", "postgresql-doc-15")
+    install_system(
+        "chromium", "git", "nginx-light", "postgresql-15", "postgresql-doc-15", "redis-server"
+    )
     install("--editable", ".[all]", "--group", "dev")
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
