@@ -3,15 +3,14 @@
 import logging
 import os
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite import __version__
-from scrapekit_suite.bridge import add_entries
 from scrapekit_suite.core.model import Definition, RequestOptions
-from scrapekit_suite.exporters import FEED_EXPORTERS
+from scrapekit_suite.exporters import offer_formats, replace_formats
+from scrapekit_suite.feeds import add_feed_storage
 from scrapekit_suite.middlewares import (
     BrowserMiddleware,
     CompressionMiddleware,
@@ -21,7 +20,7 @@ from scrapekit_suite.middlewares import (
     RedirectScopeMiddleware,
     RequestOptionsMiddleware,
 )
-from scrapekit_suite.pipelines import SavePipeline
+from scrapekit_suite.pipelines import add_pipelines
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
 
@@ -57,6 +56,7 @@ class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         settings.add_to_list("SPIDER_MODULES", _SPIDERS)
+        offer_formats(settings)
         offer_uvloop(settings)
 
     def update_settings(self, settings: BaseSettings) -> None:
@@ -71,16 +71,15 @@ class Addon:
             or spider.compiled.rendering
         ):
             BrowserMiddleware.add_to(settings)
+        add_pipelines(settings, spider.compiled if isinstance(spider, SuiteSpider) else None)
         if not isinstance(spider, SuiteSpider):
             return
         logger.info("scrapekit_suite %s", __version__)
         settings.setdict(SAFE_DEFAULTS, "addon")
         # Otherwise the first cookie stalls the crawl to download the public suffix list.
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
-        # `-o` appends, and saying so spares a warning. Remote stores cannot.
-        if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
-            settings.set("FEED_MODE", "append", "addon")
-        add_entries(settings, "FEED_EXPORTERS", FEED_EXPORTERS)
+        add_feed_storage(settings)
+        replace_formats(settings)
         CompressionMiddleware.add_to(settings)
         _add_components(settings, spider.compiled)
         tune_crawl(settings, spider)
@@ -98,10 +97,3 @@ def _add_components(settings: BaseSettings, definition: Definition) -> None:
     for middleware, is_needed in middlewares.items():
         if is_needed:
             add("DOWNLOADER_MIDDLEWARES", middleware, middleware.PRIORITY)
-    if definition.saver:
-        add("ITEM_PIPELINES", SavePipeline, SavePipeline.PRIORITY)
-
-
-def _is_local(uri: str) -> bool:
-    scheme = urlsplit(uri).scheme
-    return len(scheme) <= 1 or scheme in ("file", "stdout")

@@ -62,8 +62,3 @@ class JsonLinesExporter(JsonLinesItemExporter):
             except orjson.JSONEncodeError:
                 pass
         super().export_item(item)
-
-
-FEED_EXPORTERS = {"json": JsonExporter} | dict.fromkeys(
-    ("jsonlines", "jsonl", "jl"), JsonLinesExporter
-)
