@@ -41,6 +41,19 @@ class KeyedItem(dict[str, Any]):
         return (self.rule, *(repr(self.get(name)) for name in self.key)) if self.key else ()
 
 
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """What a definition says about the items of one rule, before there are any."""
+
+    key: tuple[str, ...] = ()
+    kind: str | None = None
+    rule: str = ""
+    # In order, each with its type if that is declared. Dates travel in items as ISO 8601 text.
+    columns: Mapping[str, type | None] = field(default_factory=dict)
+    # Whether an item may have other fields too.
+    is_open: bool = True
+
+
 Found = Item | Visit | Note
 
 
@@ -119,6 +132,7 @@ class Definition:
     selectors: tuple[str, ...] = ()
     # Whether an item holds all of its fields, so that a field it lacks is another kind of item's.
     declares_fields: bool = False
+    shapes: tuple[Shape, ...] = ()
     expect: Expect = field(default_factory=Expect)
     warnings: tuple[Problem, ...] = ()
     # Compiles it again in another process. None if it runs a user's code, which may keep state.

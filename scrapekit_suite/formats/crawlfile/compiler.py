@@ -1,13 +1,14 @@
 """A crawl file's top level."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import date, datetime
 from typing import Any
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.health import Expect
-from scrapekit_suite.core.model import Definition, Extractor, RequestOptions
+from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
 from scrapekit_suite.core.scope import Scope, host_pattern
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
@@ -24,7 +25,7 @@ from scrapekit_suite.formats.crawlfile.placeholders import PAGE_URL, Template
 from scrapekit_suite.formats.crawlfile.problems import Problems
 from scrapekit_suite.formats.crawlfile.reader import Reader
 from scrapekit_suite.formats.crawlfile.requests import compile_form, compile_headers, header_text
-from scrapekit_suite.formats.crawlfile.rules import Ending, Level, levels_of
+from scrapekit_suite.formats.crawlfile.rules import Ending, Level, kind_of, levels_of
 from scrapekit_suite.formats.crawlfile.selectors import compile_steps, is_there
 from scrapekit_suite.formats.crawlfile.starting import compile_starts
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
@@ -32,6 +33,14 @@ from scrapekit_suite.formats.crawlfile.values import checked_locale
 
 _RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
 _RULE_ONLY = ("match", "name", "render", "each", "fields", "detail", "next")
+_TYPES: dict[str | None, type] = {
+    "number": float,
+    "integer": int,
+    "exists": bool,
+    "date": date,
+    "datetime": datetime,
+    **dict.fromkeys(("text", "raw", "html", "url"), str),
+}
 
 
 def compile_definition(source: Source, given: Mapping[str, Any], load_part: LoadPart) -> Definition:
@@ -55,6 +64,7 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
         settings=_settings(file.settings),
         expect=_expect(file, problems),
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
+        shapes=tuple(_shapes(file)),
     )
     if file.login:
         definition = _with_login(definition, file.login, top)
@@ -98,7 +108,7 @@ def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
     steps: dict[str, Extractor] = {}
     choices = []
     for number, rule in enumerate(file.pages or [file], 1):
-        name, own = f"rule {number}", place.at(rule.name.text) if rule.name else place
+        name, own = _rule_name(number), place.at(rule.name.text) if rule.name else place
         ending = Ending.compile(rule, name, rule.key or file.key, own)
         first, *details = Level.compile(rule, name, ending, own).levels()
         steps[name] = by_rule = step(
@@ -125,6 +135,22 @@ def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:
 
 def _declares_fields(rule: schema.Rule) -> bool:
     return not any(level.each and not level.fields for level in levels_of(rule))
+
+
+def _rule_name(number: int) -> str:
+    return f"rule {number}"
+
+
+def _shapes(file: schema.CrawlFile) -> Iterator[Shape]:
+    for number, rule in enumerate(file.pages or [file], 1):
+        if rule.each or rule.fields or rule.detail:
+            columns = {
+                name: list if field.each or field.fields else _TYPES.get(field.type)
+                for level in levels_of(rule)
+                for name, field in level.fields.items()
+            }
+            key = tuple(written.text for written in rule.key or file.key)
+            yield Shape(key, kind_of(rule), _rule_name(number), columns, not _declares_fields(rule))
 
 
 def _hosts(file: schema.CrawlFile, problems: Problems) -> tuple[str, ...]:

@@ -47,11 +47,10 @@ class Ending:
                     hint = suggest(written.text, dict(fields), "name fields of the item")
                     message = f"the key {written.text!r} is not a field of the rule on line"
                     place.problems.add(written.position, f"{message} {keys.position.line}", hint)
-        kinds = [level.name.text for level in chain if level.name]
         return cls(
             name,
             keys.position.line,
-            kinds[-1] if kinds else None,
+            kind_of(keys),
             tuple(name for name, field in fields if field.required),
             tuple(written.text for written in key),
             bool(fields) and all(field.value and not field.each for _, field in fields),
@@ -67,6 +66,11 @@ class Ending:
         return (
             KeyedItem(record, self.key, self.kind, self.rule) if self.key or self.kind else record
         )
+
+
+def kind_of(keys: schema.Reads) -> str | None:
+    names = [level.name.text for level in levels_of(keys) if level.name]
+    return names[-1] if names else None
 
 
 def levels_of(keys: schema.Reads) -> Iterator[schema.Reads]:
