@@ -1,0 +1,77 @@
+"""Any item as a row: its fields, and what identifies it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+
+from scrapekit_suite.core.model import KeyedItem, Shape
+from scrapekit_suite.options import Options
+from scrapekit_suite.sinks.cells import cells_of
+from scrapekit_suite.sinks.sql import Row
+
+_UNKNOWN = Shape()
+_known: WeakKeyDictionary[Crawler, "Rows"] = WeakKeyDictionary()
+
+
+def row_of(item: Any, crawler: Crawler, id: str | None = None) -> Row:
+    """The row does not change when the item does."""
+    return Rows.of(crawler).row(item, id)
+
+
+def shapes_of(crawler: Crawler) -> tuple[Shape, ...]:
+    return getattr(getattr(crawler.spider, "compiled", None), "shapes", ())
+
+
+def as_names(value: Any) -> tuple[str, ...]:
+    names = value.split(",") if isinstance(value, str) else value
+    return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
+
+
+class Rows:
+    def __init__(self, shapes: tuple[Shape, ...], key: tuple[str, ...] = ()) -> None:
+        self._key = key
+        self._shapes = {shape.rule: shape for shape in shapes}
+        self._declared = {name for shape in shapes for name in shape.columns}
+        # Not the rule's own number, which changes whenever a rule is put before it.
+        self._twins: dict[str, int] = {}
+        before: Counter[object] = Counter()
+        for shape in shapes:
+            alike = shape.kind, frozenset(shape.key)
+            self._twins[shape.rule] = before[alike]
+            before[alike] += 1
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> "Rows":
+        if crawler not in _known:
+            key = Options(crawler.settings).read("SCRAPEKIT_KEY", as_names, "names such as a,b")
+            _known[crawler] = cls(shapes_of(crawler), key or ())
+        return _known[crawler]
+
+    def row(self, item: Any, id: str | None = None) -> Row:
+        fields = item if isinstance(item, dict) else ItemAdapter(item)
+        told: KeyedItem | Shape
+        if isinstance(item, KeyedItem):
+            told, shape = item, self._shapes.get(item.rule, _UNKNOWN)
+        else:
+            told = shape = self._shape_like(fields)
+        cells = cells_of(fields, shape.columns)
+        if self._key and (row := Row(cells, self._key, told.kind, id)).has_key:
+            return row
+        return Row(cells, told.key, told.kind, id, self._twins.get(told.rule, 0))
+
+    def _shape_like(self, fields: Mapping[str, Any]) -> Shape:
+        """An item of another class has lost its rule. In doubt it gets no key, and so no row of
+        another's is overwritten."""
+        shapes = list(self._shapes.values())
+        if len(shapes) > 1:
+            present = self._declared.intersection(fields)
+            filled = {name for name in present if fields[name] not in (None, [], {})}
+            shapes = [at for at in shapes if at.is_open or filled <= at.columns.keys()]
+            shapes = [at for at in shapes if filled.issuperset(present.intersection(at.key))]
+            if len(shapes) > 1:
+                shapes = [at for at in shapes if not at.is_open and present == at.columns.keys()]
+        return shapes[0] if len(shapes) == 1 else _UNKNOWN

@@ -1,0 +1,1 @@
+"""Plain writers for databases and spreadsheets. They know nothing of Scrapy."""
