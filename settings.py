@@ -1,10 +1,11 @@
-"""This checkout's own Scrapy project. Copy it as the start of yours."""
+"""This checkout's own Scrapy project. `scrapekit init` starts one of yours."""
 
 BOT_NAME = "scrapekit_project"
 ADDONS = {"scrapekit_suite.Addon": 100}
 # scrapyd lists spiders without running add-ons, so the suite's are named here too.
 SPIDER_MODULES = ["scrapekit_suite.spiders", "spiders"]
 SCRAPEKIT_DEFINITIONS = "spiders.definitions"
+SPIDER_LOADER_CLASS = "scrapekit_suite.spiders.SpiderLoader"
 
 # Each stays off until its own setting is given: WEBHOOK_URL, PROXIES.
 ITEM_PIPELINES = {"pipelines.webhook.WebhookPipeline": 800}

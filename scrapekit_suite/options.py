@@ -2,26 +2,34 @@
 
 import json
 import math
+import os
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from importlib import resources
-from importlib.resources.abc import Traversable
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
+from scrapekit_suite.bundle import Bundle
 from scrapekit_suite.core.charsets import charset_named
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.health import Expect, share
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.source import File, split_member
-from scrapekit_suite.loader import SUFFIXES, language_module, load
+from scrapekit_suite.loader import language_module, load
 
 if TYPE_CHECKING:
     from scrapekit_suite.formats.scrapekit import Debugger
 
 _T = TypeVar("_T")
+
+# `arg.priority=1` is the definition's `priority`, a name that scrapyd would keep for itself.
+ARGUMENT_PREFIX = "arg."
+_CONFINE = "SCRAPEKIT_CONFINE"
+_COMMAND_LINE_PRIORITY = 40
+_LONGEST_FILE_NAME = 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +50,9 @@ class Options:
             definition = name
         else:
             file, member = self._find(name)
+            args = {key.removeprefix(ARGUMENT_PREFIX): value for key, value in args.items()}
+            if isinstance(args.get("url_file"), str):
+                args["url_file"] = self._find_list(args["url_file"])
             engines = self._engines(debugger)
             definition = load(file, args, language=language, member=member, engine=engines)
         for flow in definition.flows:
@@ -78,7 +89,12 @@ class Options:
 
     @property
     def report_file(self) -> Path | None:
-        return self.read("SCRAPEKIT_REPORT", Path, "the path of a file")
+        return self.read("SCRAPEKIT_REPORT", Path, "the path of a file") or scrapyd_report_file()
+
+    @property
+    def bundle(self) -> Bundle:
+        self._guard_bundle()
+        return self.read("SCRAPEKIT_DEFINITIONS", Bundle.of, "the name of a package") or Bundle()
 
     @property
     def tuning(self) -> bool:
@@ -114,26 +130,38 @@ class Options:
         return engines
 
     def _find(self, name: File) -> tuple[File, str | None]:
-        file, member = split_member(name)
-        is_name = isinstance(file, str) and not Path(file).is_file()
-        return (self._bundled(str(file)) if is_name else file), member
-
-    def _bundled(self, name: str) -> File:
-        folder = self.read("SCRAPEKIT_DEFINITIONS", resources.files, "the name of a package")
-        bundled = dict(_definitions_in(folder)) if folder else {}
-        stems = [path.rpartition(".")[0] for path in bundled]
-        found = [path for path, stem in zip(bundled, stems, strict=True) if name in (path, stem)]
-        if len(found) == 1:
-            return bundled[found[0]]
-        if found:
-            hint = f"name one of {', '.join(sorted(found))}"
-            raise DefinitionError(Problem(Position(name), "several bundled files fit", hint))
-        if bundled and not Path(name).exists():
+        self._guard_bundle()
+        if not isinstance(name, str):
+            # Only code can pass a path object: an argument is always text.
+            return split_member(name)
+        file, member = split_member(_file_name("definition", name))
+        name = str(file)
+        if not _is_confined() and Path(name).is_file():
+            return name, member
+        bundle = self.bundle
+        if found := bundle.definition(name):
+            return found, member
+        if _is_confined():
+            raise _not_bundled(name, bundle.hint_for(name, "name a bundled definition"))
+        if bundle.definitions and not Path(name).exists():
             message = "this is neither a file nor a bundled definition"
-            raise DefinitionError(
-                Problem(Position(name), message, suggest(name, stems, "check the path"))
-            )
-        return name
+            hint = bundle.hint_for(name, "check the path")
+            raise DefinitionError(Problem(Position(name), message, hint))
+        return name, member
+
+    def _find_list(self, name: str) -> File:
+        if Path(_file_name("url_file", name)).exists() and not _is_confined():
+            return name
+        found = self.bundle.files.get(name)
+        if not found and _is_confined():
+            raise _not_bundled(name, "put it beside the definitions, and name it from there")
+        return found or name
+
+    def _guard_bundle(self) -> None:
+        priority = getattr(self.settings, "getpriority", lambda _: None)("SCRAPEKIT_DEFINITIONS")
+        if _is_confined() and (priority or 0) >= _COMMAND_LINE_PRIORITY:
+            message = f"SCRAPEKIT_DEFINITIONS cannot be changed while {_CONFINE} is set"
+            raise DefinitionError(Problem(Position("<settings>"), message, "leave it out"))
 
     def read(self, name: str, convert: Callable[[Any], _T], wanted: str) -> _T | None:
         """None if it is not set. `wanted` completes the hint "set it to"."""
@@ -147,16 +175,38 @@ class Options:
             raise DefinitionError(problem) from None
 
 
-def _definitions_in(folder: Traversable, prefix: str = "") -> list[tuple[str, Traversable]]:
-    found = []
-    for entry in folder.iterdir():
-        if entry.name.startswith(("_", ".")):
-            continue
-        if entry.is_dir():
-            found += _definitions_in(entry, f"{prefix}{entry.name}/")
-        elif entry.name.lower().endswith(SUFFIXES):
-            found.append((prefix + entry.name, entry))
-    return found
+def scrapyd_report_file() -> Path | None:
+    """If this process is a scrapyd job with a log: `logs/PROJECT/_reports/SPIDER/JOB.json`.
+
+    That is served like the log. Beside it, reports would count towards `jobs_to_keep`, and so push
+    logs out. scrapyd tells a job about itself only on its command line.
+    """
+    given = {
+        (flag, word.partition("=")[0]): word.partition("=")[2] for flag, word in pairwise(sys.argv)
+    }
+    job, log = given.get(("-a", "_job")), Path(given.get(("-s", "LOG_FILE"), ""))
+    if job is None or log.name != f"{job}.log":
+        return None
+    return log.parent.parent / "_reports" / log.parent.name / f"{job}.json"
+
+
+def _is_confined() -> bool:
+    """From the environment, since a caller can pass any setting. A mistyped value confines."""
+    return os.environ.get(_CONFINE, "").strip().lower() not in ("", "0", "false")
+
+
+def _not_bundled(name: str, hint: str) -> DefinitionError:
+    message = f"this file is not bundled, and {_CONFINE} allows no other"
+    return DefinitionError(Problem(Position(name), message, hint))
+
+
+def _file_name(argument: str, text: str) -> str:
+    """Refuse a file's contents, pasted in the place of its name."""
+    longest = max((len(os.fsencode(part)) for part in Path(text).parts), default=0)
+    if "\n" in text or longest > _LONGEST_FILE_NAME or len(text) > 8 * _LONGEST_FILE_NAME:
+        message, hint = f"{argument} is not the name of a file", "save it in a file, and name that"
+        raise DefinitionError(Problem(Position("<arguments>"), message, hint))
+    return text
 
 
 def as_count(value: Any) -> int:

@@ -1,1 +1,1 @@
-"""The spiders of this project, each named after its site."""
+"""This project's spiders: each file in definitions/, and any that you write by hand here."""

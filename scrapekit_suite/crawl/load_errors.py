@@ -1,19 +1,43 @@
-"""A load error is for the author of a definition, so it is logged without a traceback."""
+"""Runs that never start. A load error is for a definition's author, so it has no traceback."""
 
+import json
 import logging
+from contextlib import suppress
+from pathlib import Path
 from weakref import WeakSet
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
 from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.health import Expect, Fault, Health
+from scrapekit_suite.core.report import report_of
+from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.options import Options, scrapyd_report_file
+
+REPORTS_KEPT = 1000
 
 logger = logging.getLogger("scrapekit_suite.load")
 _stopped: WeakSet[Crawler] = WeakSet()
 
 
-def log_load_error(error: DefinitionError) -> None:
+def begin_job() -> None:
+    """Under scrapyd, leave the report that stands if the job crashes before its spider opens."""
+    if not (file := scrapyd_report_file()):
+        return
+    _write_report(file, Fault("unfinished", "the job has not begun to crawl"))
+    # Another job of this spider may be removing the same files.
+    with suppress(OSError):
+        reports = sorted(file.parent.glob("*.json"), key=lambda at: at.stat().st_mtime)
+        for old in reports[:-REPORTS_KEPT]:
+            old.unlink()
+
+
+def log_load_error(error: DefinitionError, options: Options | None = None) -> None:
     logger.error("The definition cannot be run:\n%s", error)
+    if file := (options or Options({})).report_file:
+        faults = (Fault("load", f"{at.position}: {at.message}: {at.hint}") for at in error.problems)
+        _write_report(file, *faults)
     # The error must still be raised: that keeps feeds and pipelines shut, and tells a Python
     # caller. `scrapy crawl` leaves it to asyncio, which would log it again in full.
     logging.getLogger("asyncio").addFilter(_is_not_load_error)
@@ -28,6 +52,16 @@ def stop_for(crawler: Crawler, error: DefinitionError) -> CloseSpider:
             "%s", "; ".join(f"{problem.message}: {problem.hint}" for problem in error.problems)
         )
     return CloseSpider("no_browser", error=True)
+
+
+def _write_report(file: Path, *faults: Fault) -> None:
+    health = Health(Expect(min_items=0))
+    health.other_faults += faults
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(report_of(health, Secrets()), indent=2) + "\n")
+    except OSError as error:
+        logger.error("The report cannot be written: %s", error)
 
 
 def _is_not_load_error(record: logging.LogRecord) -> bool:

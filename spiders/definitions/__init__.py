@@ -1,1 +1,1 @@
-"""Definitions that travel with the project: `-a definition=NAME` finds them."""
+"""Definitions that travel with the project. Each is a spider: `scrapy crawl bookshop`."""

@@ -1,0 +1,87 @@
+"""`scrapekit cron`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
+from scrapekit_suite.cli.project import project_options
+from scrapekit_suite.core.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from scrapekit_suite.formats.skrapr.schedules import Schedule
+
+
+def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list["Schedule"]:
+    from scrapekit_suite.formats.skrapr.schedules import Schedule
+
+    try:
+        return [Schedule.parse(text) for text in texts]
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command(epilog="Example: scrapekit cron books --scrapyd http://localhost:6800")
+@click.argument("definitions", nargs=-1, required=True, metavar="DEFINITION...")
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="EXPRESSION",
+    callback=_schedules,
+    help="When to run, in place of the definition's own schedules.",
+)
+@click.option("--scrapyd", metavar="URL", help="Post each run to this server.")
+@click.option("-p", "--project", help="The project's name there. By default, scrapy.cfg's.")
+@click.option("-o", "output", metavar="FILE", help="Where a local run adds items (NAME.jsonl).")
+@args_option
+@settings_option
+def cron(
+    definitions: tuple[str, ...],
+    at: list["Schedule"],
+    scrapyd: str | None,
+    project: str | None,
+    output: str | None,
+    args: dict[str, str],
+    settings: dict[str, str],
+) -> None:
+    """Print crontab lines for the schedules of Skrapr definitions, or for any with --at."""
+    from scrapekit_suite.deploy import crontab
+    from scrapekit_suite.deploy.egg import DeployError
+    from scrapekit_suite.formats.skrapr.definition import schedules_of
+
+    if scrapyd and output:
+        raise click.UsageError("-o is for local runs: scrapyd has its own items_dir")
+    options, lines = project_options(settings), []
+    try:
+        crontab.refuse_secrets(args | settings)
+        url = _server_url(scrapyd) if scrapyd else None
+        for name in definitions:
+            definition = options.load(name, args)
+            if not (schedules := at or schedules_of(definition)):
+                raise DeployError(f"{name} has no schedules: give one, as in --at '0 3 * * *'")
+            if url:
+                from scrapekit_suite.deploy.jobs import job_for
+
+                command = crontab.post_command(url, job_for(name, project), args, settings)
+            else:
+                run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
+                run += ["-o", output or f"{definition.name}.jsonl"]
+                command = crontab.run_command(Path.cwd(), run, args, settings)
+            lines += [crontab.line(schedule, command) for schedule in schedules]
+    except DefinitionError as error:
+        refuse(error)
+    except DeployError as error:
+        raise click.ClickException(str(error)) from None
+    click.echo("\n".join(dict.fromkeys(lines)))
+
+
+def _server_url(given: str) -> str:
+    from scrapekit_suite.deploy.urls import without_login
+
+    if not given.lower().startswith(("http://", "https://")):
+        raise click.UsageError("--scrapyd takes a whole address, such as http://localhost:6800")
+    if (url := without_login(given)) != given:
+        say("warning: the login is left out of the lines: put it in ~/.netrc, where curl finds it")
+    return url

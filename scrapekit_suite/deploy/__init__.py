@@ -1,0 +1,1 @@
+"""Projects, their eggs, scrapyd servers and crontab lines."""

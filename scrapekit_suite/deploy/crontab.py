@@ -1,0 +1,95 @@
+"""Schedules as crontab lines."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import urlencode
+
+from scrapekit_suite.deploy.egg import DeployError
+from scrapekit_suite.deploy.urls import has_password
+from scrapekit_suite.formats.skrapr.schedules import Schedule
+from scrapekit_suite.options import ARGUMENT_PREFIX
+
+# Debian's cron takes no more. That is also far below the 128 KiB at which scrapyd loses a job.
+MAX_COMMAND_BYTES = 998
+# scrapyd keeps these for itself, or fails on them, or Scrapy does.
+RESERVED_ARGUMENTS = frozenset(
+    "project spider jobid priority setting settings name spider_name _version _job _project "
+    "_spider self cls crawler crawler_or_spidercls".split()
+)
+_SECRET_NAME = re.compile(r"(?<![a-z])(?:pass(?:wd|word)?|secret|token|api_?key)(?![a-z])", re.I)
+
+
+def line(schedule: Schedule, command: str) -> str:
+    if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        hint = "move long arguments into the definition, and settings into the project"
+        raise DeployError(f"cron takes commands of up to {MAX_COMMAND_BYTES} bytes: {hint}")
+    return f"{times(schedule)} {command}"
+
+
+def times(schedule: Schedule) -> str:
+    """The five fields in the spelling that every cron knows: no names, and steps only on `*`.
+
+    >>> times(Schedule.parse("5/20 */2 * JAN-mar fri-sun"))
+    '5,25,45 */2 * 1-3 0,5-6'
+    """
+    sets = (schedule.minutes, schedule.hours, schedule.days, schedule.months, schedule.weekdays)
+    return " ".join(map(_field, schedule.expression.split(), sets))
+
+
+def _field(written: str, values: frozenset[int]) -> str:
+    runs = [
+        [value for _, value in run]
+        for _, run in groupby(enumerate(sorted(values)), lambda pair: pair[1] - pair[0])
+    ]
+    listed = ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    if not written.startswith("*"):
+        return listed
+    # A leading star decides whether the day and the weekday must both fit, so it stays.
+    star, more, _ = written.partition(",")
+    return f"{star},{listed}" if more else star
+
+
+def quoted(words: Sequence[str]) -> str:
+    r"""For sh, inside a crontab, where `%` ends the command.
+
+    >>> print(quoted(["a b", "100%"]))
+    'a b' 100\%
+    """
+    if any(mark in word for word in words for mark in "\n\r"):
+        raise DeployError("a crontab line cannot hold a line break")
+    # Crons differ on what a backslash does before `\` or `%`. Empty quotes keep it from both.
+    return shlex.join(words).replace("\\", "\\''").replace("%", "\\%")
+
+
+def refuse_secrets(given: Mapping[str, str]) -> None:
+    for name, value in given.items():
+        if has_password(value) or _SECRET_NAME.search(name):
+            hint = "let the project's settings or the definition read it from the environment"
+            raise DeployError(f"{name} holds a password, which a crontab would show: {hint}")
+
+
+def run_command(
+    folder: Path, program: Sequence[str], args: Mapping[str, str], settings: Mapping[str, str]
+) -> str:
+    words = [*program, *_options("-a", args), *_options("-s", settings)]
+    return f"{quoted(['cd', str(folder)])} && {quoted(words)}"
+
+
+def post_command(
+    url: str, job: Mapping[str, str], args: Mapping[str, str], settings: Mapping[str, str]
+) -> str:
+    """It is silent if the job is accepted. Otherwise it prints the answer, and fails."""
+    fields = [*job.items()]
+    fields += [(ARGUMENT_PREFIX * (at in RESERVED_ARGUMENTS) + at, args[at]) for at in args]
+    fields += [("setting", f"{name}={value}") for name, value in settings.items()]
+    words = ["curl", "-fsSg", "--netrc-optional", "-m", "300", f"{url.rstrip('/')}/schedule.json"]
+    for name, value in fields:
+        words += ["-d", urlencode({name: value}, safe="/:=,{}")]
+    return f"""! {quoted(words)} 2>&1 | grep -v '"status": "ok"'"""
+
+
+def _options(flag: str, given: Mapping[str, str]) -> list[str]:
+    return [word for name, value in given.items() for word in (flag, f"{name}={value}")]
