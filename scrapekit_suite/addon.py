@@ -6,8 +6,10 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 
 from scrapekit_suite import __version__
+from scrapekit_suite.bridge import add_entries
 from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.exporters import offer_formats, replace_formats
 from scrapekit_suite.feeds import add_feed_storage
@@ -17,9 +19,12 @@ from scrapekit_suite.middlewares import (
     EncodingMiddleware,
     LoginMiddleware,
     OwnCookiesMiddleware,
+    PolitenessMiddleware,
     RedirectScopeMiddleware,
     RequestOptionsMiddleware,
+    RobotsMiddleware,
 )
+from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines import add_pipelines
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
@@ -30,7 +35,7 @@ _SPIDERS = "scrapekit_suite.spiders"
 
 SAFE_DEFAULTS: dict[str, Any] = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
-    "DOWNLOAD_MAXSIZE": 64 * 2**20,
+    "DOWNLOAD_MAXSIZE": 32 * 2**20,
     "DOWNLOAD_TIMEOUT": 60,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
@@ -80,14 +85,28 @@ class Addon:
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         add_feed_storage(settings)
         replace_formats(settings)
-        CompressionMiddleware.add_to(settings)
+        settings.set("DOWNLOADER", PoliteDownloader, "addon")
+        others = settings.getdict("DOWNLOAD_HANDLERS_BASE").keys() - {"http", "https"}
+        add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(sorted(others)))
+        _replace_middlewares(settings, CompressionMiddleware, RobotsMiddleware)
         _add_components(settings, spider.compiled)
         tune_crawl(settings, spider)
+
+
+def _replace_middlewares(settings: BaseSettings, *ours: Any) -> None:
+    """Each takes the place of one of Scrapy's, unless the user has listed that one."""
+    listed = set(map(load_object, settings.getdict("DOWNLOADER_MIDDLEWARES")))
+    put = settings.setdefault_in_component_priority_dict
+    for middleware in ours:
+        if middleware.REPLACES not in listed:
+            put("DOWNLOADER_MIDDLEWARES", middleware.REPLACES, None)
+            put("DOWNLOADER_MIDDLEWARES", middleware, middleware.PRIORITY)
 
 
 def _add_components(settings: BaseSettings, definition: Definition) -> None:
     """Only those that this definition has work for."""
     middlewares: dict[Any, object] = {
+        PolitenessMiddleware: True,
         RedirectScopeMiddleware: True,
         LoginMiddleware: definition.login,
         OwnCookiesMiddleware: definition.separate_starts,

@@ -23,6 +23,7 @@ from scrapekit_suite.browser.progress import Progress
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError
 from scrapekit_suite.core.urls import origin_of
+from scrapekit_suite.crawl.unavailable import HostUnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -152,6 +153,8 @@ class Gate:
         return result
 
     def fault_for(self, error: Exception, url: str, is_counted: bool = True) -> FlowError:
+        if isinstance(error, HostUnavailableError):
+            return RetryableError(str(error))
         if not isinstance(error, IgnoreRequest | RefusedError):
             logger.debug("Could not load %s: %r", url, error)
             return RetryableError(type(error).__name__)

@@ -1,14 +1,15 @@
 """Logging in, and logging in again when the site has forgotten us."""
 
 import asyncio
-from contextlib import suppress
 from urllib.parse import parse_qsl
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from scrapy.utils.defer import maybe_deferred_to_future
 
-from scrapekit_suite.bridge import download_of, request_for, visit_of
+from scrapekit_suite.bridge import PASSAGE, download_of, request_for, visit_of
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.health import Fault, Health
 from scrapekit_suite.core.model import Definition
@@ -18,11 +19,19 @@ from scrapekit_suite.crawl.errands import fetch_now
 _LOGGING_IN = "scrapekit_logging_in"
 # Which login a request was sent under.
 _SENT_UNDER = "scrapekit_login_number"
-_LAST_CHANCE = "scrapekit_last_chance"
-_FIRST = 1_000_000
+_ALONE = "scrapekit_alone"
+_KEPT = ("depth", "is_start_request", "scrapekit_lease")
+_ALREADY_HANDLED = dict.fromkeys(
+    ("dont_cache", "dont_merge_cookies", "dont_redirect", "dont_retry"), True
+)
 
 
 class Session:
+    """A login has the site to itself, and so has the request that caused it, up to its answer.
+
+    So each login gives at least one page, and a second bounce can only be that page's fault.
+    """
+
     def __init__(self, crawler: Crawler, definition: Definition, health: Health) -> None:
         assert definition.login
         self._crawler = crawler
@@ -32,69 +41,85 @@ class Session:
         self._login_pages = {_parts(self._first.url)}
         self._logins = 0
         self._has_failed = False
-        self._lock = asyncio.Lock()
-        self._repeat_is_out = asyncio.Event()
-        self._repeat_is_out.set()
-        self._in_flight: set[Request] = set()
-        crawler.signals.connect(self._on_sent, signals.request_reached_downloader)
-        crawler.signals.connect(self._on_answered, signals.request_left_downloader)
+        self._turn = asyncio.Lock()
+        self._exchanges: set[object] = set()
+        self._quiet = asyncio.Event()
+        self._quiet.set()
 
-    async def log_in(self, after: int = 0) -> bool:
-        """Log in, unless that was done since login `after`; say which. Raises CloseSpider."""
-        async with self._lock:
-            is_due = self._logins == after and not self._has_failed
-            if is_due:
-                # A late answer under the old session could set a cookie that spoils the new one.
-                while self._in_flight:
-                    await asyncio.sleep(0.01)
-                await asyncio.sleep(0.01)
-                try:
-                    await self._go_through_steps()
-                except ExtractionError as error:
-                    self._fail(error.reason)
-                self._logins += 1
-                self._crawler.stats.set_value("scrapekit/logins", self._logins)
-            if self._has_failed:
-                raise CloseSpider("login", error=True)
-            return is_due
+    async def log_in(self) -> None:
+        """The first login, unless it is done. Raises CloseSpider."""
+        async with self._turn:
+            if not self._logins:
+                await self._renew()
 
-    async def check(self, request: Request) -> Request | None:
-        """Hold a request while a login is under way. Return it anew if it was sent to log in."""
+    async def check(self, request: Request) -> Request | Response | None:
+        """Hold a request while a login is under way, and stop one that was sent to log in."""
         meta = request.meta
-        if _LOGGING_IN in meta or meta.get("is_robotstxt_request"):
+        # The last two are made on behalf of a request that has passed already.
+        if _LOGGING_IN in meta or meta.get("is_robotstxt_request") or PASSAGE in meta:
             return None
-        if "redirect_urls" in meta and (again := await self.bounce(request, request.url)):
-            return again
+        if "redirect_urls" in meta and (instead := await self.bounce(request, request.url)):
+            return instead
+        if _ALONE in meta:
+            return None
         await self.log_in()
-        if meta.get(_LAST_CHANCE):
-            self._repeat_is_out.set()
-        elif not self._repeat_is_out.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._repeat_is_out.wait(), 1)
-            await self.log_in()
+        self._stop_if_failed()
+        # Scrapy gives each exchange a task, which ends only after its cookies are in the jar.
+        exchange = asyncio.current_task()
+        assert exchange
+        self._exchanges.add(exchange)
+        self._quiet.clear()
+        exchange.add_done_callback(self._on_ended)
         meta[_SENT_UNDER] = self._logins
         return None
 
-    async def bounce(self, request: Request, led_to: str) -> Request | None:
-        """The request anew, if it has led to the login page."""
+    async def bounce(self, request: Request, led_to: str) -> Request | Response | None:
+        """If a request has led to the login page: the request anew, or the answer to that."""
         visit = visit_of(request)
-        if self.is_login(led_to) and not self.is_login(visit.url):
-            return await self._repeat(request, visit)
-        return None
-
-    async def _repeat(self, bounced: Request, visit: Visit) -> Request:
-        """The request that caused a login goes first, so that only a second bounce is its fault."""
-        if bounced.meta.get(_LAST_CHANCE):
+        if not self.is_login(led_to) or self.is_login(visit.url):
+            return None
+        if _ALONE in request.meta:
             self._fail(f"{visit.url} leads to the login page even after logging in again")
-        caused_login = await self.log_in(after=bounced.meta.get(_SENT_UNDER, self._logins))
-        if caused_login:
-            self._repeat_is_out.clear()
+            self._stop_if_failed()
         rendering = self._definition.rendering
-        again = request_for(visit, bounced.errback, rendering and rendering(visit))
-        again.meta.update({_LAST_CHANCE: caused_login, "skip_dupefilter_once": True})
-        again.meta["depth"] = bounced.meta.get("depth", 0)
-        again.priority = bounced.priority + _FIRST * caused_login
-        return again
+        again = request_for(visit, request.errback, rendering and rendering(visit))
+        again.meta.update({key: request.meta[key] for key in _KEPT if key in request.meta})
+        again.meta["skip_dupefilter_once"] = True
+        again.priority = request.priority
+        # Whoever has the turn must not wait for an exchange that is waiting for the turn.
+        self._on_ended(asyncio.current_task())
+        async with self._turn:
+            if request.meta.get(_SENT_UNDER) != self._logins:
+                return again
+            await self._renew()
+            # The middlewares have dealt with the answer by the time it stands in for this one's.
+            request.meta.update(_ALREADY_HANDLED)
+            return await self._fetch_alone(again)
+
+    async def _renew(self) -> None:
+        self._stop_if_failed()
+        # A late answer under the old session could set a cookie that spoils the new one.
+        await self._quiet.wait()
+        try:
+            await self._go_through_steps()
+        except ExtractionError as error:
+            self._fail(error.reason)
+        self._logins += 1
+        self._crawler.stats.set_value("scrapekit/logins", self._logins)
+        self._stop_if_failed()
+
+    async def _fetch_alone(self, request: Request) -> Request | Response:
+        """Past the scheduler, whose order nobody promises, through all redirects and retries."""
+        engine = self._crawler.engine
+        request.meta[_ALONE] = True
+        result: Request | Response = request
+        while isinstance(result, Request) and engine.running:
+            request = result
+            result = await maybe_deferred_to_future(engine.downloader.fetch(request))
+        if isinstance(result, Response):
+            result.request = result.request or request
+        del result.meta[_ALONE]
+        return result
 
     def is_login(self, url: str) -> bool:
         """The login page may be given more parameters, such as `next`."""
@@ -123,11 +148,14 @@ class Session:
             self._has_failed = True
             self._health.other_faults.append(Fault("login", message))
 
-    def _on_sent(self, request: Request) -> None:
-        self._in_flight.add(request)
+    def _stop_if_failed(self) -> None:
+        if self._has_failed:
+            raise CloseSpider("login", error=True)
 
-    def _on_answered(self, request: Request) -> None:
-        self._in_flight.discard(request)
+    def _on_ended(self, exchange: object) -> None:
+        self._exchanges.discard(exchange)
+        if not self._exchanges:
+            self._quiet.set()
 
 
 def _parts(url: str) -> tuple[str, frozenset[tuple[str, str]]]:

@@ -4,7 +4,9 @@ from scrapekit_suite.middlewares.browser import BrowserMiddleware
 from scrapekit_suite.middlewares.compression import CompressionMiddleware
 from scrapekit_suite.middlewares.encoding import EncodingMiddleware
 from scrapekit_suite.middlewares.guards import LoginMiddleware, RedirectScopeMiddleware
+from scrapekit_suite.middlewares.politeness import PolitenessMiddleware
 from scrapekit_suite.middlewares.requests import OwnCookiesMiddleware, RequestOptionsMiddleware
+from scrapekit_suite.middlewares.robots import RobotsMiddleware
 
 __all__ = [
     "BrowserMiddleware",
@@ -12,6 +14,8 @@ __all__ = [
     "EncodingMiddleware",
     "LoginMiddleware",
     "OwnCookiesMiddleware",
+    "PolitenessMiddleware",
     "RedirectScopeMiddleware",
     "RequestOptionsMiddleware",
+    "RobotsMiddleware",
 ]

@@ -8,23 +8,13 @@ from scrapy import Request
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.exceptions import DecompressionError
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
-from scrapy.utils.misc import load_object
 
-_MIDDLEWARES = "DOWNLOADER_MIDDLEWARES"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
 class CompressionMiddleware(HttpCompressionMiddleware):
     PRIORITY = 590
-
-    @classmethod
-    def add_to(cls, settings: BaseSettings) -> None:
-        """In place of Scrapy's, unless the user has listed that one."""
-        if HttpCompressionMiddleware not in map(load_object, settings.getdict(_MIDDLEWARES)):
-            put = settings.setdefault_in_component_priority_dict
-            put(_MIDDLEWARES, HttpCompressionMiddleware, None)
-            put(_MIDDLEWARES, cls, cls.PRIORITY)
+    REPLACES = HttpCompressionMiddleware
 
     async def process_response(self, request: Request, response: Response) -> Any:  # type: ignore[override]
         coding = (response.headers.get("Content-Encoding") or b"").lower()

@@ -34,9 +34,9 @@ class LoginMiddleware(_Guard):
 
     PRIORITY = 55
 
-    async def process_request(self, request: Request) -> Request | None:
-        again: Request | None = await self._spider.session.check(request)
-        return again
+    async def process_request(self, request: Request) -> Request | Response | None:
+        instead: Request | Response | None = await self._spider.session.check(request)
+        return instead
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         # The browser follows redirects by itself.
