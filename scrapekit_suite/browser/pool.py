@@ -149,7 +149,7 @@ class Pool:
     def _count_page(self, progress: Progress) -> None:
         is_page = progress.status not in self.retry_statuses
         if self.policy.health and is_page and not progress.model:
-            self.policy.health.pages += 1
+            self.policy.health.count_page()
 
     def _take_back(self, progress: Progress) -> None:
         progress.is_in_use, progress.model = False, None

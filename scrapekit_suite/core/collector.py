@@ -7,12 +7,11 @@ from scrapekit_suite.core.health import Expect, Health
 from scrapekit_suite.core.model import Definition, Found, KeyedItem
 from scrapekit_suite.core.notes import Coverage, Dropped, Failed, Fallback, Note, Unreadable
 from scrapekit_suite.core.report import report_lines, report_of
+from scrapekit_suite.core.seen import Seen
 from scrapekit_suite.core.visit import Visit
 
-# Items whose keys are data, not fields, would fill the report.
-_MAX_FIELDS = 200
+REPEATED_KEY = "an item with this key was already given"
 _SAMPLE_LENGTH = 60
-_BLANK: tuple[object, ...] = (None, "", [], {})
 
 
 class Collector:
@@ -26,7 +25,9 @@ class Collector:
         self._definition = definition
         self.mask = definition.secrets.mask
         self._make_item = make_item
-        self._keys: set[tuple[str, ...]] = set()
+        self.keys = Seen()
+        # Is told of each record that counts, with the item that was made of it.
+        self.on_item: Callable[[Any, Any], None] | None = None
 
     def collect(
         self, results: Iterable[Found], url: str | None, *, is_page: bool = True
@@ -41,10 +42,11 @@ class Collector:
             else:
                 records.append(found)
         made = list(map(self._make_item, records)) if self._make_item else records
-        items = [item for at, item in zip(records, made, strict=True) if self._count(at, url)]
+        items = [item for at, item in zip(records, made, strict=True) if self._count(at, item, url)]
         for note in notes:
             self._note(note, url)
-        self.health.pages += is_page and not any(isinstance(note, Failed) for note in notes)
+        if is_page and not any(isinstance(note, Failed) for note in notes):
+            self.health.count_page()
         return items, visits
 
     def report(self) -> dict[str, Any]:
@@ -53,32 +55,28 @@ class Collector:
     def report_lines(self) -> list[str]:
         return report_lines(self.report())
 
-    def _count(self, item: Any, url: str | None) -> bool:
-        health = self.health
-        if isinstance(item, KeyedItem):
-            if (identity := item.identity()) in self._keys:
-                health.skipped.add("an item with this key was already given", url)
+    def reject(self, reason: str) -> None:
+        """For a pipeline that drops an item as bad."""
+        self.health.reject(reason)
+
+    def _count(self, record: Any, item: Any, url: str | None) -> bool:
+        kind = None
+        if isinstance(record, KeyedItem):
+            kind = record.kind
+            if (identity := record.identity()) and self.keys.add(identity, 0) is not None:
+                self.health.skipped.add(REPEATED_KEY, url)
                 return False
-            if identity:
-                self._keys.add(identity)
-            if item.kind:
-                health.kinds[item.kind] += 1
-        health.items += 1
-        filled, declared = health.filled, health.declared
-        declares = self._definition.declares_fields
-        for name, value in item.items() if isinstance(item, dict | Mapping) else ():
-            if name in filled or len(filled) < _MAX_FIELDS:
-                filled[name] += value not in _BLANK
-                declared[name] += declares
+        fields = record if isinstance(record, dict | Mapping) else {}
+        self.health.count_item(fields, kind, self._definition.declares_fields)
+        if self.on_item:
+            self.on_item(record, item)
         return True
 
     def _note(self, note: Note, url: str | None) -> None:
         health = self.health
         match note:
             case Coverage():
-                health.values.update(note.values)
-                for selector in note.matched.intersection(health.unmatched):
-                    del health.unmatched[selector]
+                health.count_coverage(note.matched, note.values)
             case Unreadable():
                 text = repr(self.mask(note.text)[:_SAMPLE_LENGTH])
                 health.unreadable.add(note.reason, f"{text} on {url}" if url else text)

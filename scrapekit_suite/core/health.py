@@ -2,13 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
 _SAMPLES = 3
+# Items whose keys are data, not fields, would fill the report.
+_MAX_FIELDS = 200
+BLANK: tuple[object, ...] = (None, "", [], {})
 _USER_INFO = re.compile(r"(?<=://)[^/@\s]*@")
+
+# One count as JSON values, with its kind first. A job stores these, and `Health.replay` reads them.
+Fact = Sequence[Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,18 +50,20 @@ class Count:
 class Tally:
     """How often each reason came up, with a few of its URLs."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, health: "Health") -> None:
+        self._name, self._health = name, health
         self.total = 0
         self.reasons: dict[str, Count] = {}
 
     def add(self, reason: str, url: str | None) -> None:
+        if url and "@" in url:
+            url = _USER_INFO.sub("", url)
+        self._health.tell(self._name, reason, url)
         self.total += 1
         count = self.reasons.get(reason) or self.reasons.setdefault(reason, Count())
         count.times += 1
-        if url and len(count.samples) < _SAMPLES:
-            url = _USER_INFO.sub("", url)
-            if url not in count.samples:
-                count.samples.append(url)
+        if url and len(count.samples) < _SAMPLES and url not in count.samples:
+            count.samples.append(url)
 
     def commonest(self, most: int) -> list[tuple[str, Count]]:
         return sorted(self.reasons.items(), key=lambda pair: -pair[1].times)[:most]
@@ -73,23 +81,87 @@ class Health:
 
     def __init__(self, expect: Expect, selectors: tuple[str, ...] = ()) -> None:
         self.expect = expect
+        self._selectors = selectors
+        # Is told of each count but those of items.
+        self.journal: Callable[[Fact], None] | None = None
+        # Faults that no count shows, such as a feed that could not be written.
+        self.other_faults: list[Fault] = []
+        # What the reader of the report should know besides, such as where the items are.
+        self.notices: list[str] = []
+        self.clear_counts()
+
+    def clear_counts(self) -> None:
         self.pages = 0
         self.items = 0
-        self.failed = Tally()
-        self.refused = Tally()
-        self.dropped = Tally()
-        self.skipped = Tally()
-        self.unreadable = Tally()
-        self.fallback = Tally()
+        # Items that a pipeline then found to be bad. They count as dropped too.
+        self.rejected = 0
+        self.failed = Tally("failed", self)
+        self.refused = Tally("refused", self)
+        self.dropped = Tally("dropped", self)
+        self.skipped = Tally("skipped", self)
+        self.unreadable = Tally("unreadable", self)
+        self.fallback = Tally("fallback", self)
         self.kinds: Counter[str] = Counter()
         # For each field: the items that have a value in it, and those that could have.
         self.filled: Counter[str] = Counter()
         self.declared: Counter[str] = Counter()
         # For each typed field: its values, readable or not.
         self.values: Counter[str] = Counter()
-        self.unmatched = dict.fromkeys(selectors)
-        # Faults that no count shows, such as a feed that could not be written.
-        self.other_faults: list[Fault] = []
+        self.unmatched = dict.fromkeys(self._selectors)
+
+    def tell(self, *fact: Any) -> None:
+        if self.journal:
+            self.journal(fact)
+
+    def count_page(self) -> None:
+        self.tell("page")
+        self.pages += 1
+
+    def count_item(self, fields: Mapping[str, Any], kind: str | None, declares: bool) -> None:
+        """`declares` is whether the item holds all of its kind's fields, blank or not."""
+        self.items += 1
+        if kind:
+            self.kinds[kind] += 1
+        filled, declared = self.filled, self.declared
+        for name, value in fields.items():
+            if name in filled or len(filled) < _MAX_FIELDS:
+                filled[name] += value not in BLANK
+                declared[name] += declares
+
+    def count_coverage(self, matched: Collection[str], values: Mapping[str, int]) -> None:
+        if values:
+            self.tell("values", values)
+            self.values.update(values)
+        for selector in [selector for selector in self.unmatched if selector in matched]:
+            self.tell("matched", selector)
+            del self.unmatched[selector]
+
+    def reject(self, reason: str) -> None:
+        self.tell("rejected")
+        self.rejected += 1
+        self.dropped.add(reason, None)
+
+    def add_fault(self, check: str, message: str, *, of_page: bool = False) -> None:
+        """Only the first for each check. A job keeps a fault `of_page` until that is done again."""
+        if of_page:
+            self.tell("fault", check, message)
+        if check not in dict(self.other_faults):
+            self.other_faults.append(Fault(check, message))
+
+    def replay(self, fact: Fact) -> None:
+        match fact:
+            case ["page"]:
+                self.pages += 1
+            case ["values", values]:
+                self.values.update(values)
+            case ["matched", selector]:
+                self.unmatched.pop(selector, None)
+            case ["rejected"]:
+                self.rejected += 1
+            case ["fault", check, message]:
+                self.add_fault(check, message)
+            case [name, reason, url] if name in TALLIES:
+                getattr(self, name).add(reason, url)
 
     def fill_rate(self, name: str) -> float:
         return self.filled[name] / (self.declared[name] or self.items or 1)
@@ -97,7 +169,7 @@ class Health:
     def faults(self) -> Iterator[Fault]:
         yield from self.other_faults
         yield from self._too_many(self.failed.total, self.pages + self.failed.total, "request")
-        records = self.items + self.dropped.total
+        records = self.items - self.rejected + self.dropped.total
         yield from self._too_many(self.dropped.total, records, "record", "dropped")
         for name, count in self.unreadable.reasons.items():
             values = self.values[name] or self.filled[name] + count.times

@@ -17,6 +17,7 @@ def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
         "version": REPORT_VERSION,
         "healthy": not faults,
         "faults": faults,
+        "notices": health.notices,
         "pages": health.pages,
         "items": health.items,
         "kinds": dict(health.kinds),
@@ -49,6 +50,7 @@ def report_lines(report: dict[str, Any]) -> list[str]:
         if others := tally["count"] - sum(entry["count"] for entry in shown):
             lines.append(f"{kind} {others:,} more")
     lines += [f"FAILED {fault['check']}: {fault['message']}" for fault in report["faults"]]
+    lines += report["notices"]
     # Reasons may quote what a site sent.
     return list(map(printable, lines))
 

@@ -36,7 +36,11 @@ class Secrets:
         return bool(self._values)
 
     def __repr__(self) -> str:
-        return f"Secrets({list(self._values)})"
+        return f"Secrets({self.names})"
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._values)
 
     def mask(self, text: str) -> str:
         """Write `***` for each secret.
@@ -72,6 +76,8 @@ class Secrets:
         name, _, choices = reference[1].rpartition(":")
         if not name:
             return _MARK
+        if name not in self._values:
+            return "***"
         # The variable may have been given a new value since.
         forms = map(_spellings, self._values[name])
         picks = (int(choice, 16) for choice in choices.ljust(len(self._values[name]), "0"))

@@ -1,5 +1,7 @@
 """Which pages a run has already asked for, and which it has read."""
 
+from collections.abc import Hashable
+
 from scrapekit_suite.core.urls import page_key
 
 
@@ -11,15 +13,22 @@ class Seen:
     """
 
     def __init__(self) -> None:
-        self._depths: dict[str, int] = {}
+        self._depths: dict[Hashable, int] = {}
+        # It forgets everything on reaching this size. For when a store stands behind it.
+        self.limit: int | None = None
 
-    def has(self, key: str, depth: int) -> bool:
+    def clear(self) -> None:
+        self._depths.clear()
+
+    def has(self, key: Hashable, depth: int) -> bool:
         return self._depths.get(key, depth + 1) <= depth
 
-    def add(self, key: str, depth: int) -> int | None:
+    def add(self, key: Hashable, depth: int) -> int | None:
         """Record a page, and return the depth that it had before."""
         before = self._depths.get(key)
         if before is None or depth < before:
+            if len(self._depths) == self.limit:
+                self.clear()
             self._depths[key] = depth
         return before
 

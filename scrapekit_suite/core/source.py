@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources.abc import Traversable
@@ -13,6 +16,20 @@ MAX_DEFINITION_BYTES = 5 * 2**20
 
 # A Traversable is a file inside a package, which may be a zipped egg.
 File = str | os.PathLike[str] | Traversable
+
+
+_texts_read: ContextVar[list[str] | None] = ContextVar("texts_read", default=None)
+
+
+@contextmanager
+def texts_read() -> Iterator[list[str]]:
+    """Gathers every file that loading reads: a definition, and all that it names."""
+    texts: list[str] = []
+    token = _texts_read.set(texts)
+    try:
+        yield texts
+    finally:
+        _texts_read.reset(token)
 
 
 def _on_disk_or_zipped(path: Path) -> Traversable:
@@ -61,12 +78,15 @@ class Source:
             message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
             raise DefinitionError(Problem(Position(name), message, "is it the right file?"))
         try:
-            return cls.of(data.decode(), name)
+            source = cls.of(data.decode(), name)
         except UnicodeDecodeError as error:
             lines = cls.of(data[: error.start].decode()).lines
             position = Position(name, len(lines), len(lines[-1]) + 1, lines[-1])
             problem = Problem(position, "this file is not UTF-8", "save it as UTF-8")
             raise DefinitionError(problem) from None
+        if (texts := _texts_read.get()) is not None:
+            texts.append(source.text)
+        return source
 
     @cached_property
     def lines(self) -> list[str]:

@@ -3,17 +3,18 @@
 import json
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from scrapekit_suite.core.collector import Collector
-from scrapekit_suite.core.health import Fault, counted
+from scrapekit_suite.core.health import Fault, Health, counted
 from scrapekit_suite.core.report import report_stats
 from scrapekit_suite.crawl.frontier import ALREADY_READ
 
@@ -31,6 +32,15 @@ _UNDELIVERABLE = {
 _CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount"})
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
+ITEM_FAULT = "a pipeline failed on an item"
+
+# A signal, sent when the output is in place. Its argument `healthy` is the verdict.
+run_judged = object()
+
+
+class Output(Protocol):
+    def publish(self, health: Health) -> None:
+        """Put it in its place, or beside it, now that the run is over."""
 
 
 def reason_for(error: BaseException | None) -> str:
@@ -50,6 +60,9 @@ class Judge:
         self._collector = collector
         self._health = collector.health
         self._report_file = report_file
+        self.outputs: list[Output] = []
+        # Whether the suite's own feed exporter runs, or one that the user has put in its place.
+        self.feeds_tell_faults = False
         self._item_errors = 0
         self._first_item_error = ""
         crawler.signals.connect(self._on_opened, signals.spider_opened)
@@ -87,22 +100,31 @@ class Judge:
     def sitemap_failed(self, reason: str, url: str) -> None:
         """One request, but it may stand for any share of the site."""
         self.page_failed(reason, url)
-        if self._health.expect.max_errors < 1 and "sitemap" not in dict(self._health.other_faults):
-            self._health.other_faults.append(Fault("sitemap", f"{url}: {reason}"))
+        if self._health.expect.max_errors < 1:
+            self._health.add_fault("sitemap", f"{url}: {reason}", of_page=True)
+
+    def stop_for(self, check: str, message: str) -> None:
+        """Fail the run now, since nothing more could be saved."""
+        self._health.add_fault(check, message)
+        closing = self._crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
+        deferred_from_coro(closing)
 
     def _on_opened(self) -> None:
+        # A run that is killed must not leave yesterday's good report.
+        unfinished = Fault("unfinished", "the run is still going, or was killed")
+        self._write_report(healthy=False, faults=[unfinished._asdict()])
         _engine_logger.addFilter(self._watch_closing)
 
     def _watch_closing(self, record: logging.LogRecord) -> bool:
         """Scrapy only logs it when a pipeline cannot finish, and sends no signal."""
         is_ours = getattr(record, "spider", None) is self._crawler.spider
         if is_ours and record.exc_info and record.msg == "Scraper close failure":
-            message = f"a pipeline could not finish: {_described(record.exc_info[1])}"
+            message = f"a pipeline could not finish: {described(record.exc_info[1])}"
             self._health.other_faults.append(Fault("pipeline", message))
         return True
 
     def _on_item_error(self, failure: Failure) -> None:
-        self._first_item_error = self._first_item_error or _described(failure.value)
+        self._first_item_error = self._first_item_error or described(failure.value)
         self._item_errors += 1
 
     def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
@@ -121,6 +143,8 @@ class Judge:
             health.other_faults.append(Fault(reason, "the crawl was stopped before its end"))
         if self._item_errors:
             lost = f"a pipeline failed on {counted(self._item_errors, 'item')}"
+            # In place of what a job has noted for each page.
+            health.other_faults[:] = [at for at in health.other_faults if at.message != ITEM_FAULT]
             health.other_faults.append(Fault("pipeline", f"{lost}: {self._first_item_error}"))
         for name, value in report_stats(self._collector.report()).items():
             self._crawler.stats.set_value(name, value)
@@ -129,18 +153,32 @@ class Judge:
         """Feeds close last, and Scrapy overwrites a verdict that is given any earlier."""
         _engine_logger.removeFilter(self._watch_closing)
         if self._feed_is_lost():
-            self._health.other_faults.append(Fault("feed", "the items could not all be written"))
-        try:
-            if self._report_file:
-                self._report_file.parent.mkdir(parents=True, exist_ok=True)
-                self._report_file.write_text(json.dumps(self._collector.report(), indent=2) + "\n")
-        except OSError as error:
-            self._health.other_faults.append(Fault("report", _described(error)))
+            self._health.add_fault("feed", "the items could not all be written")
+        for output in self.outputs:
+            try:
+                output.publish(self._health)
+            except Exception as error:
+                self._health.add_fault("feed", described(error))
+        self._write_report()
+        healthy = not any(self._health.faults())
+        for _, result in self._crawler.signals.send_catch_log(run_judged, healthy=healthy):
+            if isinstance(result, Failure):
+                self._health.add_fault("pipeline", described(result.value))
+                self._write_report()
         failed = any(self._health.faults())
         if failed:
             self._crawler.stats.set_value("finish_reason_error", True)
         level = logging.ERROR if failed else logging.INFO
         logger.log(level, "%s", "\n".join(self._collector.report_lines()))
+
+    def _write_report(self, **changes: Any) -> None:
+        try:
+            if self._report_file:
+                report = self._collector.report() | changes
+                self._report_file.parent.mkdir(parents=True, exist_ok=True)
+                self._report_file.write_text(json.dumps(report, indent=2) + "\n")
+        except OSError as error:
+            self._health.add_fault("report", described(error))
 
     def _feed_is_lost(self) -> bool:
         stats: dict[str, Any] = self._crawler.stats.get_stats()
@@ -151,9 +189,9 @@ class Judge:
         # An item that cannot be written is no failure to Scrapy, so compare the counts too.
         feeds = self._crawler.settings.getdict("FEEDS").values()
         unfiltered = sum(_FEED_FILTERS.isdisjoint(feed) for feed in feeds)
-        due = unfiltered * int(stats.get("item_scraped_count", 0))
+        due = 0 if self.feeds_tell_faults else unfiltered * int(stats.get("item_scraped_count", 0))
         return bool(total("failed_count") or total("conflicts")) or total("item_count") < due
 
 
-def _described(error: BaseException | None) -> str:
+def described(error: BaseException | None) -> str:
     return f"{type(error).__name__}: {error}"

@@ -43,6 +43,7 @@ class SuiteSpider(Spider):
 
     compiled: Definition
     health: Health
+    judge: Judge
     browsing: Browsing | None
 
     @classmethod
@@ -86,11 +87,11 @@ class SuiteSpider(Spider):
         self.session = Session(self.crawler, compiled, self.health) if compiled.login else None
         self._reader = Reader(compiled, options.tuning)
         self.crawler.signals.connect(self._close_reader, signals.spider_closed)
-        self._judge = Judge(self.crawler, self.collector, options.report_file)
+        self.judge = Judge(self.crawler, self.collector, options.report_file)
         self.browsing = None
         if compiled.reads_in_browser or compiled.rendering:
             self.browsing = Browsing(
-                self.crawler, compiled, scope, self.collector, self._judge, self.session
+                self.crawler, compiled, scope, self.collector, self.judge, self.session
             )
 
     async def start(self) -> AsyncIterator[Any]:
@@ -101,7 +102,7 @@ class SuiteSpider(Spider):
                 return
         if self.session:
             await self.session.log_in()
-        starter = Starter(self.crawler, self.frontier, self._judge)
+        starter = Starter(self.crawler, self.frontier, self.judge)
         async for visit in starter.pages(self._starts.visits()):
             for output in self._requests([visit]):
                 yield output
@@ -111,7 +112,7 @@ class SuiteSpider(Spider):
         visit = visit_of(response.request)
         depth_before = self.frontier.answer(response.request, visit.depth)
         if depth_before is not None and depth_before <= visit.depth:
-            self._judge.count_repeat(response.request)
+            self.judge.count_repeat(response.request)
             return []
         download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
         if download is None:
@@ -124,7 +125,7 @@ class SuiteSpider(Spider):
                 return self._requests(at for at in found if isinstance(at, Visit) and at.once)
             items, visits = self.collector.collect(found, response.url)
         except ExtractionError as error:
-            self._judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
+            self.judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
             return self._rescue(visit)
         return items + self._requests(visits)
 
@@ -138,7 +139,7 @@ class SuiteSpider(Spider):
             # Several links may redirect to one dead page.
             if self.frontier.answer(request, 0) is not None:
                 return []
-        self._judge.count_failure(error, request)
+        self.judge.count_failure(error, request)
         return self._rescue(visit)
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
@@ -146,7 +147,7 @@ class SuiteSpider(Spider):
         rendering = self.compiled.rendering
         for visit in filter(self.frontier.is_new, visits):
             if reason := self.frontier.refusal(visit.url):
-                self._judge.refuse(reason, visit.url)
+                self.judge.refuse(reason, visit.url)
                 output += self._rescue(visit)
             else:
                 output.append(request_for(visit, self.on_failure, rendering and rendering(visit)))
