@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scrapekit_suite.bundle import Bundle, stem_of
 from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.loader import _language_of
+from scrapekit_suite.loader import language_of
 
 if TYPE_CHECKING:
     from scrapekit_suite.formats.crawlfile.syntax import Node
@@ -75,7 +75,7 @@ def by_name(sites: Collection[Site], taken: Collection[str]) -> dict[str, Site]:
 def _outline(file: Path) -> _Outline:
     try:
         source = Source.read(file)
-        match _language_of(source):
+        match language_of(source):
             case "crawl":
                 return _crawl_file(source)
             case "datadef":
