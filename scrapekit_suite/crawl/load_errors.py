@@ -21,14 +21,15 @@ logger = logging.getLogger("scrapekit_suite.load")
 _stopped: WeakSet[Crawler] = WeakSet()
 
 
-def begin_job() -> None:
+def begin_job(options: Options) -> None:
     """Under scrapyd, leave the report that stands if the job crashes before its spider opens."""
-    if not (file := scrapyd_report_file()):
+    if not (default := scrapyd_report_file()):
         return
-    _write_report(file, Fault("unfinished", "the job has not begun to crawl"))
+    fault = Fault("unfinished", "the job has not begun to crawl: if it has ended, see its log")
+    _write_report(options.report_file or default, fault)
     # Another job of this spider may be removing the same files.
     with suppress(OSError):
-        reports = sorted(file.parent.glob("*.json"), key=lambda at: at.stat().st_mtime)
+        reports = sorted(default.parent.glob("*.json"), key=lambda at: at.stat().st_mtime)
         for old in reports[:-REPORTS_KEPT]:
             old.unlink()
 

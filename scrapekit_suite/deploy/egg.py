@@ -5,10 +5,11 @@ elsewhere, and would keep build folders in the project, from which deleted files
 """
 
 import argparse
+import configparser
 import marshal
 import sys
 from collections.abc import Collection, Iterator
-from configparser import ConfigParser
+from contextlib import contextmanager
 from importlib import resources
 from importlib.resources.abc import Traversable
 from importlib.util import MAGIC_NUMBER, source_hash
@@ -40,8 +41,19 @@ def setup(leave_out: Collection[str] = ()) -> None:
             sys.exit(f"error: {error}")
 
 
+@contextmanager
+def reading_config() -> Iterator[None]:
+    """The parser's own message would quote the line, which may hold a password."""
+    try:
+        yield
+    except (configparser.Error, UnicodeError) as error:
+        hint = "save it as UTF-8 with no byte-order mark, give each key once, and write % as %%"
+        raise DeployError(f"scrapy.cfg cannot be read ({type(error).__name__}): {hint}") from None
+
+
+@reading_config()
 def settings_module(root: Path) -> str | None:
-    config = ConfigParser()
+    config = configparser.ConfigParser()
     config.read(root / "scrapy.cfg", encoding="utf-8-sig")
     return config.get("settings", "default", fallback=None)
 

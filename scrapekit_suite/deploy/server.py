@@ -11,7 +11,7 @@ from scrapyd_client.deploy import _get_version  # type: ignore[import-untyped]
 from scrapyd_client.utils import _get_targets, get_auth  # type: ignore[import-untyped]
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.deploy.egg import DeployError
+from scrapekit_suite.deploy.egg import DeployError, reading_config
 from scrapekit_suite.deploy.urls import without_login
 
 # To connect, and to wait for an answer: the server lists an egg's spiders before it gives one.
@@ -22,7 +22,8 @@ class Server:
     """A target of scrapy.cfg, read by scrapyd-client so that it means the same in both tools."""
 
     def __init__(self, target: str, project: str | None) -> None:
-        targets = _get_targets()
+        with reading_config():
+            targets = _get_targets()
         if "url" not in targets.get(target, {}):
             section = "deploy" if target == "default" else f"deploy:{target}"
             hint = suggest(target, targets.keys() - {target}, f"add a url under [{section}]")

@@ -26,9 +26,9 @@ class SpiderLoader(spiderloader.SpiderLoader):
         if spider_name in self._spiders:
             spider = super().load(spider_name)
             if issubclass(spider, SuiteSpider):
-                begin_job()
+                begin_job(self._options)
             return spider
-        begin_job()
+        begin_job(self._options)
         try:
             file = self._file_for(spider_name)
         except DefinitionError as error:

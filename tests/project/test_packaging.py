@@ -21,18 +21,21 @@ def run_from(archive, *arguments, cwd, **env):
     return command("python", "-S", "-m", *arguments, cwd=cwd, env=env)
 
 
-def test_the_wheel_holds_only_the_package_and_crawls(checkout, serve, write, tmp_path):
+def test_the_wheel_holds_only_the_package_and_crawls(checkout, serve, tmp_path):
     assert command("python", "-m", "hatchling", "build", "-t", "wheel", cwd=checkout).status == 0
     (wheel,) = checkout.glob("dist/*.whl")
     folders = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {name for name in folders if not name.endswith(".dist-info")} == {"scrapekit_suite"}
-    write("site.yaml", f"start: {serve({'/': '<h1>a</h1>'}).url}\nfields: {{name: h1}}")
-    assert run_from(wheel, "scrapekit_suite", "run", "site.yaml", cwd=tmp_path).values() == ["a"]
+    assert run_from(wheel, "scrapekit_suite", "init", "mine", cwd=tmp_path).status == 0
+    url = serve({"/": "<title>a</title>"}).url
+    done = run_from(wheel, "scrapekit_suite", "run", "example", url, cwd=tmp_path / "mine")
+    assert done.values("title") == ["a"]
+    assert done.items[0]["scraped_at"]
 
 
 def test_the_egg_runs_zipped_with_its_definitions(checkout, serve, tmp_path):
-    assert command("python", "setup.py", "bdist_egg", cwd=checkout).status == 0
-    (egg,) = checkout.glob("dist/*.egg")
+    egg = tmp_path / "project.egg"
+    assert command("scrapyd-deploy", "--build-egg", egg, cwd=checkout).status == 0
     assert b"settings = settings" in zipfile.ZipFile(egg).read("EGG-INFO/entry_points.txt")
     url = serve(folder_pages(ROOT / "examples/bookshop")).url
     arguments = ["scrapy", "crawl", "bookshop", "-a", f"url={url}", "-o", "-:jsonl"]

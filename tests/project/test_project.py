@@ -22,7 +22,8 @@ def scrapekit(*arguments):
 def test_every_spider_is_listed():
     listed = command("scrapy", "list", cwd=ROOT).out.split()
     languages = ["cspider", "datadef", "scrapekit", "skrapr", "zscrape"]
-    assert sorted(listed) == sorted([*languages, "suite", "bookshop", "postgres_manual"])
+    bundled = ["book_list", "bookshop", "postgres_manual"]
+    assert sorted(listed) == sorted([*languages, "suite", *bundled])
 
 
 def test_named_spiders(serve, tmp_path):
