@@ -38,7 +38,7 @@ class CrawlBrowser:
     def __init__(self, crawler: Crawler, policy: Policy) -> None:
         self.settings = Options(crawler.settings).flow
         self.policy = policy
-        self.chromium = Chromium(self._launch)
+        self.chromium = Chromium(self._launch, getattr(crawler.spider, "browser_rig", None))
         self.cookies = CookieCarrier()
         self._crawler = crawler
         self._pool: Pool | None = None
@@ -77,5 +77,8 @@ class CrawlBrowser:
     async def _close(self) -> None:
         if self._pool:
             self._pool.session.stop_backing_up()
-        await self.chromium.close()
+        try:
+            await self.chromium.rig.finish()
+        finally:
+            await self.chromium.close()
         del _BROWSERS[self._crawler]

@@ -10,6 +10,7 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserType
 
+from scrapekit_suite.browser.rig import Rig
 from scrapekit_suite.core.flow import BrowserError, RetryableError
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -79,7 +80,10 @@ def _find(kind: BrowserType, program: str | None) -> str | None:
 class Chromium:
     """`launch` starts a browser, and leaves on the stack whatever must end after it."""
 
-    def __init__(self, launch: Callable[[AsyncExitStack], Awaitable[Browser]]) -> None:
+    def __init__(
+        self, launch: Callable[[AsyncExitStack], Awaitable[Browser]], rig: Rig | None = None
+    ) -> None:
+        self.rig = rig or Rig()
         self._launch = launch
         self._stack = AsyncExitStack()
         self._starting: asyncio.Task[Browser] | None = None

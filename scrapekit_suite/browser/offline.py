@@ -7,10 +7,12 @@ import threading
 import weakref
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from scrapekit_suite.browser.rig import Clock, Rig
 from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor
 from scrapekit_suite.core.page import Page
 
@@ -23,13 +25,15 @@ _T = TypeVar("_T")
 # Only the extractors that were used last keep their tab.
 _SANDBOXES_KEPT = 4
 _lock = threading.Lock()
+# What time it is for scripts, if not the real one.
+clock: ContextVar[Clock | None] = ContextVar("clock", default=None)
 
 
 def extract(extractor: ScriptedExtractor, page: Page, settings: FlowSettings) -> list[Any]:
     """The browser starts at the first call, and ends with the process."""
     with _lock:
         desk = _desk(os.getpid(), settings.browser)
-        return desk.run(desk.extract(extractor, page, settings))
+        return desk.run(desk.extract(extractor, page, settings, clock.get()))
 
 
 @cache
@@ -45,7 +49,7 @@ class _Desk:
         self._program = program
         self._process = os.getpid()
         self._chromium = Chromium(self._launch)
-        self._sandboxes: dict[weakref.ref[ScriptedExtractor], SandboxTabs] = {}
+        self._sandboxes: dict[tuple[weakref.ref[ScriptedExtractor], Clock | None], SandboxTabs] = {}
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="browser", daemon=True).start()
         atexit.register(self._close)
@@ -58,11 +62,12 @@ class _Desk:
             future.cancel()
 
     async def extract(
-        self, extractor: ScriptedExtractor, page: Page, settings: FlowSettings
+        self, extractor: ScriptedExtractor, page: Page, settings: FlowSettings, time: Clock | None
     ) -> list[Any]:
         from scrapekit_suite.browser.sandbox import SandboxTabs
 
-        key = weakref.ref(extractor)
+        key = weakref.ref(extractor), time
+        self._chromium.rig = Rig(time)
         sandbox = self._sandboxes.pop(key, None)
         self._sandboxes[key] = sandbox or SandboxTabs(self._chromium, replace(settings, tabs=1))
         if len(self._sandboxes) > _SANDBOXES_KEPT:

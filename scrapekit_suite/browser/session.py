@@ -25,6 +25,7 @@ class Session:
         prepare: Callable[[BrowserContext], Awaitable[None]] | None = None,
     ) -> None:
         self._chromium = chromium
+        self._rig = chromium.rig
         self._runtime = runtime
         self._options = options
         self._prepare = prepare
@@ -86,12 +87,13 @@ class Session:
             return self._context
 
     async def _new_context(self, browser: Browser) -> BrowserContext:
-        options = dict(self._options)
+        options = {**self._options, **self._rig.context_options()}
         if self._cookies is not None:
             kept = self._local_storage.items()
             origins = [{"origin": origin, "localStorage": held} for origin, held in kept if held]
             options["storage_state"] = {"cookies": self._cookies, "origins": origins}
         context = await browser.new_context(**options)
+        await self._rig.prepare(context)
         if self._prepare:
             await self._prepare(context)
         context.on("dialog", lambda dialog: in_background(dialog.accept()))

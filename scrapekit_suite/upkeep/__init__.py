@@ -1,0 +1,1 @@
+"""Keeping definitions working: saved-page tests and repair hints."""

@@ -1,0 +1,39 @@
+"""The settings of the Scrapy project around the current folder, if there is one."""
+
+import os
+import sys
+from collections.abc import Mapping
+from configparser import ConfigParser
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from scrapekit_suite.options import Options
+
+
+def project_options(overrides: Mapping[str, Any]) -> Options:
+    """Find the settings module as Scrapy does, without the half second of importing Scrapy."""
+    module = os.environ.get("SCRAPY_SETTINGS_MODULE") or _module_in_config()
+    add_current_folder()
+    return Options({**(vars(import_module(module)) if module else {}), **overrides})
+
+
+def add_current_folder() -> None:
+    """Let a setting name a module beside the definition, with no project around it."""
+    _add_to_path(Path.cwd())
+
+
+def _add_to_path(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _module_in_config() -> str | None:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        config = ConfigParser()
+        if config.read(folder / "scrapy.cfg"):
+            _add_to_path(folder)
+            return config.get(
+                "settings", os.environ.get("SCRAPY_PROJECT", "default"), fallback=None
+            )
+    return None

@@ -1,0 +1,83 @@
+"""Runs a definition on a recording, with no network, no secret and the recording's clock."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.flow import offline_settings
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.options import Options
+from scrapekit_suite.upkeep.clock import stopped_at
+from scrapekit_suite.upkeep.errand import Drive, send
+from scrapekit_suite.upkeep.errors import UpkeepError
+from scrapekit_suite.upkeep.outcome import Outcome
+from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.upkeep.saved import Recording, SavedTest
+from scrapekit_suite.upkeep.secrecy import load_without_secrets
+
+# The settings that a test keeps, since they change what a page gives. None names code or a file.
+KEPT_SETTINGS = (
+    "SCRAPEKIT_ENCODING",
+    "SCRAPEKIT_MAX_DEPTH",
+    "SCRAPEKIT_MAX_RULES",
+    "SCRAPEKIT_PAUSE_SCALE",
+    "SCRAPEKIT_RENDER",
+    "SCRAPEKIT_SCRIPT_TIMEOUT",
+)
+
+
+class Player:
+    """Compiles a definition once for all of its tests."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._overrides = settings
+        self._project = project_options(settings).settings
+        self._definitions: dict[str, Definition] = {}
+
+    def settings_for(self, test: SavedTest) -> dict[str, Any]:
+        kept = {name: value for name, value in test.settings.items() if name in KEPT_SETTINGS}
+        return {**kept, **self._overrides}
+
+    def definition_for(self, file: str, test: SavedTest) -> Definition:
+        # A program may read the clock as it is loaded, and keep state from page to page.
+        key = json.dumps([file, test.args, test.environment, test.settings])
+        if not (definition := self._definitions.get(key)):
+            with stopped_at(test.clock):
+                options = self._options(test)
+                definition = load_without_secrets(options, file, test.args, test.environment)
+            if definition.rebuild or not (definition.parts or file.lower().endswith(".py")):
+                self._definitions[key] = definition
+        return definition
+
+    def play(self, file: str, recording: Recording) -> Outcome:
+        test, body = recording.test, recording.body
+        definition = self.definition_for(file, test)
+        download = None if body is None else test.download(body, definition.encoding)
+        if bool(definition.flow) == bool(download) or (definition.flows and not recording.har):
+            raise UpkeepError("this was recorded for another kind of definition: record it again")
+        if download and test.visit.step not in definition.steps:
+            gone = f"the definition no longer has the step {test.visit.step!r}"
+            raise UpkeepError(f"{gone}: delete this test, and record the page again")
+        if definition.flows:
+            settings, har = self.settings_for(test), recording.har
+            errand = Drive(
+                file, test.args, settings, test.visit, download, har, test.clock, test.environment
+            )
+            return in_order(Outcome.of(send(errand).found))
+        assert download
+        offline_settings.set(self._options(test).flow)
+        try:
+            with stopped_at(test.clock):
+                return Outcome.of(definition.read(download.page()))
+        except ExtractionError as error:
+            return Outcome(errors=[error.reason])
+
+    def _options(self, test: SavedTest) -> Options:
+        return Options({**self._project, **self.settings_for(test)})
+
+
+def in_order(outcome: Outcome) -> Outcome:
+    """A flow may shuffle its work."""
+    items, links = (sorted(each, key=json.dumps) for each in (outcome.items, outcome.links))
+    return Outcome(items, links, outcome.errors)
