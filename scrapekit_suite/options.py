@@ -52,7 +52,7 @@ class Options:
             file, member = self._find(name)
             args = {key.removeprefix(ARGUMENT_PREFIX): value for key, value in args.items()}
             if isinstance(args.get("url_file"), str):
-                args["url_file"] = self._find_list(args["url_file"])
+                args["url_file"] = self.find_file(args["url_file"], "url_file")
             engines = self._engines(debugger)
             definition = load(file, args, language=language, member=member, engine=engines)
         for flow in definition.flows:
@@ -62,6 +62,15 @@ class Options:
             expect=self._expect(definition.expect),
             encoding=self.encoding or definition.encoding,
         )
+
+    def find_file(self, name: str, given_as: str) -> File:
+        """A data file on disk, or else a bundled one. `given_as` is its argument or setting."""
+        if Path(_file_name(given_as, name)).exists() and not _is_confined():
+            return name
+        found = self.bundle.files.get(name)
+        if not found and _is_confined():
+            raise _not_bundled(name, "put it beside the definitions, and name it from there")
+        return found or name
 
     @property
     def encoding(self) -> str | None:
@@ -148,14 +157,6 @@ class Options:
             hint = bundle.hint_for(name, "check the path")
             raise DefinitionError(Problem(Position(name), message, hint))
         return name, member
-
-    def _find_list(self, name: str) -> File:
-        if Path(_file_name("url_file", name)).exists() and not _is_confined():
-            return name
-        found = self.bundle.files.get(name)
-        if not found and _is_confined():
-            raise _not_bundled(name, "put it beside the definitions, and name it from there")
-        return found or name
 
     def _guard_bundle(self) -> None:
         priority = getattr(self.settings, "getpriority", lambda _: None)("SCRAPEKIT_DEFINITIONS")

@@ -55,7 +55,11 @@ def reading_config() -> Iterator[None]:
 def settings_module(root: Path) -> str | None:
     config = configparser.ConfigParser()
     config.read(root / "scrapy.cfg", encoding="utf-8-sig")
-    return config.get("settings", "default", fallback=None)
+    name = config.get("settings", "default", fallback=None)
+    if name and not all(part.isidentifier() for part in name.split(".")):
+        hint = "write a module's name, with no quotes and no comment after it"
+        raise DeployError(f"scrapy.cfg names the settings {name!r}: {hint}")
+    return name
 
 
 def build_egg(root: Path, folder: Path, leave_out: Collection[str] = ()) -> Path:

@@ -39,3 +39,9 @@ def test_an_egg_holds_code_and_its_data_and_nothing_else(write, tmp_path):
     assert [at for at in files if not at.startswith(("EGG-INFO", "scrapekit_suite"))] == packed
     with pytest.raises(DeployError, match="the egg lacks spiders/definitions/"):
         check(egg, tmp_path, Options({"SCRAPEKIT_DEFINITIONS": "spiders.definitions"}))
+
+
+def test_a_comment_after_the_settings_name_is_refused(write, tmp_path):
+    write("scrapy.cfg", "[settings]\ndefault = shops.settings  # ours")
+    with pytest.raises(DeployError, match="no comment after it"):
+        build_egg(tmp_path, tmp_path)
