@@ -49,7 +49,7 @@ SUFFIXES = (*_BY_SUFFIX, ".json")
 
 
 def load(
-    path: File,
+    path: File | Source,
     args: Mapping[str, Any] | None = None,
     *,
     language: str | None = None,
@@ -61,15 +61,18 @@ def load(
     `args` are what `-a` passes: `url` (one or a list) and `url_file` replace the start URLs, and
     the rest belong to the definition. `language` forces one, whatever the file is called. `member`
     is the `base` of `file.json#base`. `engine` is a language's `Engine`, or a list of them, and
-    holds what you have added to that language.
+    holds what you have added to that language. A `Source` stands for a file with that name and
+    text, saved or not.
     """
-    if member is None:
-        path, member = split_member(path)
-    source = replace(Source.read(path), member=member)
+    if not isinstance(path, Source):
+        if member is None:
+            path, member = split_member(path)
+        path = Source.read(path)
+    source = path if member is None else replace(path, member=member)
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
     engines = tuple(engine) if isinstance(engine, Sequence) else (engine,) if engine else ()
-    definition = _compile(source, language or _language_of(source), own_args, engines)
+    definition = _compile(source, language or language_of(source), own_args, engines)
     starts = [
         Starts.from_pattern(url, Position("<url>", line_text=url))
         for url in ([urls] if isinstance(urls, str) else urls or ())
@@ -119,7 +122,8 @@ def _compile_crawl_file(
     return replace(definition, rebuild=partial(_compile, source, "crawl", args))
 
 
-def _language_of(source: Source) -> str:
+def language_of(source: Source) -> str:
+    """A key of `LANGUAGES`, or raise `DefinitionError`."""
     suffix = PurePath(source.name).suffix.lower()
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]

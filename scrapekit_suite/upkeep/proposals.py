@@ -26,7 +26,7 @@ _MOST_NAMES = 8
 _LABELS = "itemprop data-testid data-test data-qa data-cy data-field property".split()
 _ATTRIBUTES = "name rel role itemtype data-label data-th headers type".split()
 _TELLING_TAGS = frozenset("address article h1 h2 h3 h4 main time title".split())
-_BARE_TAGS = frozenset("b body div html i span tbody".split())
+_BARE_TAGS = frozenset("b body div html i link meta span tbody".split())
 _GENERATED_NAME = re.compile(
     r"^(?:css|sc|jsx|svelte|emotion|ng-tns)-|^_|\d{3}|\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]"
     r"|[a-z][A-Z]{2}|(?:[A-Z][a-z]?){3}|^[^aeiouyAEIOUY_-]{5,}$|[-_.]\d+$|__\w*\d"
@@ -78,7 +78,9 @@ def row_selectors(elements: Sequence[Element]) -> Iterator[str]:
         if len(level := [at for at in parents if isinstance(at, Element)]) < len(parents):
             break
         levels.append(_shared(level))
-    plain = [*own, *_placed(own, levels)]
+    # A tag alone may fit this page, but would take in strays on the next.
+    alone = [_Name(cost + _AMBIGUOUS * css.isalnum(), css) for cost, css in own]
+    plain = [*alone, *_placed(own, levels)]
     narrowed = [
         _Name(name.cost + test.cost, name.css + test.css)
         for test in _row_tests(elements)

@@ -49,8 +49,8 @@ def test_a_selector_in_a_row_needs_nothing_outside_it_and_avoids_ids():
     [
         ('<p class="card odd" x><p class="card even" x><p>', ".card"),
         ('<ul><li></ul><ul class="books"><li x><li x></ul>', ".books li"),
-        ("<table><tr><th>a<tr x><td>b<tr x><td>c</table>", "tr:has(td)"),
-        ('<ul><li x><li class="ad"><li x></ul>', "li:not(.ad)"),
+        ("<table><tr><th>a<tr x><td>b<tr x><td>c</table>", "table tr:has(td)"),
+        ('<ul><li x><li class="ad"><li x></ul>', "ul li:not(.ad)"),
         ("<ul><li><li></ul><ul><li x><li x></ul>", "ul:nth-of-type(2) > li"),
     ],
 )
@@ -68,7 +68,8 @@ def test_any_class_is_escaped(name):
     found = list(selectors_for(element, page))
     assert found
     assert all(css(selector)(page)[0] == element for selector in found)
-    if name.isascii():
+    # cssselect misreads some escaped backslashes, and then a position stands in.
+    if name.isascii() and "\\" not in name:
         assert found[0].startswith(".")
 
 

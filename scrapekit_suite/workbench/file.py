@@ -1,0 +1,96 @@
+"""The definition on disk."""
+
+import codecs
+import errno
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from scrapekit_suite.core.source import Source, split_member
+from scrapekit_suite.loader import language_of
+
+_STARTERS = {
+    ".yaml": "start: {url}\n",
+    ".yml": "start: {url}\n",
+    ".json": '{{\n  "start": {json}\n}}\n',
+    ".sk": "@main\n    PushBetween <title> exclude </title> exclude\n    PopIntoVar title\n",
+    ".js": 'function ($, window) {{\n  return {{ title: $("title").text() }};\n}}\n',
+    ".py": (
+        "from scrapekit_suite.cspider import xpath\n\nstart_urls = [{json}]\n\n\n"
+        'def process(spider, body, url):\n    spider.save({{"title": xpath(body, "//title")}})\n'
+    ),
+}
+
+
+class ChangedOnDiskError(Exception):
+    """Saving would undo someone else's change."""
+
+
+class DefinitionFile:
+    """Raises `DefinitionError` for a file that cannot be read, or is in no language."""
+
+    def __init__(self, name: str, url: str | None) -> None:
+        self.name = name
+        path, self._member = split_member(name)
+        self.path = Path(str(path))
+        starter = _STARTERS.get(self.path.suffix.lower())
+        if starter is None:
+            language_of(self.source(""))
+        # In a start URL, braces would be ranges.
+        url = (url or "https://example.com/").replace("{", "%7B").replace("}", "%7D")
+        self._starter = (starter or "").format(url=url, json=json.dumps(url))
+        self.read()
+
+    def source(self, text: str) -> Source:
+        """Text from the editor, as if it were the file."""
+        return Source(str(self.path), Source.of(text).text, self._member)
+
+    def read(self) -> tuple[str, str | None]:
+        """The text and its version, which is None until the file exists."""
+        # In this order, a change in between shows as a conflict and is not lost.
+        version = _version(self._bytes())
+        return (self._starter if version is None else Source.read(self.path).text), version
+
+    def save(self, text: str, version: str | None) -> str | None:
+        """Replace that version in one step, in its own line endings. Returns the new version."""
+        old = self._bytes()
+        if old is not None and _version(old) != version:
+            raise ChangedOnDiskError
+        data = _written_like(old or b"", self.source(text).text)
+        # A link stays a link.
+        target = self.path.resolve()
+        if old is not None and not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                if old is not None:
+                    shutil.copymode(target, draft)
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        return _version(data)
+
+    def _bytes(self) -> bytes | None:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return None
+
+
+def _version(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _written_like(old: bytes, text: str) -> bytes:
+    pairs = old.count(b"\r\n")
+    counts = {"\n": old.count(b"\n") - pairs, "\r\n": pairs, "\r": old.count(b"\r") - pairs}
+    mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    return mark + text.replace("\n", max(counts, key=counts.__getitem__)).encode()

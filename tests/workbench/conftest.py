@@ -1,0 +1,48 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from scrapekit_suite.browser.launch import launch_options
+from tests.workbench.running import PATIENCE_MS, Workbench
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """For one module only, since its event loop would be in the way of other tests."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        kind = playwright.chromium
+        yield kind.launch(**launch_options(kind, None, True, {}))
+
+
+@pytest.fixture
+def workbench(tmp_path):
+    """Start `scrapekit workbench` with these arguments."""
+    started = []
+
+    def start(*arguments, env=None):
+        started.append(Workbench(tmp_path, *arguments, env=env))
+        return started[-1]
+
+    yield start
+    assert [each.end() for each in started] == [(0, "Press Ctrl-C to end it.\n")] * len(started)
+
+
+@pytest.fixture
+def window(chromium, workbench):
+    """Start a workbench and open it. `asked` has the URL of each request that the tab makes."""
+    context = chromium.new_context(viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(PATIENCE_MS)
+    faults = []
+
+    def start(*arguments, env=None):
+        tab = context.new_page()
+        tab.asked = []
+        tab.on("request", lambda request: tab.asked.append(request.url))
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.goto(workbench(*arguments, env=env).url)
+        tab.locator("#no-page").wait_for(state="hidden")
+        return tab
+
+    yield start
+    context.close()
+    assert not faults

@@ -1,0 +1,44 @@
+"""A workbench, started as a user starts it."""
+
+import json
+import signal
+import subprocess
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+from tests.support import BIN, ENV
+
+PATIENCE_MS = 20_000
+
+
+class Workbench:
+    def __init__(self, folder, *arguments, env=None):
+        self.process = subprocess.Popen(
+            [BIN / "scrapekit", "workbench", *map(str, arguments)],
+            cwd=folder,
+            env=ENV | (env or {}),
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        line = self.process.stderr.readline()
+        assert line.startswith("The workbench is at "), line + self.process.stderr.read()
+        self.url = line.split()[-1]
+        self.host, self.path = urlsplit(self.url)[1:3]
+
+    def ask(self, path, body=None, **headers):
+        connection = HTTPConnection(self.host, timeout=PATIENCE_MS / 1000)
+        connection.request("GET" if body is None else "POST", path, body, headers)
+        response = connection.getresponse()
+        response.text = response.read().decode()
+        connection.close()
+        return response
+
+    def call(self, name, **values):
+        return json.loads(self.ask(f"{self.path}api/{name}", json.dumps(values)).text)
+
+    def end(self):
+        """Its exit status, and what else it said. That ends only when its workers have ended."""
+        self.process.send_signal(signal.SIGTERM)
+        with self.process:
+            said = self.process.stderr.read()
+        return self.process.returncode, said

@@ -1,0 +1,59 @@
+import json
+
+import psutil
+import pytest
+
+
+def test_only_loopback_with_the_right_host_and_token(workbench, tmp_path):
+    bench = workbench("new.yaml")
+    (listener,) = psutil.Process(bench.process.pid).net_connections()
+    assert listener.laddr.ip == "127.0.0.1"
+    save = json.dumps({"text": "start: x", "version": None})
+    port = bench.host.partition(":")[2]
+    refused = [
+        bench.ask("/"),
+        bench.ask("/wrong/main.js"),
+        bench.ask("/%C3%A9/api/save", save),
+        bench.ask(bench.path, Host=f"shop.example:{port}"),
+        bench.ask(f"{bench.path}api/save", save, Host="127.0.0.1:1"),
+        bench.ask(f"{bench.path}api/save", save, Origin="http://shop.example"),
+    ]
+    assert {response.status for response in refused} == {403}
+    assert not (tmp_path / "new.yaml").exists()
+
+    assert bench.ask(bench.path, Host=f"localhost:{port}").status == 200
+    assert "sandbox" in bench.ask(f"{bench.path}page.html").getheader("Content-Security-Policy")
+    assert bench.ask(f"{bench.path}..%2Fapp.py").status == 404
+    assert bench.ask(f"{bench.path}api/close", "{}").status == 404
+    assert bench.ask(f"{bench.path}api/save", "[").status == 400
+    assert bench.call("load", url="") == {"url": ""}
+    assert "http" in bench.call("load", url=f"file://{tmp_path}")["error"]
+
+
+def test_a_run_that_never_ends_or_exits_costs_only_itself(workbench):
+    bench = workbench("new.py", "-s", "SCRAPEKIT_WORKBENCH_TIMEOUT=2")
+
+    def run(text):
+        return bench.call("run", text=text, step="start", may_run_code=True)
+
+    assert run("while True: pass") == {"error": "this did not finish within 2 s"}
+    # On a crowded machine, these two may run out of time as well.
+    assert "this " in run("import os; os._exit(1)")["error"]
+    answers = (run("def") for _ in range(50))
+    assert next(at for at in answers if "error" not in at)["problems"][0]["line"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["notes.txt"], "not a known definition"),
+        (["latin.yaml"], "not UTF-8"),
+        (["folder.yaml"], "cannot read this file"),
+        (["new.yaml", "ftp://127.0.0.1/"], "Invalid value for URL"),
+    ],
+)
+def test_what_cannot_be_opened(scrapekit, write, tmp_path, arguments, said):
+    write("latin.yaml", b"start: caf\xe9")
+    (tmp_path / "folder.yaml").mkdir()
+    done = scrapekit("workbench", *arguments)
+    assert (done.status, said in done.log) == (2, True), done.log
