@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import HTML, command, links, read_lines
+from tests.support import HTML, command, links, read_lines, redirect
 
 COMPONENTS = """
 import dataclasses, sys
@@ -116,9 +116,49 @@ def test_the_http_cache_replays_a_crawl(serve, crawl, tmp_path):
 
 def test_requests_fit_a_disk_queue(serve, crawl):
     site = serve({"/": "<h1>a</h1>" + links("/b"), "/b": "<h1>b</h1>"})
-    done = crawl(site.url, JOBDIR="job", LOG_LEVEL="INFO")
+    done = crawl(
+        site.url, JOBDIR="job", LOG_LEVEL="INFO", SCHEDULER="scrapy.core.scheduler.Scheduler"
+    )
     assert done.values() == ["a", "b"]
     assert "'scheduler/enqueued/disk': 2" in done.log
+
+
+def test_only_the_web_is_fetched_whoever_asks(serve, crawl, write):
+    local = write("local.html", "<h1>local</h1>")
+    write(
+        "more.py",
+        f"""
+        import scrapy
+
+        class Local:
+            async def process_item(self, item):
+                for url in "{local.as_uri()}", "data:,a":
+                    try:
+                        await self.crawler.engine.download_async(scrapy.Request(url))
+                    except scrapy.exceptions.NotSupported:
+                        item["name"] += " refused"
+                return item
+
+            @classmethod
+            def from_crawler(cls, crawler):
+                cls.crawler = crawler
+                return cls()
+        """,
+    )
+    site = serve({"/": "<h1>a</h1>" + links("/1", "/2"), "/1": redirect(local.as_uri())})
+    site.pages["/2"] = f'<meta http-equiv="refresh" content="0; url={local.as_uri()}">'
+    settings = {"ITEM_PIPELINES": {"more.Local": 1}}
+    assert crawl(site.url, **settings).values() == ["a refused refused"]
+    data = {"data": "scrapy.core.downloader.handlers.datauri.DataURIDownloadHandler"}
+    assert crawl(site.url, DOWNLOAD_HANDLERS=data, **settings).values() == ["a refused"]
+
+
+def test_a_page_may_have_32_mib_and_no_port_is_opened(serve, crawl):
+    head = "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n"
+    done = crawl(serve({"/": head.format(2**25 + 1).encode()}).url, LOG_LEVEL="INFO")
+    assert "failed 1: larger than DOWNLOAD_MAXSIZE" in done.log
+    assert "'DOWNLOAD_TIMEOUT': 60" in done.log
+    assert "listening on" not in done.log.lower()
 
 
 def test_no_browser_is_imported_though_it_is_installed(serve, crawl):

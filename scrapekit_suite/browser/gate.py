@@ -126,6 +126,10 @@ class Gate:
 
     async def _pass(self, tab: Progress, passage: Passage) -> None:
         url = passage.asked["url"]
+        if tab.model:
+            passage.first_url = tab.model.meta.get("redirect_urls", [tab.model.url])[0]
+        elif passage.is_redirect and tab.passage:
+            passage.first_url = tab.passage.first_url
         is_first = tab.begin(passage)
         try:
             self._policy.check(url)

@@ -32,6 +32,9 @@ class Passage:
     ) -> None:
         self.id: str = event["requestId"]
         self.asked: dict[str, Any] = event["request"]
+        # What was asked for before any redirect.
+        self.first_url: str = self.asked["url"]
+        self.is_redirect = "redirectedRequestId" in event
         self.is_sent = False
         self._cdp = cdp
         self._live = live

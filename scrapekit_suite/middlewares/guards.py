@@ -6,7 +6,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite.bridge import RENDER, is_visit
+from scrapekit_suite.bridge import RENDER, is_visit, visit_of
+from scrapekit_suite.middlewares.headers import HeaderBounds
 
 
 class _Guard:
@@ -24,9 +25,15 @@ class RedirectScopeMiddleware(_Guard):
     # Before robots.txt (100), which would ask the other host.
     PRIORITY = 60
 
+    def __init__(self, spider: Any) -> None:
+        super().__init__(spider)
+        self._bounds = HeaderBounds(spider.compiled)
+
     def process_request(self, request: Request) -> None:
         if "redirect_urls" in request.meta and is_visit(request):
             self._spider.frontier.check_redirect(request)
+            if visit_of(request).headers:
+                self._bounds.confine(request)
 
 
 class LoginMiddleware(_Guard):

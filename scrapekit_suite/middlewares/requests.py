@@ -7,23 +7,25 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from scrapekit_suite.bridge import PASSAGE, cookies_in, is_visit, jar_cookies, visit_of
-from scrapekit_suite.core.model import RequestOptions
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.middlewares.headers import HeaderBounds, harmless
 
 
 class RequestOptionsMiddleware:
     """Adds them at the last moment, so that a queue on disk never holds a secret."""
 
-    # After robots.txt (100), and before the defaults that a definition's headers replace.
-    PRIORITY = 150
+    # After the scope (60), and before robots.txt (100), whose rules go by the User-Agent.
+    PRIORITY = 90
 
-    def __init__(self, options: RequestOptions) -> None:
-        self._options = options
+    def __init__(self, definition: Definition) -> None:
+        self._options = options = definition.requests
+        self._bounds = HeaderBounds(definition)
         self._header_cookies = cookies_in(options.headers)
         self._sets_referer = "referer" in map(str.lower, options.headers)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider.compiled.requests)  # type: ignore[union-attr]
+        return cls(crawler.spider.compiled)  # type: ignore[union-attr]
 
     def process_request(self, request: Request) -> None:
         options = self._options
@@ -33,8 +35,11 @@ class RequestOptionsMiddleware:
             return
         if self._sets_referer and "referer" not in map(str.lower, visit_of(request).headers):
             request.headers.pop("Referer", None)
-        for name, value in options.headers.items():
+        is_allowed = not options.headers or self._bounds.confine(request)
+        for name, value in (options.headers if is_allowed else harmless(options.headers)).items():
             request.headers.setdefault(name, value)
+        if not is_allowed:
+            return
         cookies = self._header_cookies
         if options.cookies and _is_first_try_at_a_start_url(request):
             cookies = {**cookies, **options.cookies}

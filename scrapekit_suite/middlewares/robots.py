@@ -1,6 +1,5 @@
 """robots.txt, with its Crawl-delay, and with errors taken as RFC 9309 says."""
 
-import logging
 import math
 import time
 from collections import defaultdict
@@ -18,12 +17,9 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler
 from twisted.internet.defer import DeferredLock
 
-from scrapekit_suite.core.urls import origin_of
 from scrapekit_suite.crawl.judge import reason_for
 from scrapekit_suite.crawl.unavailable import HostUnavailableError, WithdrawnError
 from scrapekit_suite.middlewares.politeness import PolitenessMiddleware
-
-logger = logging.getLogger(__name__)
 
 _ASK_AGAIN_AFTER = 60
 
@@ -87,11 +83,11 @@ class RobotsMiddleware(RobotsTxtMiddleware):
         except Exception as error:
             if not self.crawler.engine.running:
                 raise WithdrawnError("the crawl is stopping") from error
-            return _unreachable(url, reason_for(error))
+            return _unreachable(reason_for(error))
         self._stats.inc_value("robotstxt/response_count")
         self._stats.inc_value(f"robotstxt/response_status_count/{response.status}")
         if response.status >= 500 or response.status == 429:
-            return _unreachable(url, f"HTTP {response.status}")
+            return _unreachable(f"HTTP {response.status}; ROBOTSTXT_OBEY=False does without it")
         return _Rules(await self._parse(response, request) if response.status < 300 else None)
 
     async def _parse(self, response: Response, request: Request) -> RobotParser:
@@ -107,11 +103,5 @@ class RobotsMiddleware(RobotsTxtMiddleware):
         return parser
 
 
-def _unreachable(url: str, fault: str) -> _Rules:
-    logger.error(
-        "%s/robots.txt is unreachable (%s), so the site may not be crawled. "
-        "ROBOTSTXT_OBEY=False crawls it anyway.",
-        origin_of(url),
-        fault,
-    )
+def _unreachable(fault: str) -> _Rules:
     return _Rules(fault=fault, expires=time.monotonic() + _ASK_AGAIN_AFTER)

@@ -149,6 +149,19 @@ def test_very_short_sessions_are_enough(run):
     assert (done.status, len(set(done.values("sku")))) == (0, 30)
 
 
+@pytest.mark.parametrize("at_once", [2, 32])
+def test_a_session_need_only_last_for_one_page_with_its_redirect(run, at_once):
+    shop = Shop(session_pages=2)
+
+    def answer(request):
+        page = shop(request)
+        is_moved = isinstance(page, str) and request.path.startswith("/p/")
+        return redirect(request.path + "?v=2") if is_moved and "?" not in request.path else page
+
+    done = run(answer, "-s", f"CONCURRENT_REQUESTS={at_once}")
+    assert (done.status, len(set(done.values("sku")))) == (0, 30)
+
+
 def test_a_login_page_is_told_by_its_query_too(run):
     state = {"logins": 0}
 
