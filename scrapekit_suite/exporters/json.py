@@ -1,6 +1,7 @@
 """Scrapy's JSON exporters, able to write whatever a definition gives."""
 
-from typing import Any
+import codecs
+from typing import IO, Any
 
 import orjson
 from scrapy.exporters import JsonItemExporter, JsonLinesItemExporter
@@ -8,11 +9,15 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import KeyedItem
+from scrapekit_suite.exporters.earlier import earlier_in
+from scrapekit_suite.sinks.cells import text_of
 
 # What Scrapy may spell in its own way makes orjson refuse, and takes the slower path.
 _PLAIN_ONLY = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 )
+# How much of each end of an earlier file is read.
+_EDGE = 2**16
 
 
 class _Encoder(ScrapyJSONEncoder):
@@ -24,9 +29,10 @@ class _Encoder(ScrapyJSONEncoder):
 
     def encode(self, value: Any) -> str:
         try:
-            return super().encode(value)
+            text = super().encode(value)
         except ValueError:  # NaN, which is not JSON
-            return super().encode(as_json(value))
+            text = super().encode(as_json(value))
+        return text_of(text)
 
 
 def _like(encoder: ScrapyJSONEncoder | Any) -> _Encoder:
@@ -39,6 +45,33 @@ class JsonExporter(JsonItemExporter):
     def __init__(self, file: Any, **options: Any) -> None:
         super().__init__(file, **options)
         self.encoder = _like(self.encoder)
+
+    def check_earlier(self, earlier: IO[bytes]) -> None:
+        _array_end(earlier)
+
+    def start_exporting(self) -> None:
+        with earlier_in(self.file) as earlier:
+            end = _array_end(earlier) if earlier else 0
+        if earlier:
+            self.file.seek(end)
+            self.file.truncate()
+        self.first_item = not end
+        if not end:
+            super().start_exporting()
+
+
+def _array_end(file: IO[bytes]) -> int:
+    """Where its last element ends, or 0 if it has none."""
+    file.seek(0)
+    head = file.read(_EDGE).removeprefix(codecs.BOM_UTF8).lstrip()
+    start = file.seek(max(0, file.seek(0, 2) - _EDGE))
+    tail = file.read().rstrip()
+    if not head and not start:
+        return 0
+    if not (head.startswith(b"[") and tail.endswith(b"]")):
+        raise ValueError("it does not hold a JSON array")
+    inside = tail[:-1].rstrip()
+    return 0 if inside.endswith(b"[") and not start else start + len(inside)
 
 
 class JsonLinesExporter(JsonLinesItemExporter):

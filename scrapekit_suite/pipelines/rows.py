@@ -1,5 +1,6 @@
 """Any item as a row: its fields, and what identifies it."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -7,9 +8,12 @@ from weakref import WeakKeyDictionary
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
 
+from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.model import KeyedItem, Shape
 from scrapekit_suite.options import Options
+from scrapekit_suite.pipelines.faults import bad_setting
 from scrapekit_suite.sinks.cells import cells_of
 from scrapekit_suite.sinks.sql import Row
 
@@ -26,9 +30,29 @@ def shapes_of(crawler: Crawler) -> tuple[Shape, ...]:
     return getattr(getattr(crawler.spider, "compiled", None), "shapes", ())
 
 
-def as_names(value: Any) -> tuple[str, ...]:
-    names = value.split(",") if isinstance(value, str) else value
-    return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
+def fields_named(crawler: Crawler, setting: str) -> tuple[str, ...]:
+    """A name that no item of the definition can have is a `DefinitionError`."""
+    names = Options(crawler.settings).read(setting, _as_names, "names of fields, such as a,b") or ()
+    shapes = shapes_of(crawler)
+    known = {name for shape in shapes for name in shape.columns}
+    if shapes and not any(shape.is_open for shape in shapes) and not _may_gain_fields(crawler):
+        for name in (name for name in names if name not in known):
+            hint = suggest(name, known, "name a field of the items")
+            message = f"{setting}: {name!r} is not a field"
+            raise bad_setting(message, hint)
+    return names
+
+
+def _may_gain_fields(crawler: Crawler) -> bool:
+    pipelines = map(load_object, crawler.settings.getdict("ITEM_PIPELINES"))
+    has_others = any(not at.__module__.startswith(f"{__package__}.") for at in pipelines)
+    return has_others or bool(crawler.settings["SCRAPEKIT_ITEM_CLASS"])
+
+
+def _as_names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+    return tuple(dict.fromkeys(name.strip() for name in value if name.strip()))
 
 
 class Rows:
@@ -47,8 +71,7 @@ class Rows:
     @classmethod
     def of(cls, crawler: Crawler) -> "Rows":
         if crawler not in _known:
-            key = Options(crawler.settings).read("SCRAPEKIT_KEY", as_names, "names such as a,b")
-            _known[crawler] = cls(shapes_of(crawler), key or ())
+            _known[crawler] = cls(shapes_of(crawler), fields_named(crawler, "SCRAPEKIT_KEY"))
         return _known[crawler]
 
     def row(self, item: Any, id: str | None = None) -> Row:

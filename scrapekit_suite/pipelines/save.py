@@ -12,8 +12,6 @@ from scrapekit_suite.core.model import Saver
 class SavePipeline:
     """Calls it in order on threads of its own, so that a slow `save` does not hold up downloads."""
 
-    PRIORITY = 900
-
     def __init__(self, saver: Saver) -> None:
         self._save = saver.save
         self._threads = ThreadPoolExecutor(saver.threads, thread_name_prefix="save")

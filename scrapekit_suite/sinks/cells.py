@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,6 +12,7 @@ from typing import Any, Literal
 import orjson
 
 from scrapekit_suite.core.jsonable import as_json
+from scrapekit_suite.core.model import Shape
 
 Kind = Literal[
     "boolean", "integer", "float", "decimal", "date", "datetime", "zoned", "text", "json", "bytes"
@@ -49,6 +50,15 @@ KINDS: dict[type | None, Kind] = {
     list: "json",
 }
 _AS_THEY_ARE = frozenset({str, bool, int, date, datetime, bytes, JsonText, type(None)})
+
+
+def declared_by(shapes: Iterable[Shape]) -> Declared:
+    """The columns of all of them. Where they disagree on a type, the values decide."""
+    declared: dict[str, type | None] = {}
+    for shape in shapes:
+        for name, wanted in shape.columns.items():
+            declared[name] = wanted if declared.get(name, wanted) is wanted else None
+    return declared
 
 
 def cells_of(fields: Mapping[Any, Any], declared: Declared | None = None) -> Cells:

@@ -84,7 +84,8 @@ class Column(NamedTuple):
     @classmethod
     def reflected(cls, sql_type: Any, is_sqlite: bool) -> Self:
         """A type that we do not know is given text, for the database to read."""
-        kind = next((at for base, at in _REFLECTED.items() if isinstance(sql_type, base)), "text")
+        known = [kind for base, kind in _REFLECTED.items() if isinstance(sql_type, base)]
+        kind: Kind = known[0] if known else "text"
         if kind == "integer" and not is_sqlite and not isinstance(sql_type, types.BigInteger):
             return cls(kind, is_sqlite, 16 if isinstance(sql_type, types.SmallInteger) else 32)
         if kind == "datetime" and sql_type.timezone:

@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
-from scrapekit_suite.sinks.cells import KINDS, Declared, JsonText, json_text, kind_of
+from scrapekit_suite.sinks.cells import KINDS, Declared, JsonText, Kind, json_text, kind_of
 from scrapekit_suite.sinks.columns import (
     KEY,
     MORE,
@@ -226,7 +226,7 @@ class Table:
             insert, [dict(zip(keys.values(), record, strict=True)) for record in records]
         )
 
-    def _column(self, kind: Any) -> Column:
+    def _column(self, kind: Kind) -> Column:
         return Column(kind, self._is_sqlite)
 
     def _run(self, statement: str) -> sa.CursorResult[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.flow import FlowPlan, Run
 from scrapekit_suite.core.health import Expect
-from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.model import Definition, Shape
 from scrapekit_suite.core.scope import host_patterns
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
@@ -21,6 +21,7 @@ from scrapekit_suite.formats.skrapr.problems import Finding, Findings, discreet
 from scrapekit_suite.formats.skrapr.program import Program
 from scrapekit_suite.formats.skrapr.reader import Reader
 from scrapekit_suite.formats.skrapr.schedules import Schedule
+from scrapekit_suite.formats.skrapr.state import KEY
 from scrapekit_suite.formats.skrapr.steps import Slot, Step, walk
 from scrapekit_suite.formats.skrapr.syntax import parse
 from scrapekit_suite.formats.skrapr.tasks.collecting import SaveResponseAsBlob, Scrape
@@ -65,6 +66,7 @@ def compile_definition(
     may_deliver = Scrape in kinds or not kinds <= set(BUILT_IN_TASKS.values())
     return Definition(
         name=source.stem,
+        shapes=(Shape((KEY,)),),
         steps={},
         start=Starts(lambda: iter(starts), frozenset(host_of(visit.url) for visit in starts)),
         hosts=tuple(sorted(hosts)),

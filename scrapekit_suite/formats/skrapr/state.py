@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -15,7 +16,7 @@ from scrapekit_suite.formats.skrapr.program import Program, Rule
 from scrapekit_suite.formats.skrapr.steps import Step
 from scrapekit_suite.formats.skrapr.urls import Filters, page_of
 
-_KEY = "_id"
+KEY = "_id"
 _TARGET_STEP = "target"
 
 
@@ -34,13 +35,13 @@ class State:
         # Held by a sub-flow that may change what the session shares, or that sets the pace.
         self.turn = asyncio.Lock()
         # Each collecting task of a rule, with a page on which it has run to its end.
-        self.collected: set[tuple[Step, str]] = set()
+        self._collected: set[tuple[str, str]] = set()
         self._filters = Filters(program.include_filter, program.exclude_filter)
         self._items_left = program.max_results
         self._keys: set[str] = set()
         self._known_pages: set[str] = set()
-        self._fired: set[tuple[Rule, str]] = set()
-        self._firings: Counter[Rule] = Counter()
+        self._fired: set[tuple[int, str]] = set()
+        self._firings: Counter[int] = Counter()
         self._page_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
@@ -52,15 +53,13 @@ class State:
             return
         if (key := _key_of(item)).strip():
             if key in self._keys:
-                self.run.skip(f"an item with this {_KEY} was already delivered", url)
+                self.run.skip(f"an item with this {KEY} was already delivered", url)
                 return
-            self._keys.add(key)
-            item = KeyedItem(item, (_KEY,))
+            item = KeyedItem(item, (KEY,))
         self.run.deliver(item)
-        if self._items_left:
-            self._items_left -= 1
-            if self.is_full:
-                self.run.stop()
+        self._change("delivered", key.strip() and key)
+        if self.is_full:
+            self.run.stop()
 
     def allows(self, url: str) -> bool:
         if not (allowed := self._filters.allow(url)):
@@ -79,16 +78,39 @@ class State:
 
     def know(self, url: str) -> None:
         """This page is queued, or has had rules applied to it."""
-        self._known_pages.add(page_of(url))
+        if (page := page_of(url)) not in self._known_pages:
+            self._change("known", page)
 
-    def claim(self, rule: Rule, url: str) -> bool:
+    def has_collected(self, step: Step, page: str) -> bool:
+        return (step.place, page) in self._collected
+
+    def note_collected(self, step: Step, page: str) -> None:
+        self._change("collected", step.place, page)
+
+    def claim(self, index: int, rule: Rule, url: str) -> bool:
         """Take one of a rule's firings for this page. Nothing waits here, so `max` is exact."""
-        firing = rule, page_of(url)
-        if firing in self._fired or (rule.max is not None and self._firings[rule] >= rule.max):
+        firing = index, page_of(url)
+        if firing in self._fired or (rule.max is not None and self._firings[index] >= rule.max):
             return False
-        self._fired.add(firing)
-        self._firings[rule] += 1
+        self._change("fired", *firing)
         return True
+
+    def _change(self, *fact: Any) -> None:
+        self.run.remember(*fact)
+        self.apply(fact)
+
+    def apply(self, fact: Sequence[Any]) -> None:
+        match fact:
+            case ["known", page]:
+                self._known_pages.add(page)
+            case ["collected", place, page]:
+                self._collected.add((place, page))
+            case ["fired", index, page]:
+                self._fired.add((index, page))
+                self._firings[index] += 1
+            case ["delivered", key]:
+                self._keys.add(key)
+                self._items_left = self._items_left and self._items_left - 1
 
     def lock_of(self, page: str) -> asyncio.Lock:
         """Two tabs that arrive on one page collect there in turn, as one tab would."""
@@ -96,7 +118,7 @@ class State:
 
 
 def _key_of(item: dict[str, Any]) -> str:
-    key = item.get(_KEY)
+    key = item.get(KEY)
     if key is None or isinstance(key, str):
         return key or ""
     return json.dumps(key, ensure_ascii=False, separators=(",", ":"), default=str)

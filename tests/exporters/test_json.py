@@ -8,7 +8,7 @@ import pytest
 import scrapy
 from scrapy.exporters import JsonLinesItemExporter
 
-from scrapekit_suite.exporters import JsonExporter, JsonLinesExporter
+from scrapekit_suite.exporters.json import JsonExporter, JsonLinesExporter
 
 
 class Priced(scrapy.Item):
@@ -71,3 +71,18 @@ def test_what_scrapy_cannot_write_becomes_valid_json(kind):
         "a": [60, {"name": "a"}],
         "b": None,
     }
+
+
+@pytest.mark.parametrize("kind", [JsonExporter, JsonLinesExporter])
+def test_half_a_surrogate_pair_is_escaped(kind):
+    assert json.loads(written(kind, {"a": "\ud800"}, {"encoding": "utf-8"})) == {"a": "\ud800"}
+
+
+@pytest.mark.parametrize("mode", ["r+b", "ab"])
+@pytest.mark.parametrize("items", [[], [{"a": 2}, {"a": 3}]])
+@pytest.mark.parametrize(
+    "earlier", ["[]", "[\n\n]", "\n", '[{"a": []}]', "\ufeff [1,\r\n[]\r\n]\r\n"]
+)
+def test_appending_gives_one_array(export, earlier, items, mode):
+    path = export(JsonExporter, items, earlier.encode(), mode, indent=0)
+    assert json.loads(path.read_bytes()) == json.loads(earlier.strip().encode() or "[]") + items

@@ -1,0 +1,62 @@
+"""Finds what would keep a feed from being written, before any request."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NoReturn
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.utils.conf import feed_complete_default_values_from_settings
+from scrapy.utils.misc import load_object
+from w3lib.url import file_uri_to_path
+
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.exporters.earlier import holds_output
+
+
+class FeedCheck:
+    """An extension only so that it runs for every spider, once the settings are final."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> NoReturn:
+        settings, problems = crawler.settings, list[Problem]()
+        exporters = settings.getwithbase("FEED_EXPORTERS")
+        for uri, given in settings.getdict("FEEDS").items():
+            feed = feed_complete_default_values_from_settings(given, settings, str(uri))
+            if path := exporters.get(feed["format"]):
+                problems += _problems(str(uri), feed, load_object(path))
+        if problems:
+            log_load_error(error := DefinitionError(*problems))
+            raise error
+        raise NotConfigured
+
+
+def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem]:
+    extra, module = getattr(exporter, "needs", None) or ("", "")
+    if extra and not find_spec(module):
+        message = f"the format {feed['format']} needs the package {module}"
+        yield Problem(Position("<settings>"), message, f"pip install 'scrapekit-suite[{extra}]'")
+    elif feed.get("mode") in (None, "append"):
+        path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
+        try:
+            if holds_output(path):
+                _check_earlier(path, feed, exporter)
+        except ValueError as error:
+            message = f"{path} cannot be added to: {error}"
+            yield Problem(Position("<settings>"), message, "replace it with -O, or name another")
+        except OSError:
+            pass  # The storage reports it.
+
+
+def _check_earlier(path: Path, feed: dict[str, Any], exporter: Any) -> None:
+    if not getattr(exporter, "can_append", True):
+        raise ValueError(f"{feed['format']} files are written whole")
+    if hasattr(exporter, "check_earlier"):
+        if feed.get("postprocessing"):
+            raise ValueError("post-processing hides what it holds")
+        made = exporter(BytesIO(), encoding=feed["encoding"], **feed["item_export_kwargs"])
+        with path.open("rb") as earlier:
+            made.check_earlier(earlier)

@@ -1,0 +1,61 @@
+"""The output of earlier runs, which a feed that appends finds in its file."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+
+@contextmanager
+def earlier_in(file: Any) -> Iterator[IO[bytes] | None]:
+    """None if there is none, or if the file is a stream. Leaves the file at its end."""
+    if _is_copy(file):
+        try:
+            yield file
+        finally:
+            file.seek(0, 2)
+    elif path := _appended_path(file):
+        with path.open("rb") as earlier:
+            yield earlier
+    else:
+        yield None
+
+
+@contextmanager
+def whole_content_of(file: Any) -> Iterator[IO[bytes]]:
+    """A file to write to. Only once that has gone well does it replace what `file` holds."""
+    if path := _appended_path(file):
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name[:50]}.") as folder:
+            draft = Path(folder, path.name)
+            with draft.open("wb") as content:
+                yield content
+            shutil.copymode(path, draft)
+            draft.replace(path)
+        return
+    with tempfile.TemporaryFile() as content:
+        yield content
+        if _is_copy(file):
+            file.seek(0)
+            file.truncate()
+        content.seek(0)
+        shutil.copyfileobj(content, file)
+
+
+def holds_output(path: Path) -> bool:
+    """Standard output stays a stream, even when the shell sends it to a file."""
+    is_stream = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return not is_stream and path.is_file() and path.stat().st_size > 0
+
+
+def _is_copy(file: Any) -> bool:
+    """The suite's storage hands over a copy, which may be changed freely."""
+    can = (getattr(file, name, bool)() for name in ("readable", "seekable"))
+    return all(can) and file.tell() > 0
+
+
+def _appended_path(file: Any) -> Path | None:
+    """Scrapy's storage hands over the real file, which cannot be read."""
+    is_real = getattr(file, "mode", None) == "ab" and isinstance(file.name, str | Path)
+    return Path(file.name).resolve() if is_real and holds_output(Path(file.name)) else None

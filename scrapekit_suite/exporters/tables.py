@@ -1,0 +1,127 @@
+"""Formats with columns. They are written at the end, when every column is known."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Mapping
+from typing import IO, Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy.exporters import BaseItemExporter
+
+from scrapekit_suite.exporters.earlier import earlier_in, whole_content_of
+from scrapekit_suite.sinks.cells import Declared, cells_of, declared_by
+from scrapekit_suite.sinks.csv import Csv
+from scrapekit_suite.sinks.spool import Spool
+
+
+class _TableExporter(BaseItemExporter):
+    # The extra that it needs, and the module that comes with it.
+    needs: tuple[str, str] | None = None
+
+    def __init__(self, file: Any, declared: Declared | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.file = file
+        self._declared = declared or {}
+        if chosen := self.fields_to_export:
+            pairs = chosen.items() if isinstance(chosen, Mapping) else ((at, at) for at in chosen)
+            self._declared = {heading: self._declared.get(name) for name, heading in pairs}
+        else:
+            self.fields_to_export = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, file: Any, **options: Any) -> Self:
+        definition = getattr(crawler.spider, "compiled", None)
+        return cls(file, declared=declared_by(getattr(definition, "shapes", ())), **options)
+
+    def start_exporting(self) -> None:
+        self._spool = Spool()
+        self._take_earlier()
+        self._spool.declare(self._declared)
+
+    def export_item(self, item: Any) -> None:
+        if self.fields_to_export or not isinstance(item, dict):
+            item = dict(self.get_serialized_fields(item, include_empty=True))
+        self._spool.add(cells_of(item, self._types))
+
+    def finish_exporting(self) -> None:
+        try:
+            with whole_content_of(self.file) as content:
+                self._write(content)
+        finally:
+            self._spool.close()
+
+    @property
+    def _types(self) -> Declared:
+        return self._declared
+
+    def _take_earlier(self) -> None:
+        pass
+
+    @abstractmethod
+    def _write(self, content: IO[bytes]) -> None: ...
+
+
+class CsvExporter(_TableExporter):
+    """Takes the options of Scrapy's own. Lists are JSON, so `join_multivalued` has no effect."""
+
+    def __init__(
+        self,
+        file: Any,
+        include_headers_line: bool = True,
+        join_multivalued: str = ",",
+        errors: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(file, dont_fail=True, **options)
+        # One character that the encoding lacks must not cost the whole file.
+        errors = errors or "backslashreplace"
+        self._csv = Csv(self.encoding or "utf-8", errors, include_headers_line, self._kwargs)
+
+    def check_earlier(self, earlier: IO[bytes]) -> None:
+        deque(self._csv.read(earlier), maxlen=0)
+
+    @property
+    def _types(self) -> Declared:
+        return {}
+
+    def _write(self, content: IO[bytes]) -> None:
+        with earlier_in(self.file) as earlier:
+            self._csv.write(self._spool, content, earlier)
+
+
+class ParquetExporter(_TableExporter):
+    needs = ("parquet", "pyarrow")
+
+    def check_earlier(self, earlier: IO[bytes]) -> None:
+        from scrapekit_suite.sinks.parquet import column_names
+
+        column_names(earlier)
+
+    def _take_earlier(self) -> None:
+        from scrapekit_suite.sinks.parquet import column_names, read_parquet
+
+        with earlier_in(self.file) as earlier:
+            if earlier:
+                self._spool.declare(column_names(earlier))
+                for cells in read_parquet(earlier):
+                    self._spool.add(cells)
+
+    def _write(self, content: IO[bytes]) -> None:
+        from scrapekit_suite.sinks.parquet import write_parquet
+
+        write_parquet(self._spool, content, self._declared)
+
+
+class XlsxExporter(_TableExporter):
+    needs = ("xlsx", "xlsxwriter")
+    can_append = False
+
+    def _take_earlier(self) -> None:
+        with earlier_in(self.file) as earlier:
+            if earlier:
+                raise ValueError("a workbook cannot be added to: write it with -O")
+
+    def _write(self, content: IO[bytes]) -> None:
+        from scrapekit_suite.sinks.xlsx import write_xlsx
+
+        write_xlsx(self._spool, content)

@@ -1,0 +1,60 @@
+"""How a pipeline fails a run, whether the spider is the suite's or written by hand."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
+
+from scrapekit_suite.core.collector import Collector
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.crawl.load_errors import log_load_error
+
+logger = logging.getLogger(__name__)
+
+FAULTS_STAT = "scrapekit/pipeline_faults"
+
+
+def collector_of(crawler: Crawler) -> Collector | None:
+    collector = getattr(crawler.spider, "collector", None)
+    return collector if isinstance(collector, Collector) else None
+
+
+def bad_setting(message: str, hint: str) -> DefinitionError:
+    return DefinitionError(Problem(Position("<settings>"), message, hint))
+
+
+@contextmanager
+def told_as_load_error() -> Iterator[None]:
+    try:
+        yield
+    except DefinitionError as error:
+        log_load_error(error)
+        raise
+
+
+class Faults:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        # Scrapy overwrites a verdict that is given any earlier.
+        crawler.signals.connect(self._give_verdict, signals.engine_stopped)
+
+    def fail(self, check: str, message: str) -> None:
+        logger.error("%s: %s", check, message)
+        self._crawler.stats.inc_value(FAULTS_STAT)
+        self._give_verdict()
+        if collector := collector_of(self._crawler):
+            collector.health.add_fault(check, message)
+
+    def stop_for(self, check: str, message: str) -> None:
+        if self._crawler.stats.get_value(FAULTS_STAT):
+            return
+        self.fail(check, message)
+        closing = self._crawler.engine.close_spider_async(reason=check, error=True)
+        deferred_from_coro(closing)
+
+    def _give_verdict(self) -> None:
+        if self._crawler.stats.get_value(FAULTS_STAT):
+            self._crawler.stats.set_value("finish_reason_error", True)

@@ -1,0 +1,142 @@
+"""Downloads the files that the fields of SCRAPEKIT_FILES point to, with Scrapy's own pipeline."""
+
+import logging
+import os
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.pipelines.files import FilesPipeline, FSFilesStore
+from scrapy.settings import BaseSettings
+from scrapy.utils.defer import ensure_awaitable
+from twisted.python.failure import Failure
+
+from scrapekit_suite.bridge import add_entries
+from scrapekit_suite.core.urls import web_url
+from scrapekit_suite.crawl.judge import described, reason_for
+from scrapekit_suite.options import Options
+from scrapekit_suite.pipelines.faults import Faults, bad_setting, collector_of, told_as_load_error
+from scrapekit_suite.pipelines.rows import fields_named
+
+logger = logging.getLogger(__name__)
+
+# The report counts files as the values of a field with this name.
+_LABEL = "file download"
+_URL_SHOWN = 200
+
+
+def prepare_for_files(settings: BaseSettings) -> None:
+    settings.set("MEDIA_ALLOW_REDIRECTS", True, "addon")
+    add_entries(settings, "MEDIA_STORAGES", dict.fromkeys(("", "file"), WholeFilesStore))
+
+
+class WholeFilesStore(FSFilesStore):
+    """Half a file, left by a kill or a full disk, would pass for up to date on the next run."""
+
+    def persist_file(self, path: Any, buf: BytesIO, *args: Any, **kwargs: Any) -> None:
+        draft = f"{path}.{os.getpid()}.part"
+        try:
+            super().persist_file(draft, buf, *args, **kwargs)
+            Path(self.basedir, draft).replace(Path(self.basedir, path))
+        finally:
+            Path(self.basedir, draft).unlink(missing_ok=True)
+
+
+class FieldFilesPipeline(FilesPipeline):
+    """Its requests are no visits, so they get none of a definition's headers."""
+
+    def __init__(self, store: Any, *, crawler: Crawler) -> None:
+        super().__init__(store, crawler=crawler)
+        self._fields = fields_named(crawler, "SCRAPEKIT_FILES")
+        self._faults = Faults(crawler)
+        self._collector = collector_of(crawler)
+        if self.files_result_field in self._fields:
+            message = f"the downloads would replace the field {self.files_result_field!r}"
+            raise bad_setting(message, "set FILES_RESULT_FIELD to another name")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        with told_as_load_error():
+            if not (store := Options(crawler.settings).read("FILES_STORE", os.fspath, "a folder")):
+                raise bad_setting("SCRAPEKIT_FILES needs FILES_STORE", "set that to a folder")
+            try:
+                return cls(store, crawler=crawler)
+            except (OSError, KeyError) as error:
+                message = f"FILES_STORE cannot be used: {described(error)}"
+                raise bad_setting(message, "set it to a folder") from None
+
+    def get_media_requests(self, item: Any, info: Any) -> list[Request]:
+        fields = ItemAdapter(item)
+        if fields.get(self.files_result_field):
+            name = self.files_result_field
+            raise ValueError(
+                f"the item has its own {name!r}: set FILES_RESULT_FIELD to another name"
+            )
+        requests = []
+        for link in dict.fromkeys(self._links(fields)):
+            try:
+                url = web_url(link)
+            except ValueError:
+                self._count("not a whole http(s) URL", link)
+            else:
+                meta = {} if self._may_have_cookies(url) else {"dont_merge_cookies": True}
+                requests.append(Request(url, NO_CALLBACK, meta=meta))
+        return requests
+
+    async def media_downloaded(
+        self, response: Response, request: Request, info: Any, *, item: Any = None
+    ) -> Any:
+        if response.status not in (200, 201) or not response.body:
+            is_empty = response.status in (200, 201)
+            return self._count("empty" if is_empty else f"HTTP {response.status}", request.url)
+        return await super().media_downloaded(response, request, info, item=item)
+
+    def media_failed(self, failure: Failure, request: Request, info: Any) -> Any:
+        self._count(reason_for(failure.value), request.url)
+
+    async def file_downloaded(self, *args: Any, **kwargs: Any) -> str:
+        try:
+            return await ensure_awaitable(super().file_downloaded(*args, **kwargs))
+        except Exception as error:
+            self._faults.stop_for("files", f"a file could not be saved: {described(error)}")
+            raise
+
+    def inc_stats(self, status: str) -> None:
+        super().inc_stats(status)
+        if self._collector:
+            self._collector.health.count_coverage((), {_LABEL: 1})
+
+    def item_completed(self, results: Any, item: Any, info: Any) -> Any:
+        if not any(name in ItemAdapter(item) for name in self._fields):
+            return item
+        # Without "status", which would make each item differ from the last run's.
+        stored: Any = [
+            (True, {name: file[name] for name in ("url", "path", "checksum")})
+            for is_done, file in results
+            if is_done and file
+        ]
+        return super().item_completed(stored, item, info)
+
+    def _links(self, fields: ItemAdapter) -> Iterator[str]:
+        for value in map(fields.get, self._fields):
+            for link in value if isinstance(value, list | tuple | set) else [value]:
+                if link not in (None, ""):
+                    yield str(link)
+
+    def _may_have_cookies(self, url: str) -> bool:
+        """A definition's Cookie header is in the jar too, which minds neither port nor scheme."""
+        spider: Any = self.crawler.spider
+        return not self._collector or bool(spider.session and not spider.frontier.refusal(url))
+
+    def _count(self, reason: str, url: str) -> None:
+        self.inc_stats("failed")
+        logger.warning("File not downloaded, %s: %s", reason, url[:_URL_SHOWN])
+        if self._collector:
+            shown = self._collector.mask(url)[:_URL_SHOWN]
+            self._collector.health.unreadable.add(_LABEL, f"{reason}: {shown!r}")

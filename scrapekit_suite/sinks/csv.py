@@ -1,0 +1,88 @@
+"""CSV with every column, which a spreadsheet can open without running anything."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import TextIOWrapper
+from typing import IO, Any
+
+from scrapekit_suite.sinks.cells import text_of
+from scrapekit_suite.sinks.spool import Spool
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_HARMLESS = re.compile(r"[+-](?:[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|\.[0-9]+)?")
+
+
+def csv_cell(cell: Any) -> str:
+    text = "" if cell is None else text_of(cell)
+    is_formula = isinstance(cell, str | bytes) and _FORMULA.match(text)
+    return "'" + text if is_formula and not _HARMLESS.fullmatch(text) else text
+
+
+@dataclass(frozen=True, slots=True)
+class Csv:
+    encoding: str
+    errors: str
+    has_header: bool
+    # What Python's `csv.writer` takes.
+    dialect: Mapping[str, Any]
+
+    def write(self, spool: Spool, file: IO[bytes], earlier: IO[bytes] | None) -> None:
+        """After the rows of `earlier`, whose columns stay where they are."""
+        encoding = self._encoding_of(earlier) if earlier else self.encoding
+        stream = TextIOWrapper(file, encoding, self.errors, newline="")
+        writer = csv.writer(stream, **self.dialect)
+        old_rows = self.read(earlier) if earlier else iter(())
+        old_header = next(old_rows, []) if self.has_header else []
+        # A header that another program wrote has no mark before a formula.
+        known = {csv_cell(name): name for name in spool.columns} | {at: at for at in spool.columns}
+        names = [known.pop(heading, None) for heading in old_header]
+        placed = set(names)
+        added = [name for name in spool.columns if name not in placed]
+        names += added
+        if self.has_header and names:
+            writer.writerow(old_header + [csv_cell(name) for name in added])
+        width = len(old_header)
+        for row in old_rows:
+            gap = [""] * (len(names) - len(row[:width])) if self.has_header else []
+            writer.writerow(row[:width] + gap + row[width:])
+        for cells in spool.rows():
+            writer.writerow(["" if name is None else csv_cell(cells.get(name)) for name in names])
+        stream.detach()
+
+    def read(self, file: IO[bytes]) -> Iterator[list[str]]:
+        """Raises ValueError."""
+        stream = TextIOWrapper(file, self._encoding_of(file), newline="")
+        try:
+            with _long_cells():
+                rows = filter(None, csv.reader(stream, **{**self.dialect, "strict": True}))
+                if first := next(rows, None):
+                    if self.has_header and len(first) == 1 and re.search("[,;\t]", first[0]):
+                        raise ValueError("its columns are separated by another character")
+                    yield first
+                yield from rows
+        except csv.Error as error:
+            raise ValueError(f"it is not valid CSV: {error}") from None
+        except UnicodeError:
+            raise ValueError(f"it is not in {self.encoding}") from None
+        finally:
+            stream.detach()
+
+    def _encoding_of(self, file: IO[bytes]) -> str:
+        """Spreadsheets save UTF-8 with a byte-order mark, and need it to read the file again."""
+        file.seek(0)
+        has_mark = file.read(3) == codecs.BOM_UTF8
+        file.seek(0)
+        return "utf-8-sig" if has_mark else self.encoding
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)

@@ -1,0 +1,144 @@
+import asyncio
+import json
+import sqlite3
+import threading
+import time
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from scrapekit_suite.core.model import KeyedItem, Shape
+from scrapekit_suite.pipelines.database import DatabasePipeline
+from scrapekit_suite.pipelines.rows import Rows
+from tests.postgres import PASSWORD, Postgres
+from tests.support import closed_port, links
+
+URL = "sqlite:///data/items.db"
+RULES = """
+    key: id
+    follow: a
+    pages:
+      - {match: /book, name: books, fields: {id: h1, seen: {css: time, type: date}}}
+      - {match: /a, fields: {id: h1, price: {css: p, type: number}}}
+      - {match: /b, fields: {id: h1, tags: {each: i}}}
+"""
+
+
+@pytest.fixture
+def query(tmp_path):
+    def run(statement):
+        with closing(sqlite3.connect(tmp_path / "data/items.db")) as database, database:
+            return database.execute(statement).fetchall()
+
+    return run
+
+
+def test_a_second_run_updates_each_rules_rows_even_as_another_class(serve, crawl, write, query):
+    write("classes.py", "class Item(dict): pass")
+    pages = {"/": links("/book", "/a", "/b"), "/b": "<h1>007</h1><i>x</i>"}
+    pages["/book"] = "<h1>007</h1><time>3 April 2026</time>"
+    site = serve(pages)
+    for price, more in (1, {}), (2.5, {"SCRAPEKIT_ITEM_CLASS": "classes.Item"}):
+        pages["/a"] = f"<h1>007</h1><p>{price}</p>"
+        done = crawl(site.url, RULES, SCRAPEKIT_DATABASE_URL=URL, **more)
+        assert done.status == 0, done.log
+    assert query("SELECT id, seen FROM books") == [("007", "2026-04-03")]
+    assert query("SELECT id, price, tags FROM items ORDER BY 2") == [
+        ("007", None, '["x"]'),
+        ("007", 2.5, None),
+    ]
+
+
+def test_a_hand_written_spider_is_upserted_and_fails_with_its_database(serve, own_spider, query):
+    books = [{"name": str(n % 2500), "price": n} for n in range(3000)]
+    site = serve({"/": json.dumps(books), "/one": '[{"name": "a"}]'})
+    settings = {"SCRAPEKIT_DATABASE_URL": URL, "SCRAPEKIT_KEY": "name"}
+    assert own_spider(site.url, SCRAPEKIT_DATABASE_TABLE="mine", **settings).status == 0
+    assert query("SELECT count(*), max(price) FROM mine") == [(2500, 2999)]
+    query("CREATE TABLE items (needed TEXT NOT NULL)")
+    done = own_spider(site.url + "/one", **settings)
+    assert (done.status, done.values()) == (1, ["a"])
+    assert "NOT NULL constraint failed" in done.log
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [({}, "refused"), ({"SCRAPEKIT_KEY": "nmae"}, "did you mean 'name'?")],
+)
+def test_a_bad_setting_stops_the_run_before_any_request(serve, crawl, settings, said):
+    site, url = serve({}), f"postgresql://me:{PASSWORD}@127.0.0.1:{closed_port()}/x"
+    done = crawl(site.url, SCRAPEKIT_DATABASE_URL=url, LOG_LEVEL="DEBUG", **settings)
+    assert done.status != 0
+    assert said in done.log
+    assert not site.asked
+    assert PASSWORD not in done.log
+    assert "Traceback" not in done.log
+
+
+def test_rows_are_written_as_the_crawl_goes_and_it_stops_when_the_server_does(serve, crawl):
+    def has_rows():
+        with psycopg.connect(server.url) as connection:
+            return connection.execute("SELECT to_regclass('items')").fetchone()[0]
+
+    def endless(request):
+        number = int(request.path.strip("/") or 0)
+        if number == 1:
+            deadline = time.monotonic() + 50
+            while not has_rows() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            seen.append(has_rows())
+            server.stop()
+        return f"<h1>{number}</h1>" + links(f"/{number + 1}")
+
+    seen = []
+    with Postgres() as server:
+        site = serve({"*": endless, "/robots.txt": ""})
+        done = crawl(site.url, SCRAPEKIT_DATABASE_URL=server.url)
+    assert (seen, done.status) == (["items"], 1)
+    assert "FAILED database" in done.log
+    assert PASSWORD not in done.log
+
+
+def test_a_slow_database_holds_the_crawl_back():
+    class Slow:
+        def write(self, rows):
+            may_write.wait(60)
+            written.extend(row.fields["n"] for row in rows)
+
+        def close(self):
+            pass
+
+    async def run():
+        pipeline = DatabasePipeline(Slow(), Rows(()), None)
+        await pipeline.open_spider()
+
+        async def feed():
+            for n in range(10_000):
+                taken.append(await pipeline.process_item({"n": n}))
+
+        feeding = asyncio.create_task(feed())
+        for _ in range(100):
+            await asyncio.sleep(0)
+        held_at = len(taken)
+        may_write.set()
+        await feeding
+        await pipeline.close_spider()
+        return held_at
+
+    may_write, taken, written = threading.Event(), [], []
+    with closing(asyncio.new_event_loop()) as loop:
+        assert loop.run_until_complete(run()) < 5000
+    assert written == list(range(10_000))
+
+
+def test_an_item_that_could_be_of_either_rule_gets_no_key():
+    rows = Rows(tuple(Shape(("id",), kind, kind, {"id": None}, False) for kind in "ab"))
+    assert rows.row({"id": 1}).identity() is None
+    assert rows.row(KeyedItem({"id": 1}, ("id",), "b", "b")).kind == "b"
+
+
+def test_a_row_does_not_change_with_its_item():
+    row = Rows(()).row(item := {"tags": ["a"]})
+    item["tags"].append("b")
+    assert row.fields == {"tags": '["a"]'}
