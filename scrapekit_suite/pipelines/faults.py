@@ -52,7 +52,7 @@ class Faults:
         if self._crawler.stats.get_value(FAULTS_STAT):
             return
         self.fail(check, message)
-        closing = self._crawler.engine.close_spider_async(reason=check, error=True)
+        closing = self._crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
         deferred_from_coro(closing)
 
     def _give_verdict(self) -> None:

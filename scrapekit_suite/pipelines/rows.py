@@ -1,6 +1,7 @@
 """Any item as a row: its fields, and what identifies it."""
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,8 @@ from scrapekit_suite.options import Options
 from scrapekit_suite.pipelines.faults import bad_setting
 from scrapekit_suite.sinks.cells import cells_of
 from scrapekit_suite.sinks.sql import Row
+
+logger = logging.getLogger(__name__)
 
 _UNKNOWN = Shape()
 _known: WeakKeyDictionary[Crawler, "Rows"] = WeakKeyDictionary()
@@ -58,6 +61,7 @@ def _as_names(value: Any) -> tuple[str, ...]:
 class Rows:
     def __init__(self, shapes: tuple[Shape, ...], key: tuple[str, ...] = ()) -> None:
         self._key = key
+        self._has_warned = False
         self._shapes = {shape.rule: shape for shape in shapes}
         self._declared = {name for shape in shapes for name in shape.columns}
         # Not the rule's own number, which changes whenever a rule is put before it.
@@ -84,6 +88,9 @@ class Rows:
         cells = cells_of(fields, shape.columns)
         if self._key and (row := Row(cells, self._key, told.kind, id)).has_key:
             return row
+        if self._key and not told.key and not self._has_warned:
+            self._has_warned = True
+            logger.warning("Items that lack SCRAPEKIT_KEY (%s) have no key", ", ".join(self._key))
         return Row(cells, told.key, told.kind, id, self._twins.get(told.rule, 0))
 
     def _shape_like(self, fields: Mapping[str, Any]) -> Shape:

@@ -1,7 +1,6 @@
 """An item's values as the few types that tables have."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
@@ -22,7 +21,6 @@ Declared = Mapping[str, type | None]
 
 # Up to here, every whole number is a float too.
 EXACT_IN_FLOAT = 2**53
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class JsonText(str):
@@ -110,9 +108,7 @@ def kind_of(cell: Any) -> Kind:
 def text_of(cell: Any) -> str:
     """Text that UTF-8 can hold: half of a surrogate pair is written as its escape."""
     if isinstance(cell, str):
-        if cell.isascii() or not _SURROGATE.search(cell):
-            return cell
-        return cell.encode(errors="backslashreplace").decode()
+        return cell if cell.isascii() else cell.encode(errors="backslashreplace").decode()
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, bytes):

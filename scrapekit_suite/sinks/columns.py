@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from sqlalchemy import types
@@ -70,6 +71,7 @@ def stand_in_for(wanted: str) -> str:
     return f"{start.decode(errors='ignore')}_{digest_of(wanted)[:8]}"
 
 
+@lru_cache(maxsize=4096)
 def spill_of(column: str) -> str:
     fits = len(column.encode()) + len(SPILL) <= _LONGEST_NAME
     return (column if fits else stand_in_for(column)) + SPILL
@@ -80,10 +82,14 @@ class Column(NamedTuple):
     is_sqlite: bool
     # Characters of text, or bits of an integer.
     size: int | None = None
+    # SQLite allows a column with no type, which keeps numbers and text as they come.
+    is_untyped: bool = False
 
     @classmethod
     def reflected(cls, sql_type: Any, is_sqlite: bool) -> Self:
         """A type that we do not know is given text, for the database to read."""
+        if is_sqlite and isinstance(sql_type, types.NullType):
+            return cls("text", is_sqlite, is_untyped=True)
         known = [kind for base, kind in _REFLECTED.items() if isinstance(sql_type, base)]
         kind: Kind = known[0] if known else "text"
         if kind == "integer" and not is_sqlite and not isinstance(sql_type, types.BigInteger):
@@ -104,6 +110,8 @@ class Column(NamedTuple):
     def stored(self, cell: Any) -> Any:
         """What to hand the driver, or `NO_FIT`."""
         own, kind = self.kind, kind_of(cell)
+        if self.is_untyped and kind in ("boolean", "integer", "float", "bytes"):
+            return cell
         if own == "text" or (own == "json" and self.is_sqlite):
             text = str(text_of(cell))
             text = text if self.is_sqlite else text.replace("\0", r"\u0000")

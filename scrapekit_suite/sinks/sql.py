@@ -58,6 +58,7 @@ class Database:
         declared: Mapping[str | None, Declared] | None = None,
     ) -> None:
         """`declared` has the columns of each kind."""
+        url = re.sub(r"(?<=^sqlite:///)~(?=/)", lambda _: str(Path.home()), url)
         is_checked = _check_sqlite(url)
         self._lock = threading.Lock()
         self._answers_due = 0

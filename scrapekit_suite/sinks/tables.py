@@ -91,8 +91,9 @@ class Table:
             for field, name in places.items():
                 twin = folded.setdefault(name.lower(), name)
                 if twin != name and name not in self._columns:
-                    is_free = not self._is_ours and twin not in taken
-                    places[field] = twin if is_free else stand_in_for(field)
+                    own = stand_in_for(field)
+                    is_free = not (self._is_ours or twin in taken or own in self._columns)
+                    places[field] = twin if is_free else own
                 taken.add(places[field])
             self._places[names] = places
         return self._places[names]

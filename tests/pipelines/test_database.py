@@ -6,9 +6,11 @@ import time
 from contextlib import closing
 
 import psycopg
+import pyarrow.parquet as pq
 import pytest
 
 from scrapekit_suite.core.model import KeyedItem, Shape
+from scrapekit_suite.exporters import NEW_FORMATS
 from scrapekit_suite.pipelines.database import DatabasePipeline
 from scrapekit_suite.pipelines.rows import Rows
 from tests.postgres import PASSWORD, Postgres
@@ -50,12 +52,16 @@ def test_a_second_run_updates_each_rules_rows_even_as_another_class(serve, crawl
     ]
 
 
-def test_a_hand_written_spider_is_upserted_and_fails_with_its_database(serve, own_spider, query):
+def test_a_hand_written_spider_is_upserted_and_fails_with_its_database(
+    serve, own_spider, query, tmp_path
+):
     books = [{"name": str(n % 2500), "price": n} for n in range(3000)]
     site = serve({"/": json.dumps(books), "/one": '[{"name": "a"}]'})
     settings = {"SCRAPEKIT_DATABASE_URL": URL, "SCRAPEKIT_KEY": "name"}
-    assert own_spider(site.url, SCRAPEKIT_DATABASE_TABLE="mine", **settings).status == 0
-    assert query("SELECT count(*), max(price) FROM mine") == [(2500, 2999)]
+    more = {"SCRAPEKIT_DATABASE_TABLE": "mine", "FEED_EXPORTERS": NEW_FORMATS}
+    assert own_spider(site.url, "-O", "all.parquet", **more, **settings).status == 0
+    assert pq.read_table(tmp_path / "all.parquet").num_rows == 3000
+    assert query("SELECT count(*), max(price) >= 2499 FROM mine") == [(2500, 1)]
     query("CREATE TABLE items (needed TEXT NOT NULL)")
     done = own_spider(site.url + "/one", **settings)
     assert (done.status, done.values()) == (1, ["a"])

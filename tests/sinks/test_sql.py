@@ -195,6 +195,15 @@ def test_a_users_table_is_upserted_on_its_own_columns(store, constraint):
     ]
 
 
+def test_a_users_column_with_no_type_keeps_numbers_and_text_apart(tmp_path):
+    store = Store(f"sqlite:///{tmp_path}/mine.db")
+    store.new_table()
+    store.sql("CREATE TABLE TABLE_ AS SELECT 1 AS n, 'old' AS a")
+    with closing(store.database):
+        store.write({"n": 1, "a": "007"}, key=("n",))
+    assert store.rows() == [{"n": 1, "a": "007"}]
+
+
 def test_a_failed_write_leaves_nothing_and_the_next_one_works(store):
     store.sql("CREATE TABLE TABLE_ (n INTEGER NOT NULL)")
     with pytest.raises(DatabaseError, match=r"(?i)null"):
