@@ -14,7 +14,7 @@ from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.visit import Visit
 
 # Retries and redirects copy meta, and a disk queue can store a plain dict.
-_VISIT_KEY = "scrapekit_visit"
+VISIT = "scrapekit_visit"
 # Meta of a request to render: True, or a mapping with `wait` (CSS) and `timeout` (seconds).
 RENDER = "scrapekit_render"
 # Meta of a request that stands for a navigation in the browser. Such a request is never queued.
@@ -25,7 +25,7 @@ PASSAGE_HANDLER = "scrapekit-browser"
 def request_for(
     visit: Visit, errback: Callable[..., Any] | None = None, render: Rendering | None = None
 ) -> Request:
-    meta: dict[str, Any] = {_VISIT_KEY: visit._asdict()}
+    meta: dict[str, Any] = {VISIT: visit._asdict()}
     if render is not None:
         meta[RENDER] = dict(render) or True
     return Request(
@@ -58,17 +58,17 @@ def jar_cookies(cookies: Mapping[str, str]) -> list[VerboseCookie]:
 
 
 def is_visit(request: Request) -> bool:
-    return _VISIT_KEY in request.meta
+    return VISIT in request.meta
 
 
 def visit_of(request: Request) -> Visit:
     """The visit as it was made, before redirects. A user's own request is like a start URL."""
-    fields = request.meta.get(_VISIT_KEY)
+    fields = request.meta.get(VISIT)
     return Visit(**fields) if fields else Visit(request.url)
 
 
 def key_of(request: Request) -> str:
-    lane = request.meta.get(_VISIT_KEY, {}).get("lane", "")
+    lane = request.meta.get(VISIT, {}).get("lane", "")
     return request_key(request.url, request.method, request.body.decode(errors="replace"), lane)
 
 

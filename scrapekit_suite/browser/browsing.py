@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.browser.policy import Policy
@@ -18,6 +18,9 @@ from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.crawl.load_errors import stop_for
 from scrapekit_suite.crawl.session import Session
 from scrapekit_suite.options import Options
+
+if TYPE_CHECKING:
+    from scrapekit_suite.jobs.job import Job
 
 
 class Browsing:
@@ -42,20 +45,33 @@ class Browsing:
         blocked = tuple(url for flow in definition.flows for url in flow.blocked_urls)
         is_login = session.is_login if session else None
         self._policy = Policy(scope, collector.health, blocked, self._settings.render, is_login)
+        crawler.signals.connect(self._start, signals.engine_started)
 
-    async def start(self) -> AsyncIterator[Any]:
-        """Start the browser, without waiting for it. If there is a flow, run it for its items."""
+    def _start(self) -> None:
+        """Start the browser, without waiting for it."""
         from scrapekit_suite.browser.crawler import browser_of
 
         browser = browser_of(self._crawler, self._policy)
         if self._definition.reads_in_browser:  # else it may never be needed
             browser.chromium.start()
-        if not self._definition.flow:
-            return
+
+    async def run_flow(self, job: "Job | None") -> AsyncIterator[Any]:
+        """Gives the flow's items, unless a job takes them."""
         from scrapekit_suite.browser.run import FlowRun
 
-        health, fail = self._collector.health, self._judge.page_failed
-        run = FlowRun(self._definition.flow, self._settings, health, fail)
+        assert self._definition.flow
+        given = (
+            self._definition.flow,
+            self._settings,
+            self._collector.health,
+            self._judge.page_failed,
+        )
+        if job:
+            from scrapekit_suite.browser.job_run import JobRun
+
+            run: FlowRun = JobRun(*given, self._crawler, job, self._collect)
+        else:
+            run = FlowRun(*given)
         try:
             async for found in run.items(self._crawler, self._definition):
                 for item in self._collect(found):

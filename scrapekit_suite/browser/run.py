@@ -33,6 +33,9 @@ from scrapekit_suite.core.visit import Visit
 
 logger = logging.getLogger(__name__)
 
+# The kind of fact that a flow remembers.
+MEMORY = "flow"
+
 
 class FlowRun:
     """See `core.flow.Run`. The queue is in memory, like the state of the flow that it serves."""
@@ -81,6 +84,9 @@ class FlowRun:
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         self._on_failure(reason, url, detail)
 
+    def remember(self, *fact: Any) -> None:
+        self._health.tell(MEMORY, *fact)
+
     def stop(self) -> None:
         if self._work:
             self._work.cancel()
@@ -109,12 +115,20 @@ class FlowRun:
         first = next(definition.starts(), None)
         self._pool = browser.pool(await _proxy_for(crawler, first.url) if first else None)
         try:
-            await self._work_on(asyncio.create_task(self._start_and_visit(definition)))
-            await self._guarded(self._flow.finish(), definition.name)
+            await self._run(definition)
         finally:
             if self._main:
                 # Its page may go on navigating, which would keep the crawl open.
                 self._main.progress.live.kill()
+
+    async def _run(self, definition: Definition) -> None:
+        await self._work_on(asyncio.create_task(self._start_and_visit(definition)))
+        await self._guarded(self._flow.finish(), definition.name)
+
+    async def _keep_session(self) -> None:
+        if self._main:
+            with suppress(FlowError):  # this backs up what a login left in localStorage
+                await self._main.session_storage()
 
     async def _work_on(self, work: asyncio.Task[None]) -> None:
         """Until it ends, or `stop` ends it."""
@@ -128,9 +142,8 @@ class FlowRun:
 
     async def _start_and_visit(self, definition: Definition) -> None:
         await self._guarded(self._flow.start(definition.starts()), definition.name)
-        if self._main and self._visits:
-            with suppress(FlowError):  # this backs up what a login left in localStorage
-                await self._main.session_storage()
+        if self._visits:
+            await self._keep_session()
         running: set[asyncio.Task[None]] = set()
         try:
             while self._visits or running:

@@ -22,7 +22,7 @@ not defined them, `$`, `$$` and `$x` mean what they do in a console, and are not
 
 import os
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -204,6 +204,9 @@ class Run(Protocol):
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         """Log and count work that was given up. Only `detail` may be about this one page."""
 
+    def remember(self, *fact: Any) -> None:
+        """Note a change of state as JSON values. A job stores it with the work that made it."""
+
     def stop(self) -> None:
         """Drop the queue, cancel `start` or the running visits, and go on to `finish`.
 
@@ -220,6 +223,9 @@ class Flow(Protocol):
 
     async def visit(self, visit: Visit) -> None:
         """Runs for each queued visit, first in first out, at most `settings.tabs` at once."""
+
+    def restore(self, facts: Iterable[Sequence[Any]]) -> None:
+        """For a job that goes on: forget all, but for what its finished work had remembered."""
 
     async def finish(self) -> None:
         """Runs last, also after failures and `Run.stop`, but not if the crawl is interrupted."""

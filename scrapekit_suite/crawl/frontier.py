@@ -11,7 +11,7 @@ from scrapekit_suite.core.urls import host_of
 from scrapekit_suite.core.visit import Visit
 
 # Set once a request has had its answer, so a copy that comes back was asked for on purpose.
-_ANSWERED = "scrapekit_answered"
+ANSWERED = "scrapekit_answered"
 ALREADY_READ = "redirected to a page that was already read"
 
 
@@ -25,6 +25,7 @@ class Frontier:
         self._settings = crawler.settings
         self._scheduled = Seen()
         self._answered = Seen()
+        self.memories = self._scheduled, self._answered
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
     def is_new(self, visit: Visit) -> bool:
@@ -48,12 +49,16 @@ class Frontier:
         if not _is_exempt(request) and self._answered.has(key_of(request), depth):
             raise IgnoreRequest(ALREADY_READ)
 
+    def page_of(self, request: Request) -> str:
+        """The key of the page that answered, or nothing if a second reading of it counts too."""
+        return "" if _is_exempt(request) or not self._merges else key_of(request)
+
     def answer(self, request: Request, depth: int) -> int | None:
         """Note that a page has had its answer. Return its depth when it last had one."""
-        if _is_exempt(request) or not self._merges:
+        if not (page := self.page_of(request)):
             return None
-        request.meta[_ANSWERED] = True
-        return self._answered.add(key_of(request), depth)
+        request.meta[ANSWERED] = True
+        return self._answered.add(page, depth)
 
     def _on_scheduled(self, request: Request) -> None:
         """Only now is a page marked, since a middleware may drop a link on its way here."""
@@ -69,4 +74,4 @@ class Frontier:
 
 
 def _is_exempt(request: Request) -> bool:
-    return request.dont_filter or _ANSWERED in request.meta
+    return request.dont_filter or ANSWERED in request.meta

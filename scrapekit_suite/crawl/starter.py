@@ -1,6 +1,6 @@
 """Start URLs, those in sitemaps too, handed to Scrapy no faster than it fetches them."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -16,7 +16,15 @@ MAX_SITEMAP_NESTING = 20
 
 
 class Starter:
-    def __init__(self, crawler: Crawler, frontier: Frontier, judge: Judge) -> None:
+    def __init__(
+        self,
+        crawler: Crawler,
+        frontier: Frontier,
+        judge: Judge,
+        room: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`room` waits until more start URLs are wanted."""
+        self._room = room or self._room_in_engine
         self._crawler = crawler
         self._frontier = frontier
         self._judge = judge
@@ -24,9 +32,7 @@ class Starter:
 
     async def pages(self, visits: Iterator[Visit], nesting: int = 0) -> AsyncIterator[Visit]:
         for visit in visits:
-            # Scrapy would otherwise queue a million start URLs before it reads one answer.
-            if self._crawler.engine.needs_backout():
-                await self._crawler.signals.wait_for(signals.scheduler_empty)
+            await self._room()
             if visit.step != SITEMAP_STEP:
                 yield visit
             elif reason := self._frontier.refusal(visit.url):
@@ -38,6 +44,11 @@ class Starter:
                         yield page
                 except ExtractionError as error:
                     self._judge.sitemap_failed(error.reason, visit.url)
+
+    async def _room_in_engine(self) -> None:
+        # Scrapy would otherwise queue a million start URLs before it reads one answer.
+        if self._crawler.engine.needs_backout():
+            await self._crawler.signals.wait_for(signals.scheduler_empty)
 
     async def _entries(self, sitemap: Visit, nesting: int) -> Iterator[Visit]:
         from scrapekit_suite.core.sitemaps import sitemap_entries

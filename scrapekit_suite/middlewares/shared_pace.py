@@ -26,12 +26,14 @@ _LONGEST_SLEEP = 0.5
 
 
 class SharedPace:
-    """After the HTTP cache (900), whose answers cost the host nothing."""
+    # After the HTTP cache (900), whose answers cost the host nothing.
+    PRIORITY = 940
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._job = job_of(crawler)
-        assert isinstance(store := self._job.ledger.store, SharedStore)
+        store = self._job.ledger.store
+        assert isinstance(store, SharedStore)
         self._server = store.server
         self._life = math.ceil(store.lease_seconds * 1000)
         # For each request that has a place: the host's key in Redis, and its token there.

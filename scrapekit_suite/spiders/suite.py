@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Request, Spider, signals
@@ -21,7 +21,7 @@ from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
-from scrapekit_suite.core.source import File
+from scrapekit_suite.core.source import File, texts_read
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.frontier import Frontier
@@ -32,6 +32,11 @@ from scrapekit_suite.crawl.secrecy import keep_secret
 from scrapekit_suite.crawl.session import Session
 from scrapekit_suite.crawl.starter import Starter
 from scrapekit_suite.options import Options
+
+if TYPE_CHECKING:
+    from scrapekit_suite.jobs.job import Job
+
+_JOB_SETTINGS = ("JOBDIR", "SCRAPEKIT_REDIS_URL", "SCRAPEKIT_RUN")
 
 
 class SuiteSpider(Spider):
@@ -44,6 +49,7 @@ class SuiteSpider(Spider):
     compiled: Definition
     health: Health
     judge: Judge
+    job: "Job | None" = None
     browsing: Browsing | None
 
     @classmethod
@@ -58,7 +64,7 @@ class SuiteSpider(Spider):
         try:
             spider._prepare(Options(crawler.settings), args)
         except DefinitionError as error:
-            log_load_error(error)
+            log_load_error(error, Options(crawler.settings))
             raise
         return spider
 
@@ -67,7 +73,8 @@ class SuiteSpider(Spider):
         if not name:
             hint = "pass -a definition=FILE"
             raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
-        self.compiled = compiled = options.load(name, args, self.language)
+        with texts_read() as texts:
+            self.compiled = compiled = options.load(name, args, self.language)
         if not isinstance(compiled.start, Starts):
             hint = "give one: -a url=https://example.com/"
             no_start = Problem(Position(compiled.name), "there is no URL to start at", hint)
@@ -93,16 +100,21 @@ class SuiteSpider(Spider):
             self.browsing = Browsing(
                 self.crawler, compiled, scope, self.collector, self.judge, self.session
             )
+        if any(map(self.settings.get, _JOB_SETTINGS)):
+            from scrapekit_suite.jobs.setup import make_job
+
+            parts = self.collector, self.frontier, self.judge
+            self.job = make_job(self.crawler, compiled, texts, args, parts)
 
     async def start(self) -> AsyncIterator[Any]:
-        if self.browsing:
-            async for item in self.browsing.start():
+        if self.browsing and self.compiled.flow:
+            async for item in self.browsing.run_flow(self.job):
                 yield item
-            if self.compiled.flow:
-                return
+            return
         if self.session:
             await self.session.log_in()
-        starter = Starter(self.crawler, self.frontier, self.judge)
+        room = self.job.queue.room_for_starts if self.job else None
+        starter = Starter(self.crawler, self.frontier, self.judge, room)
         async for visit in starter.pages(self._starts.visits()):
             for output in self._requests([visit]):
                 yield output
@@ -110,6 +122,8 @@ class SuiteSpider(Spider):
     async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
+        if self.job:
+            self.job.claim(self.frontier.page_of(response.request))
         depth_before = self.frontier.answer(response.request, visit.depth)
         if depth_before is not None and depth_before <= visit.depth:
             self.judge.count_repeat(response.request)

@@ -1,9 +1,9 @@
 """The main flow: startup, targets, rules and shutdown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapekit_suite.core.flow import RetryableError, Run, Tab
 from scrapekit_suite.core.visit import Visit
@@ -61,6 +61,13 @@ class SkraprFlow:
         if outcome is Outcome.AGAIN:
             self._run.queue(visit._replace(depth=unit.failures))
 
+    def restore(self, facts: Iterable[Sequence[Any]]) -> None:
+        self._state = State(self._program, self._run)
+        for fact in facts:
+            self._state.apply(fact)
+        if self._state.is_full:
+            self._run.stop()
+
     async def finish(self) -> None:
         self._state.is_shutting_down = True
         if steps := self._program.shutdown:
@@ -79,7 +86,7 @@ class SkraprFlow:
         is_lost = False
         while arrivals:
             url, rules = arrivals[-1]
-            claimed = next((each for each in rules if self._state.claim(each[1], url)), None)
+            claimed = next((each for each in rules if self._state.claim(*each, url)), None)
             if not claimed:
                 arrivals.pop()
                 continue

@@ -34,7 +34,7 @@ async def run_steps(context: Context, steps: Iterable[Step], *, in_rule: bool = 
         batch = _take_batch(jobs)
         here = page_of(context.tab.url)
         async with _collecting(context, batch, here):
-            batch = [job for job in batch if (job.step, here) not in context.state.collected]
+            batch = [job for job in batch if not context.state.has_collected(job.step, here)]
             done = await _run_batch(context, batch, here) if batch else 0
         jobs.extendleft(reversed(batch[done:]))
 
@@ -71,7 +71,7 @@ async def _run_batch(context: Context, batch: list[_Job], here: str) -> int:
         else:
             await task.run(context)
         if once:
-            context.state.collected.add((step, here))
+            context.state.note_collected(step, here)
     if fault:
         context.step = batch[len(answers)].step
         raise fault

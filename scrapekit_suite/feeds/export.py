@@ -1,0 +1,40 @@
+"""Items written in a feed format, outside a crawl."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
+
+from scrapekit_suite.exporters import offer_formats, replace_formats
+
+
+def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> int:
+    """Return how many there were. Raises ValueError for a format that cannot be written."""
+    settings = Settings()
+    offer_formats(settings)
+    replace_formats(settings)
+    formats = settings.getwithbase("FEED_EXPORTERS")
+    if name not in formats:
+        raise ValueError(f"{name!r} is no format: choose from {', '.join(sorted(formats))}")
+    exporter = load_object(formats[name])(file, encoding="utf-8")
+    exporter.start_exporting()
+    count = 0
+    for item in items:
+        exporter.export_item(item)
+        count += 1
+    exporter.finish_exporting()
+    return count
+
+
+def export_file(items: Iterable[Any], target: Path) -> int:
+    """The file is replaced only by a whole one."""
+    draft = target.with_name(f"{target.name}.partial")
+    try:
+        with draft.open("w+b") as file:
+            count = export_items(items, file, target.suffix[1:].lower())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return count

@@ -1,0 +1,96 @@
+"""A job's feeds, written from its store when the process ends, so that each item is there once."""
+
+import json
+import socket
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from scrapy import Spider
+from scrapy.extensions.feedexport import FeedSlot, ItemFilter
+
+from scrapekit_suite.feeds.exporter import Feeds
+from scrapekit_suite.feeds.files import LocalFile
+from scrapekit_suite.jobs.codec import digest
+from scrapekit_suite.jobs.job import Job
+from scrapekit_suite.jobs.scheduler import job_of
+from scrapekit_suite.jobs.store import StoreError
+from scrapekit_suite.jobs.work import Entry, class_name
+from scrapekit_suite.options import Options
+
+
+class JobFeeds(Feeds):
+    _entry: Entry | None = None
+
+    async def item_scraped(self, item: Any, spider: Spider) -> None:
+        """Not yet: its page may never be committed."""
+
+    async def close_spider(self, spider: Spider) -> None:
+        job = job_of(self.crawler)
+        # One that was interrupted ends at once. Its items are safe, and are not all there yet.
+        is_due = job.is_over or not job.health.other_faults
+        if is_due and not job.is_broken:
+            try:
+                await self._write_all(job, spider)
+            except StoreError as error:
+                job.fail(error)
+                job.health.add_fault("feed", "the items could not all be read")
+        if job.is_broken or not is_due:
+            self.slots = [slot for slot in self.slots if slot.itemcount]
+        await super().close_spider(spider)
+
+    async def _write_all(self, job: Job, spider: Spider) -> None:
+        for slot in self.slots:
+            if (
+                isinstance(slot.storage, LocalFile)
+                and slot.storage.appends
+                and not slot.storage.is_special
+            ):
+                await self._add_only_news(job, slot, slot.storage)
+        filters = self.filters.values()
+        classes = [kind for at in filters for kind in getattr(at, "item_classes", ())]
+        classes += filter(None, [Options(self.settings).item_class])
+        by_name = {class_name(kind): kind for kind in classes if class_name(kind)}
+        async for self._entry in job.entries():
+            for _, item in self._entry.items(by_name):
+                try:
+                    await super().item_scraped(item, spider)
+                except Exception:
+                    return  # it has failed the run, and the store still has the items
+            if "feed" in dict(job.health.other_faults):
+                return
+
+    async def _add_only_news(self, job: Job, slot: FeedSlot, storage: LocalFile) -> None:
+        """The store notes how far the log is in the file, and the draft that would take it further.
+
+        If that draft is still there, the process was killed before it could be moved.
+        """
+        store = job.ledger.store
+        name = f"added:{digest(f'{socket.gethostname()} {Path(slot.uri_template).absolute()}')}"
+        noted = await job.line.call(store.note, name)
+        before, after, draft = json.loads(noted) if noted else (0, 0, "")
+        known = before if draft and Path(draft).exists() else after
+        await job.line.call(store.set_note, name, json.dumps([known, known, ""]))
+
+        def note(draft: Path) -> None:
+            reached = max(known, self._entry.position if self._entry else 0)
+            store.set_note(name, json.dumps([known, reached, str(draft)]))
+
+        storage.before_move = note
+        slot.filter = self.filters[slot.uri_template] = _Both(
+            slot.filter, partial(self._is_new, known)
+        )
+
+    def _is_new(self, known: int) -> bool:
+        assert self._entry
+        # A page with a fault is done again by the next run, which adds its items then.
+        return self._entry.position > known and not self._entry.has_fault
+
+
+class _Both(ItemFilter):
+    def __init__(self, own: ItemFilter, is_due: Any) -> None:
+        self._own, self._is_due = own, is_due
+        self.item_classes = getattr(own, "item_classes", ())
+
+    def accepts(self, item: Any) -> bool:
+        return bool(self._is_due() and self._own.accepts(item))

@@ -1,0 +1,1 @@
+"""Crawls that outlive their process: in a job folder, or shared through Redis."""

@@ -1,0 +1,140 @@
+"""A job in a folder: one SQLite file, used by one process at a time."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from scrapekit_suite.jobs.store import Commit, Lease, Logged, StoreError, Task
+
+FILE_NAME = "job.sqlite"
+
+_TABLES = (
+    "TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "TABLE queue (id INTEGER PRIMARY KEY, priority INTEGER NOT NULL, data BLOB NOT NULL)",
+    "INDEX next ON queue (priority DESC, id)",
+    "TABLE seen (key TEXT PRIMARY KEY, depth INTEGER NOT NULL) WITHOUT ROWID",
+    "TABLE claims (name TEXT PRIMARY KEY) WITHOUT ROWID",
+    "TABLE log (position INTEGER PRIMARY KEY AUTOINCREMENT, lost TEXT, data BLOB NOT NULL)",
+)
+_SEE = """INSERT INTO seen VALUES (?, ?)
+    ON CONFLICT DO UPDATE SET depth = excluded.depth WHERE excluded.depth < depth"""
+_QUEUE = "INSERT INTO queue (priority, data) VALUES (?, ?)"
+
+
+class FolderStore:
+    """Leases are held in memory, so those of a killed process are simply queued tasks again."""
+
+    is_shared = False
+
+    def __init__(self, folder: Path) -> None:
+        self.place = f"the job in {folder}"
+        self._folder = folder
+        self._leased: set[int] = set()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(folder / FILE_NAME, 1, check_same_thread=False)
+            # The lock is kept until the process ends, however it ends.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._db.execute("PRAGMA journal_mode = WAL")
+            # A power cut may then undo the last pages, but never part of one.
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute("BEGIN EXCLUSIVE").connection.commit()
+        except (OSError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise StoreError("another process is running this job") from None
+            raise StoreError(str(error)) from None
+
+    def begin(self, header: str, first: Task) -> str:
+        with self._transaction() as db:
+            if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                db.execute("BEGIN")
+                for table in _TABLES:
+                    db.execute(f"CREATE {table}")
+                db.execute("INSERT INTO notes VALUES ('header', ?)", [header])
+                db.execute(_QUEUE, first[2:])
+        return self.note("header") or ""
+
+    def lease(self, count: int, takes_suspect: bool) -> list[Lease]:
+        query = "SELECT id, data FROM queue ORDER BY priority DESC, id LIMIT ?"
+        with self._transaction() as db:
+            rows = db.execute(query, [count + len(self._leased)]).fetchall()
+        free = [row for row in rows if row[0] not in self._leased][:count]
+        self._leased.update(number for number, _ in free)
+        return [Lease(str(number), data) for number, data in free]
+
+    def renew(self, receipts: Sequence[str]) -> None:
+        """They do not run out."""
+
+    def release(self, receipts: Sequence[str]) -> None:
+        self._leased.difference_update(map(int, receipts))
+
+    def commit(self, commits: Sequence[Commit]) -> bool:
+        with self._transaction() as db:
+            for receipt, tasks, data, claims in commits:
+                if receipt:
+                    db.execute("DELETE FROM queue WHERE id = ?", [receipt])
+                for task in tasks:
+                    if db.execute(_SEE, task[:2]).rowcount:
+                        db.execute(_QUEUE, task[2:])
+                if data:
+                    lost = self._claim(claims)
+                    row = json.dumps(lost) if lost else None, data
+                    db.execute("INSERT INTO log (lost, data) VALUES (?, ?)", row)
+        self.release([commit.receipt for commit in commits if commit.receipt])
+        return True
+
+    def _claim(self, claims: Sequence[str]) -> list[int]:
+        lost = []
+        for index, name in enumerate(claims):
+            if (
+                name
+                and not self._db.execute("INSERT OR IGNORE INTO claims VALUES (?)", [name]).rowcount
+            ):
+                lost.append(index)
+                if not index:
+                    break
+        return lost
+
+    def unsettled(self) -> int:
+        with self._transaction() as db:
+            return int(db.execute("SELECT count(*) FROM queue").fetchone()[0])
+
+    def log(self, after: int, count: int) -> list[Logged]:
+        query = "SELECT * FROM log WHERE position > ? ORDER BY position LIMIT ?"
+        with self._transaction() as db:
+            rows = db.execute(query, [after, count]).fetchall()
+        return [Logged(at, json.loads(lost) if lost else (), data) for at, lost, data in rows]
+
+    def reopen(self, position: int, task: Task, claims: Sequence[str]) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM log WHERE position = ?", [position])
+            db.executemany("DELETE FROM claims WHERE name = ?", zip(claims))
+            db.execute(_QUEUE, task[2:])
+
+    def note(self, name: str) -> str | None:
+        with self._transaction() as db:
+            row = db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        return str(row[0]) if row else None
+
+    def set_note(self, name: str, value: str) -> None:
+        with self._transaction() as db:
+            db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, value])
+
+    def remove(self) -> None:
+        self.close()
+        (self._folder / FILE_NAME).unlink()
+        with suppress(OSError):  # the user keeps other things there
+            self._folder.rmdir()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._db:
+                yield self._db
+        except sqlite3.Error as error:
+            raise StoreError(str(error)) from None

@@ -1,0 +1,63 @@
+"""A stored job as seen from outside, without its definition."""
+
+import os
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapekit_suite.core.errors import printable
+from scrapekit_suite.core.health import Expect, Health, counted
+from scrapekit_suite.core.report import report_lines, report_of
+from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.jobs.folder import FILE_NAME, FolderStore
+from scrapekit_suite.jobs.ledger import Header, Ledger
+from scrapekit_suite.jobs.store import Store, StoreError
+
+if TYPE_CHECKING:
+    from scrapekit_suite.jobs.shared import Server
+
+
+def server_at(url: str) -> "Server":
+    if not find_spec("redis"):
+        raise StoreError("it needs the `redis` extra: pip install '.[redis]' in the checkout")
+    from scrapekit_suite.jobs.shared import Server
+
+    return Server(url)
+
+
+def stored_run(name: str, redis_url: str | None) -> Ledger:
+    """A job folder, or else a run in Redis."""
+    store: Store
+    if (Path(name) / FILE_NAME).is_file():
+        store = FolderStore(Path(name))
+    elif redis_url:
+        store = server_at(redis_url).run(name)
+    else:
+        raise StoreError(f"{name} is not a job folder, and no Redis is named with --redis")
+    if not (text := store.note("header")):
+        raise StoreError(f"there is no run {name}")
+    header = Header.read(text)
+    return Ledger(store, header, Secrets({at: os.environ.get(at, "") for at in header.secrets}))
+
+
+def state_of(ledger: Ledger) -> str:
+    left = ledger.store.unsettled()
+    return f"unfinished, with {counted(left, 'task')} queued or under way" if left else "finished"
+
+
+def summary_of(ledger: Ledger) -> list[str]:
+    header = ledger.header
+    health = Health(Expect(*header.expect))
+    state = state_of(ledger)
+    for entry in ledger.entries():
+        entry.count_into(health, header.declares_fields)
+    title = printable(f"{header.definition}, begun {header.began}: {state}")
+    return [title, *report_lines(report_of(health, ledger.secrets))]
+
+
+def failed_urls(ledger: Ledger) -> Iterator[str]:
+    for entry in ledger.entries():
+        urls = [fact[2] for fact in entry.facts if fact[0] == "failed" and fact[2]]
+        if entry.redo:
+            yield from (printable(ledger.secrets.mask(url)) for url in urls or [entry.url] if url)

@@ -1,0 +1,51 @@
+"""Calls to a store from the event loop."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, TypeVarTuple
+
+from scrapekit_suite.jobs.store import Store, StoreAwayError
+
+logger = logging.getLogger("scrapekit.job")
+
+_T = TypeVar("_T")
+_Args = TypeVarTuple("_Args")
+_RETRY_SECONDS = 0.25
+
+
+class Line:
+    """A shared store is called from a thread, and is waited for when it is away."""
+
+    def __init__(self, store: Store, patience: float) -> None:
+        self._store = store
+        self._thread = ThreadPoolExecutor(1, "job") if store.is_shared else None
+        self.patience = patience
+        # A store that has been away may have lost its last commits.
+        self.outages = 0
+        self._away_since: float | None = None
+
+    async def call(self, function: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        if not self._thread:
+            return function(*args)
+        while True:
+            try:
+                result = await asyncio.wrap_future(self._thread.submit(function, *args))
+            except StoreAwayError as error:
+                self.outages += 1
+                if self._away_since is None:
+                    self._away_since = time.monotonic()
+                    logger.error("Waiting for %s: %s", self._store.place, error)
+                if time.monotonic() - self._away_since >= self.patience:
+                    raise
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                self._away_since = None
+                return result
+
+    def close(self) -> None:
+        if self._thread:
+            self._thread.shutdown()
+        self._store.close()

@@ -1,0 +1,65 @@
+"""A request as JSON values, with only what differs from a plain one."""
+
+from typing import Any
+
+from scrapy import Request, Spider
+
+from scrapekit_suite.bridge import VISIT
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.crawl.frontier import ANSWERED
+
+# Meta that ties a request, and its retries and redirects, to its task.
+LEASE = "scrapekit_lease"
+
+_PLAIN: dict[str, Any] = {"method": "GET", "priority": 0, "dont_filter": False, "encoding": "utf-8"}
+_EMPTY = ("cookies", "flags", "cb_kwargs")
+_NOT_KEPT = (LEASE, "skip_dupefilter_once", ANSWERED)
+_USUAL_ERRBACK = "on_failure"
+
+
+def stored(request: Request, spider: Spider) -> dict[str, Any]:
+    """Raises ValueError for one that another process could not make again."""
+    fields: dict[str, Any] = {"url": request.url}
+    fields |= {
+        name: at for name, usual in _PLAIN.items() if (at := getattr(request, name)) != usual
+    }
+    fields |= {name: value for name in _EMPTY if (value := getattr(request, name))}
+    if request.body:
+        fields["body"] = request.body.decode(errors="surrogateescape")
+    if request.headers:
+        fields["headers"] = {
+            name.decode(): [value.decode(errors="surrogateescape") for value in values]
+            for name, values in dict.items(request.headers)
+        }
+    for role in ("callback", "errback"):
+        if (method := getattr(request, role)) is not None:
+            name = getattr(method, "__name__", "")
+            if getattr(spider, name, None) != method:
+                raise ValueError(f"a job can keep only a {role} that is a method of the spider")
+            if name != _USUAL_ERRBACK:
+                fields[role] = name
+    fields["meta"] = meta = {k: v for k, v in request.meta.items() if k not in _NOT_KEPT}
+    if visit := meta.get(VISIT):
+        usual = Visit._field_defaults
+        meta[VISIT] = {k: v for k, v in visit.items() if v != usual.get(k, request.url)}
+    return fields
+
+
+def restored(fields: dict[str, Any], spider: Spider) -> Request:
+    """Every request gets an errback, since nothing else tells of a download that failed."""
+    meta, headers = fields["meta"], fields.get("headers", {})
+    if VISIT in meta:
+        meta[VISIT].setdefault("url", fields["url"])
+    return Request(
+        fields["url"],
+        callback=getattr(spider, fields["callback"]) if "callback" in fields else None,
+        errback=getattr(spider, fields.get("errback", _USUAL_ERRBACK)),
+        body=_bytes(fields.get("body", "")),
+        headers={name: list(map(_bytes, values)) for name, values in headers.items()},
+        meta=meta,
+        **{name: fields[name] for name in (*_PLAIN, *_EMPTY) if name in fields},
+    )
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
