@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import TextIOWrapper
@@ -37,18 +37,14 @@ class Csv:
         writer = csv.writer(stream, **self.dialect)
         old_rows = self.read(earlier) if earlier else iter(())
         old_header = next(old_rows, []) if self.has_header else []
-        # A header that another program wrote has no mark before a formula.
-        known = {csv_cell(name): name for name in spool.columns} | {at: at for at in spool.columns}
-        names = [known.pop(heading, None) for heading in old_header]
+        names = _fields_under(old_header, spool.columns)
         placed = set(names)
         added = [name for name in spool.columns if name not in placed]
         names += added
         if self.has_header and names:
             writer.writerow(old_header + [csv_cell(name) for name in added])
-        width = len(old_header)
         for row in old_rows:
-            gap = [""] * (len(names) - len(row[:width])) if self.has_header else []
-            writer.writerow(row[:width] + gap + row[width:])
+            writer.writerow(row + [""] * (len(names) - len(row)) if self.has_header else row)
         for cells in spool.rows():
             writer.writerow(["" if name is None else csv_cell(cells.get(name)) for name in names])
         stream.detach()
@@ -63,7 +59,10 @@ class Csv:
                     if self.has_header and len(first) == 1 and re.search("[,;\t]", first[0]):
                         raise ValueError("its columns are separated by another character")
                     yield first
-                yield from rows
+                    for row in rows:
+                        if self.has_header and len(row) > len(first):
+                            raise ValueError("a row has more cells than its first line")
+                        yield row
         except csv.Error as error:
             raise ValueError(f"it is not valid CSV: {error}") from None
         except UnicodeError:
@@ -77,6 +76,21 @@ class Csv:
         has_mark = file.read(3) == codecs.BOM_UTF8
         file.seek(0)
         return "utf-8-sig" if has_mark else self.encoding
+
+
+def _fields_under(header: list[str], fields: Iterable[str]) -> list[str | None]:
+    """A header that a person has typed may differ in case and spaces."""
+    found: list[str | None] = [None] * len(header)
+    left = list(fields)
+    spellings: list[Callable[[str], str]] = [str, lambda text: text.strip().casefold()]
+    for spelt in spellings:
+        known = {spelt(csv_cell(name)): name for name in left}
+        for index, heading in enumerate(header):
+            if found[index] is None:
+                found[index] = known.pop(spelt(csv_cell(heading)), None)
+        placed = set(found)
+        left = [name for name in left if name not in placed]
+    return found
 
 
 @contextmanager

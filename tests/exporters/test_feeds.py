@@ -53,6 +53,7 @@ def check(feeds, **formats):
         ("a.csv", b"a;b\n1;2\n", "separated by another character"),
         ("a.csv", b"a\n\xe9\n", "not in utf-8"),
         ("a.csv", b'a\n"cut', "not valid CSV"),
+        ("a.csv", b"A title\na,b\n", "more cells than its first line"),
         ("a.parquet", b"text", "not a Parquet file"),
         ("a.xlsx", b"PK", "written whole"),
     ],

@@ -79,10 +79,10 @@ def test_csv_marks_formulas_and_leaves_numbers(export):
 
 @pytest.mark.parametrize("mode", ["r+b", "ab"])
 def test_csv_appending_merges_the_columns(export, mode):
-    earlier = "\ufeffb,'=h,old\n1,'=2,\"x\ny\"\n\n4".encode()
+    earlier = "\ufeffB ,'=h,old\n1,'=2,\"x\ny\"\n\n4".encode()
     path = export(CsvExporter, [{"new": 5, "=h": 6, "b": 7}], earlier, mode)
     assert csv_rows(path.read_bytes()) == [
-        ["\ufeffb", "'=h", "old", "new"],
+        ["\ufeffB ", "'=h", "old", "new"],
         ["1", "'=2", "x\ny", ""],
         ["4", "", "", ""],
         ["7", "6", "", "5"],
@@ -96,7 +96,8 @@ def test_csv_appending_bears_a_long_cell(export):
 
 
 _words = st.text(st.characters(codec="utf-8"), max_size=3)
-_items = st.lists(st.dictionaries(_words, _words, min_size=1, max_size=3), max_size=3)
+_names = st.sampled_from(["a", "", "=b", "é", 'c"', "d\ne"])
+_items = st.lists(st.dictionaries(_names, _words, min_size=1, max_size=3), max_size=3)
 
 
 @given(_items, _items)
