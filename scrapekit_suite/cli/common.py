@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import Problem
 
 FAILED = 1
 NOT_STARTED = 2
@@ -45,6 +45,6 @@ def warn(problems: Iterable[Problem]) -> None:
         say(problem.render("warning"))
 
 
-def refuse(error: DefinitionError) -> NoReturn:
+def refuse(error: Exception) -> NoReturn:
     say(error)
     raise SystemExit(NOT_STARTED)

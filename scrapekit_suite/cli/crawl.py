@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from scrapy import signals
@@ -24,7 +24,11 @@ from scrapekit_suite.cli.terminal import Terminal
 from scrapekit_suite.core.errors import CrawlError
 from scrapekit_suite.core.health import Fault
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.exporters import offer_formats
 from scrapekit_suite.spiders import SuiteSpider
+
+if TYPE_CHECKING:
+    from scrapekit_suite.cli.preview import Preview
 
 _ERRORS_SHOWN = 5
 # The closing report already counts what these log.
@@ -37,6 +41,8 @@ def crawl_settings(
     checked = {name: _checked(name, text) for name, text in overrides.items()}
     settings = _with_overrides(get_project_settings(), checked)
     add_current_folder()
+    offer_formats(settings)
+    # Also with a database or a shared run: only a file takes the place of standard output.
     if not append_to and not write_to:
         append_to = ["-:jsonlines"]
     try:
@@ -94,8 +100,12 @@ def crawl_from_script(definition: Definition, overrides: Mapping[str, Any]) -> N
         raise CrawlError("; ".join(fault.message for fault in faults))
 
 
-def crawl(settings: Settings, args: Mapping[str, Any]) -> list[Fault]:
+def crawl(
+    settings: Settings, args: Mapping[str, Any], preview: "Preview | None" = None
+) -> list[Fault]:
     """Run the crawl and show its report. What keeps it from starting is raised."""
+    if preview:
+        args = {"definition": preview.load(settings, args)}
     logs_here = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"]
     terminal = Terminal(live=not logs_here)
     terminal.carry_items(settings)
@@ -104,6 +114,8 @@ def crawl(settings: Settings, args: Mapping[str, Any]) -> list[Fault]:
     errors = _Errors(crawler, terminal, show=not logs_here)
     logging.root.addHandler(errors)
     crawler.signals.connect(terminal.open, signals.spider_opened)
+    if preview:
+        preview.watch(crawler)
     task = process.crawl(crawler, **args)
     try:
         process.start(install_signal_handlers=_in_main_thread())
@@ -114,10 +126,13 @@ def crawl(settings: Settings, args: Mapping[str, Any]) -> list[Fault]:
         return [Fault("shutdown", "the crawl was stopped before its end")]
     task.result()
     assert isinstance(crawler.spider, SuiteSpider)
+    if preview:
+        preview.show()
+    full = preview if preview and preview.is_full else None
     if not logs_here:
-        first, *rest = crawler.spider.collector.report_lines()
+        first, *rest = (full or crawler.spider.collector).report_lines()
         say("\n".join([f"{first} in {terminal.seconds:.1f} s", *rest]))
-    return list(crawler.spider.health.faults())
+    return [] if full else list(crawler.spider.health.faults())
 
 
 def _in_main_thread() -> bool:

@@ -1,8 +1,10 @@
 """`scrapekit run`."""
 
+from tempfile import TemporaryDirectory
+
 import click
 
-from scrapekit_suite.cli.common import FAILED, args_option, refuse, settings_option
+from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError
 
 
@@ -15,6 +17,12 @@ from scrapekit_suite.core.errors import DefinitionError
 @settings_option
 @click.option("-o", "append_to", multiple=True, metavar="FILE", help="Add the items to a file.")
 @click.option("-O", "write_to", multiple=True, metavar="FILE", help="Write the items to a file.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Show the first N items as a table, and save nothing.",
+)
 def run(
     definition: str,
     urls: tuple[str, ...],
@@ -22,6 +30,7 @@ def run(
     settings: dict[str, str],
     append_to: tuple[str, ...],
     write_to: tuple[str, ...],
+    limit: int | None,
 ) -> None:
     """Crawl with a definition. URLs replace its start URLs.
 
@@ -36,7 +45,17 @@ def run(
     given = [*urls, args["url"]] if "url" in args else list(urls)
     spider_args = {**args, "definition": definition, "url": given}
     try:
-        faults = crawl(crawl_settings(settings, append_to, write_to), spider_args)
+        if limit is None:
+            faults = crawl(crawl_settings(settings, append_to, write_to), spider_args)
+        else:
+            from scrapekit_suite.cli.preview import Preview
+
+            for file in (*append_to, *write_to):
+                say(f"warning: a preview saves nothing, so {file} is left as it is")
+            # For the screenshots and other files of a flow.
+            with TemporaryDirectory() as folder:
+                own = crawl_settings({**settings, "SCRAPEKIT_OUTPUT_FOLDER": folder}, (), ())
+                faults = crawl(own, spider_args, Preview(limit))
     except DefinitionError as error:
         refuse(error)
     raise SystemExit(FAILED if faults else 0)

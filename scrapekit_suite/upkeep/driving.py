@@ -3,7 +3,7 @@
 import base64
 import json
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,11 @@ def drive(errand: Drive) -> Driven:
 
 def _drive(errand: Drive, folder: Path) -> Driven:
     # In one tab, pages come in one order.
-    own = {"SCRAPEKIT_TABS": 1, "SCRAPEKIT_OUTPUT_FOLDER": folder / "output"}
+    own = {
+        "SCRAPEKIT_TABS": 1,
+        "SCRAPEKIT_OUTPUT_FOLDER": folder / "output",
+        "SCRAPEKIT_ITEM_CLASS": None,
+    }
     settings = settings_with({**errand.settings, **own})
     found: list[Any] = []
     downloads: list[dict[str, Any]] = []
@@ -69,10 +73,10 @@ def _drive(errand: Drive, folder: Path) -> Driven:
         browser_rig = rig
 
         async def start(self) -> AsyncIterator[Any]:
-            assert self.browsing
-            found.extend([item async for item in self.browsing.start()])
             if errand.download:
                 found.extend(await _read(self, errand))
+            else:
+                found.extend([item async for item in super().start()])
             return
             yield
 
@@ -108,17 +112,11 @@ class _Staying:
     def __init__(self, flow: Flow, found: list[Any]) -> None:
         self._flow, self._found = flow, found
 
-    async def start(self, starts: Iterator[Visit]) -> None:
-        await self._flow.start(starts)
-
     async def visit(self, visit: Visit) -> None:
         self._found.append(Visit(visit.url))
 
-    async def finish(self) -> None:
-        await self._flow.finish()
-
-    async def read(self, url: str) -> None:
-        await self._flow.read(url)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._flow, name)
 
 
 def _staying(definition: Definition, found: list[Any]) -> Definition:

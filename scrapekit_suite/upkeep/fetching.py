@@ -76,14 +76,14 @@ def revealed(loaded: Loaded, visit: Visit) -> Visit:
     reveal = loaded.revealer().reveal
     is_json = visit.body.startswith(("{", "["))
     url, body = reveal(visit.url, in_url=True), reveal(visit.body, in_url=not is_json)
-    if lost := STAND_IN.search(f"{url} {body}"):
-        hint = "write it as ${env.NAME} in the definition, and record the page again"
-        raise FetchError(f"its request needs a secret that was not saved ({lost[0]}): {hint}")
     headers = {name: reveal(value) for name, value in visit.headers.items()}
     with suppress(DefinitionError, StopIteration):
         first = next(loaded.definition.starts())
         if page_key(first.url) == page_key(url):
-            headers = {**first.headers, **headers}
+            headers |= first.headers
+    if lost := STAND_IN.search(" ".join([url, body, *headers.values()])):
+        hint = "write it as ${env.NAME} in the definition, and record the page again"
+        raise FetchError(f"its request needs a secret that was not saved ({lost[0]}): {hint}")
     return visit._replace(url=url, body=body, headers=headers)
 
 

@@ -55,8 +55,12 @@ def _cleaned(entry: Entry, scrubber: Scrubber) -> Entry:
         for at in response["headers"]
         if at["name"].lower() not in _NOT_KEPT and not is_secret(at["name"], at["value"])
     ]
-    if content.get("text") == _PIXEL:
+    kind = content["mimeType"].partition(";")[0]
+    # Chromium hands a text over decoded, so it is now UTF-8 whatever it was.
+    is_recoded = "encoding" not in response["content"] and not content["text"].isascii()
+    if is_recoded or content["text"] == _PIXEL:
         headers = [at for at in headers if at["name"].lower() != "content-type"]
+        headers.append({"name": "Content-Type", "value": kind + "; charset=utf-8" * is_recoded})
     return {
         "request": asked,
         "response": {"status": response["status"], "headers": headers, "content": content},

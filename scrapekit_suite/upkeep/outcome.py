@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapekit_suite.core.jsonable import as_json
-from scrapekit_suite.core.notes import Failed, Note
+from scrapekit_suite.core.notes import Coverage, Failed, Note
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.upkeep.scrubbing import scrub_request
-from scrapekit_suite.upkeep.secrecy import public_headers
+from scrapekit_suite.upkeep.scrubbing import scrub_headers, scrub_request
 
 # Digests with which paging notices a repeat. They change with any word of a page.
 _DIGESTS = ("before", "read")
@@ -20,6 +19,8 @@ class Outcome:
     # A URL, or for a link that is more than that, the fields of its visit.
     links: list[Any] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    # The selectors of a crawl file that matched. A test does not keep them.
+    matched: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, results: Iterable[Any]) -> "Outcome":
@@ -32,6 +33,8 @@ class Outcome:
                     urls.add(link if isinstance(link, str) else "")
             elif isinstance(found, Failed):
                 outcome.errors.append(found.reason)
+            elif isinstance(found, Coverage):
+                outcome.matched.update(found.matched)
             elif not isinstance(found, Note):
                 value = as_json(found)
                 outcome.items.append(value if isinstance(value, dict) else {"value": value})
@@ -57,7 +60,7 @@ def link_of(visit: Visit) -> Any:
     public = visit._replace(
         url=scrub_request(visit.url),
         body=scrub_request(visit.body),
-        headers=public_headers(visit.headers),
+        headers=scrub_headers(visit.headers),
         values={name: value for name, value in visit.values.items() if name not in _DIGESTS},
     )
     plain = Visit._field_defaults

@@ -66,6 +66,9 @@ def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Re
         assert driven
         har.learn(scrubber, driven.har)
         scrubber.add_cookies(driven.cookies)
+    # The definition adds these to any request.
+    shared = loaded.definition.requests.headers
+    visit = visit._replace(headers={k: v for k, v in visit.headers.items() if k not in shared})
     args, secret_args = loaded.public_args()
     test = SavedTest(
         version=VERSION,
@@ -93,7 +96,7 @@ def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Re
     for test.clock_runs in (False, True):
         if _size(outcome := player.play(loaded.file, recording)) == _size(live):
             return recording, outcome
-    cause = "the page may need a WebSocket, or a cookie that its scripts read"
+    cause = [*outcome.errors, "the page may need a WebSocket, or a cookie that its scripts read"][0]
     raise UpkeepError(f"a replay of {test.visit.url} gives less or more than the site: {cause}")
 
 

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.errors import DefinitionError, ExtractionError
 from scrapekit_suite.core.flow import offline_settings
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.options import Options
@@ -72,6 +73,11 @@ class Player:
                 return Outcome.of(definition.read(download.page()))
         except ExtractionError as error:
             return Outcome(errors=[error.reason])
+        except DefinitionError:
+            raise
+        except Exception as error:
+            # As in a crawl, it costs only this page.
+            return Outcome(errors=[f"{type(error).__name__}: {error}"])
 
     def _options(self, test: SavedTest) -> Options:
         return Options({**self._project, **self.settings_for(test)})
@@ -80,4 +86,4 @@ class Player:
 def in_order(outcome: Outcome) -> Outcome:
     """A flow may shuffle its work."""
     items, links = (sorted(each, key=json.dumps) for each in (outcome.items, outcome.links))
-    return Outcome(items, links, outcome.errors)
+    return replace(outcome, items=items, links=links)

@@ -115,8 +115,8 @@ class Recording:
             body = _with_line_ends(body, test.response.line_ends)
         return cls(test, body, _read(har) if body is None or har.exists() else None)
 
-    def write(self, folder: Path) -> Path:
-        path, response = folder / f"{self.test.name}{TEST_SUFFIX}", self.test.response
+    def write(self, folder: Path, path: Path | None = None) -> Path:
+        path, response = path or folder / f"{self.test.name}{TEST_SUFFIX}", self.test.response
         files = {"har": self.har, **{f"page.{kind}": None for kind in _PAGE_KINDS}}
         if self.body is not None:
             runs = [(crs, len(list(at))) for crs, at in groupby(_LINE_END.findall(self.body))]

@@ -1,11 +1,12 @@
 """Puts stand-ins in the place of secrets, so that a recording can be shared and still replayed."""
 
 import base64
+import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from html.entities import codepoint2name
 from typing import Any
 from urllib.parse import quote, unquote
@@ -31,6 +32,8 @@ _VALUE = r"(?P<value>[^\s\"'&<>;,#\\{}]++)"
 _NAMED = re.compile(
     rf"""{_NAME}(?:=["']?|(?:\\?["']|&quot;)?\s*[:=]\s*(?:\\?["']|&quot;)){_VALUE}"""
 )
+_MEMBER = re.compile(rf'"{_NAME}"\s*:\s*("(?:[^"\\]|\\.)*+")')
+_PART = re.compile(rf'name="{_NAME}"\r\n\r\n([^\r]+)')
 _TAG = re.compile(r"<(?:input|meta)\s[^<>]*+>", re.IGNORECASE)
 _TAG_NAME = re.compile(rf"""\sname=["']?{_NAME}""", re.IGNORECASE)
 _TAG_VALUE = re.compile(rf"""\s(?:value|content)=["']?{_VALUE}""", re.IGNORECASE)
@@ -47,6 +50,8 @@ def is_secret(name: str, value: str | None = None) -> bool:
     (False, True)
     """
     words = {word.lower() for word in _WORD.findall(name)}
+    if {"access", "control"} <= words:  # a header that allows credentials holds none
+        return False
     if words & _PASSWORDS or (words & _TOKENS and not words & _PAGING) or {"api", "key"} <= words:
         return True
     return bool(words & _MAYBE and not words & _PAGING) and (value is None or _looks_random(value))
@@ -63,11 +68,9 @@ def stand_in(kind: str, name: str, value: str = "") -> str:
     ('hidden-env-shop-key', 'https://hidden-env-shop.invalid/')
     """
     word = f"{HIDDEN}{kind}-{re.sub('[^a-z0-9]+', '-', name.lower()).strip('-') or 'x'}"
-    if kind not in ("env", "arg"):
-        return word
-    if value.isdecimal():
+    if value.isdecimal() and kind in ("env", "arg", "cookie"):
         return str(20_000 + zlib.crc32(name.encode()) % 40_000)
-    if origin := _ORIGIN.match(value):
+    if kind in ("env", "arg") and (origin := _ORIGIN.match(value)):
         path = "/path" if value[origin.end() :].strip("/") else ""
         return f"https://{word}.invalid{path}{'/' * value.endswith('/')}"
     return word
@@ -107,6 +110,8 @@ class Scrubber:
             name, _, value = cookie.partition(";")[0].strip().partition("=")
             value = value.strip('"')
             is_long = len(value) >= _SHORTEST_UNIQUE and not (value.isalpha() and len(value) < 16)
+            if unquote(value).startswith(("/", "http://", "https://")) and not is_secret(name):
+                continue  # the page to come back to
             if is_long or (is_secret(name) and len(value) > 5):
                 self.add("cookie", name, value)
                 self.add("cookie", name, unquote(value))
@@ -116,14 +121,14 @@ class Scrubber:
         for user, password in _USER_INFO.findall(text):
             self.add("value", "password", unquote(password or user))
         for name, value in named_secrets(text):
-            self.add("value", name, unquote(value))
-            self.add("value", name, unquote(value.replace("+", " ")))
+            for reading in (unquote(value), unquote(value.replace("+", " ")), value):
+                self.add("value", name, reading)
 
     def scrub(self, data: Any) -> Any:
         """Every spelling of what has been learnt, in texts at any depth."""
         if isinstance(data, str):
             for pattern, word in self._patterns:
-                data = pattern.sub(word, data)
+                data = pattern.sub(partial(_unless_hidden, word), data)
             return data
         if isinstance(data, Mapping):
             return {key: self.scrub(value) for key, value in data.items()}
@@ -169,8 +174,15 @@ class Scrubber:
                 spelt = rf"(?:(?<![{kind}])|(?<=%[0-9A-Fa-f]{{2}})){spelt}(?![{kind}])"
             else:
                 spelt += "|" + re.escape(base64.b64encode(value.encode(errors="replace")).decode())
+            if any(value in word for word in self._stand_ins.values()):
+                spelt = rf"({STAND_IN.pattern})|{spelt}"
             patterns.append((re.compile(spelt), self._stand_ins[value]))
         return patterns
+
+
+def _unless_hidden(word: str, found: re.Match[str]) -> str:
+    """A secret such as `shop` may also be a part of another's stand-in."""
+    return found[0] if found.lastindex else word
 
 
 def _is_token(name: str) -> bool:
@@ -180,8 +192,29 @@ def _is_token(name: str) -> bool:
 
 def named_secrets(text: str) -> Iterator[tuple[str, str]]:
     """The names and values in a URL, a form or JSON that say they are secret."""
-    pairs = ((found["name"], found["value"]) for found in _NAMED.finditer(text))
-    return (pair for pair in pairs if is_secret(*pair) and not pair[1].startswith((HIDDEN, "$")))
+    pairs = [(found["name"], found["value"]) for found in _NAMED.finditer(text)]
+    pairs += _PART.findall(text)
+    for name, quoted in _MEMBER.findall(text):
+        with suppress(ValueError):
+            pairs.insert(0, (name, json.loads(quoted)))
+    return (pair for pair in pairs if is_secret(*pair) and "${" not in pair[1])
+
+
+def scrub_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Those of a request. A secret one keeps nothing but its form, or is left out.
+
+    >>> scrub_headers({"Authorization": "Bearer abc123", "Cookie": "a=1", "Accept": "*/*"})
+    {'Authorization': 'Bearer hidden-header-authorization', 'Accept': '*/*'}
+    """
+    scrubber, kept = Scrubber(), {}
+    scrubber.add_headers(headers.items())
+    for name, value in headers.items():
+        parts = scrubber.scrub(value).split(";")
+        if is_secret(name, value):
+            parts = list(filter(STAND_IN.search, parts))
+        if parts:
+            kept[name] = ";".join(parts)
+    return kept
 
 
 def scrub_request(text: str) -> str:

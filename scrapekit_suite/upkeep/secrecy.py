@@ -1,6 +1,8 @@
 """Finds the secrets of a definition and of a page, and loads a definition without them."""
 
+import json
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,11 +14,12 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.options import Options
+from scrapekit_suite.options import ARGUMENT_PREFIX, Options
 from scrapekit_suite.upkeep.scrubbing import Scrubber, is_secret, stand_in
 
 # They say where a crawl starts, which a test says for itself.
 _START_ARGS = ("url", "url_file")
+_PAIR = re.compile(r"""(?<![\w-])([\w-]++)["']?:[ \t]*["']?([^"'\n,{}$]++)(?![${])""")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Loaded:
             definition = options.load(str(file), args)
         finally:
             lookup.reset(token)
+        args = {name.removeprefix(ARGUMENT_PREFIX): value for name, value in args.items()}
         return cls(str(file), args, settings, options, definition, used)
 
     def scrubber(self, download: Download | None = None) -> Scrubber:
@@ -74,7 +78,10 @@ class Loaded:
         """It also knows the secrets that the file spells out in the requests of later steps."""
         scrubber = self.scrubber()
         with suppress(OSError):
-            scrubber.add_request(Path(str(split_member(self.file)[0])).read_text("utf-8"))
+            text = Path(str(split_member(self.file)[0])).read_text("utf-8")
+            pairs = [(name, value.strip()) for name, value in _PAIR.findall(text)]
+            scrubber.add_request(f"{text} {json.dumps(dict(pairs))}")
+            scrubber.add_headers(pairs)
         return scrubber
 
     def stand_ins(self) -> dict[str, str]:

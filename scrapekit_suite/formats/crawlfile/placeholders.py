@@ -1,6 +1,5 @@
 """Text with `${name}` in it."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.formats.crawlfile.environment import lookup
 from scrapekit_suite.formats.crawlfile.matches import as_text
 from scrapekit_suite.formats.crawlfile.place import Place
 from scrapekit_suite.formats.crawlfile.syntax import Scalar
@@ -80,7 +80,7 @@ class Template:
 def _variable(name: str, written: Scalar, place: Place) -> dict[str, str]:
     variable = name.removeprefix(_ENV)
     # An empty one is nearly always a secret that a deployment failed to pass on.
-    if not (value := os.environ.get(variable)):
+    if not (value := lookup.get()(variable)):
         message = f"the environment variable {variable} is not set, or is empty"
         place.problems.add(written.position, message, f"set it: export {variable}=...")
         return {}
