@@ -6,6 +6,11 @@ ADDONS = {"scrapekit_suite.Addon": 100}
 SPIDER_MODULES = ["scrapekit_suite.spiders", "spiders"]
 SCRAPEKIT_DEFINITIONS = "spiders.definitions"
 SPIDER_LOADER_CLASS = "scrapekit_suite.spiders.SpiderLoader"
+# `scrapy crawl` looks for the format of `-O` before it runs add-ons.
+FEED_EXPORTERS = {
+    "parquet": "scrapekit_suite.exporters.tables.ParquetExporter",
+    "xlsx": "scrapekit_suite.exporters.tables.XlsxExporter",
+}
 
 # Each stays off until its own setting is given: WEBHOOK_URL, PROXIES.
 ITEM_PIPELINES = {"pipelines.webhook.WebhookPipeline": 800}

@@ -54,6 +54,18 @@ def serve_folder(folder):
                 server.terminate()
 
 
+@contextlib.contextmanager
+def delayed(origin, seconds):
+    """Yield another origin for the same site, with latency."""
+    host, _, port = origin.rpartition(":")
+    command = [sys.executable, HERE / "delay.py", port, str(seconds)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as relay:
+        try:
+            yield f"{host}:{relay.stdout.readline().strip()}"
+        finally:
+            relay.terminate()
+
+
 def _wait_for(port):
     for _ in range(200):
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from scrapekit_suite.bundle import Bundle
 from scrapekit_suite.core.charsets import charset_named
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_setting
 from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.health import Expect, share
 from scrapekit_suite.core.model import Definition
@@ -134,8 +134,7 @@ class Options:
                 try:
                     engines.append(language_module(language).Engine(**given))
                 except (TypeError, ValueError) as error:
-                    problem = Problem(Position("<settings>"), str(error), "correct that setting")
-                    raise DefinitionError(problem) from None
+                    raise bad_setting(str(error), "correct that setting") from None
         return engines
 
     def _find(self, name: File) -> tuple[File, str | None]:
@@ -162,7 +161,7 @@ class Options:
         priority = getattr(self.settings, "getpriority", lambda _: None)("SCRAPEKIT_DEFINITIONS")
         if _is_confined() and (priority or 0) >= _COMMAND_LINE_PRIORITY:
             message = f"SCRAPEKIT_DEFINITIONS cannot be changed while {_CONFINE} is set"
-            raise DefinitionError(Problem(Position("<settings>"), message, "leave it out"))
+            raise bad_setting(message, "leave it out")
 
     def read(self, name: str, convert: Callable[[Any], _T], wanted: str) -> _T | None:
         """None if it is not set. `wanted` completes the hint "set it to"."""
@@ -172,8 +171,7 @@ class Options:
         try:
             return convert(value)
         except (ValueError, TypeError, ImportError, AttributeError) as error:
-            problem = Problem(Position("<settings>"), f"{name}: {error}", f"set it to {wanted}")
-            raise DefinitionError(problem) from None
+            raise bad_setting(f"{name}: {error}", f"set it to {wanted}") from None
 
 
 def scrapyd_report_file() -> Path | None:

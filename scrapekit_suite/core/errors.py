@@ -91,6 +91,14 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
+def bad_setting(message: str, hint: str) -> DefinitionError:
+    return DefinitionError(Problem(Position("<settings>"), message, hint))
+
+
+def install_hint(extra: str) -> str:
+    return f"install the `{extra}` extra: pip install '.[{extra}]' in the checkout"
+
+
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     """Return a hint that names the known word closest to `word`, or else `otherwise`.
 

@@ -31,7 +31,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeGuard, cast
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, install_hint
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 
@@ -53,7 +53,7 @@ class BrowserError(DefinitionError):
 
 def require_browser_extra() -> None:
     if not all(map(find_spec, ("playwright", "scrapy_playwright", "xstatic"))):
-        hint = "install the `browser` extra: pip install '.[browser]' in the checkout"
+        hint = install_hint("browser")
         raise BrowserError.saying("the packages that drive a browser are not installed", hint)
 
 

@@ -1,5 +1,7 @@
 """A run's health as data and as text. The stats and the closing report come from the data."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from scrapekit_suite.core.errors import printable
@@ -32,6 +34,11 @@ def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
         ]
         report[kind] = {"count": tally.total, "reasons": reasons}
     return secrets.mask_within(report)  # type: ignore[no-any-return]
+
+
+def save_report(report: dict[str, Any], file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(report, indent=2) + "\n")
 
 
 def report_lines(report: dict[str, Any]) -> list[str]:

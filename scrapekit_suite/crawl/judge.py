@@ -1,6 +1,5 @@
 """Counts what goes wrong in Scrapy, and gives a run its verdict."""
 
-import json
 import logging
 from pathlib import Path
 from typing import Any, Protocol
@@ -15,7 +14,7 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.health import Fault, Health, counted
-from scrapekit_suite.core.report import report_stats
+from scrapekit_suite.core.report import report_stats, save_report
 from scrapekit_suite.crawl.frontier import ALREADY_READ
 
 logger = logging.getLogger("scrapekit_suite.health")
@@ -174,9 +173,7 @@ class Judge:
     def _write_report(self, **changes: Any) -> None:
         try:
             if self._report_file:
-                report = self._collector.report() | changes
-                self._report_file.parent.mkdir(parents=True, exist_ok=True)
-                self._report_file.write_text(json.dumps(report, indent=2) + "\n")
+                save_report(self._collector.report() | changes, self._report_file)
         except OSError as error:
             self._health.add_fault("report", described(error))
 

@@ -1,9 +1,10 @@
 """Runs that never start. A load error is for a definition's author, so it has no traceback."""
 
-import json
 import logging
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from weakref import WeakSet
 
 from scrapy.crawler import Crawler
@@ -11,7 +12,7 @@ from scrapy.exceptions import CloseSpider
 
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.health import Expect, Fault, Health
-from scrapekit_suite.core.report import report_of
+from scrapekit_suite.core.report import report_of, save_report
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.options import Options, scrapyd_report_file
 
@@ -34,9 +35,18 @@ def begin_job(options: Options) -> None:
             old.unlink()
 
 
-def log_load_error(error: DefinitionError, options: Options | None = None) -> None:
+@contextmanager
+def told_as_load_error(settings: Mapping[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except DefinitionError as error:
+        log_load_error(error, Options(settings))
+        raise
+
+
+def log_load_error(error: DefinitionError, options: Options) -> None:
     logger.error("The definition cannot be run:\n%s", error)
-    if file := (options or Options({})).report_file:
+    if file := options.report_file:
         faults = (Fault("load", f"{at.position}: {at.message}: {at.hint}") for at in error.problems)
         _write_report(file, *faults)
     # The error must still be raised: that keeps feeds and pipelines shut, and tells a Python
@@ -59,8 +69,7 @@ def _write_report(file: Path, *faults: Fault) -> None:
     health = Health(Expect(min_items=0))
     health.other_faults += faults
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(report_of(health, Secrets()), indent=2) + "\n")
+        save_report(report_of(health, Secrets()), file)
     except OSError as error:
         logger.error("The report cannot be written: %s", error)
 

@@ -12,8 +12,8 @@ from scrapy.utils.conf import feed_complete_default_values_from_settings
 from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
-from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, install_hint
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.exporters.earlier import holds_output
 
 
@@ -29,8 +29,8 @@ class FeedCheck:
             if path := exporters.get(feed["format"]):
                 problems += _problems(str(uri), feed, load_object(path))
         if problems:
-            log_load_error(error := DefinitionError(*problems))
-            raise error
+            with told_as_load_error(settings):
+                raise DefinitionError(*problems)
         raise NotConfigured
 
 
@@ -38,7 +38,7 @@ def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem
     extra, module = getattr(exporter, "needs", None) or ("", "")
     if extra and not find_spec(module):
         message = f"the format {feed['format']} needs the package {module}"
-        yield Problem(Position("<settings>"), message, f"pip install 'scrapekit-suite[{extra}]'")
+        yield Problem(Position("<settings>"), message, install_hint(extra))
     elif feed.get("mode") in (None, "append"):
         path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
         try:

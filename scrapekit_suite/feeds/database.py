@@ -8,13 +8,11 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.crawl.judge import described
-from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.jobs.codec import digest
 from scrapekit_suite.jobs.scheduler import job_of
 from scrapekit_suite.jobs.store import StoreError
-from scrapekit_suite.options import Options
 from scrapekit_suite.pipelines.database import URL_SETTING, open_database, row_of
 from scrapekit_suite.sinks.sql import Row
 
@@ -27,11 +25,8 @@ class JobDatabase:
     """Writing a row twice changes nothing, so a kill, or several workers at once, do no harm."""
 
     def __init__(self, crawler: Crawler) -> None:
-        try:
+        with told_as_load_error(crawler.settings):
             database = open_database(crawler)
-        except DefinitionError as error:
-            log_load_error(error, Options(crawler.settings))
-            raise
         if not database:
             raise NotConfigured
         self._crawler, self._database, self._job = crawler, database, job_of(crawler)

@@ -7,12 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, NotConfigured
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.crawl.judge import Judge, described
-from scrapekit_suite.crawl.load_errors import log_load_error
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.feeds.files import LocalFile
-from scrapekit_suite.options import Options
 
 
 class Feeds(FeedExporter):
@@ -24,9 +23,8 @@ class Feeds(FeedExporter):
                 raise
             # Scrapy would crawl on, and write no feed at all.
             hint = "check each feed's format, storage and file name"
-            error = DefinitionError(Problem(Position("<settings>"), "FEEDS cannot be used", hint))
-            log_load_error(error, Options(crawler.settings))
-            raise error from None
+            with told_as_load_error(crawler.settings):
+                raise bad_setting("FEEDS cannot be used", hint) from None
         spider: Any = crawler.spider
         self._health: Health = spider.health
         self._judge: Judge = spider.judge

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapekit_suite.core.errors import printable
+from scrapekit_suite.core.errors import install_hint, printable
 from scrapekit_suite.core.health import Expect, Health, counted
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def server_at(url: str) -> "Server":
     if not find_spec("redis"):
-        raise StoreError("it needs the `redis` extra: pip install '.[redis]' in the checkout")
+        raise StoreError(install_hint("redis"))
     from scrapekit_suite.jobs.shared import Server
 
     return Server(url)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.jobs.codec import digest
 from scrapekit_suite.jobs.folder import FolderStore
@@ -96,4 +96,4 @@ def _run_name(value: Any) -> str:
 
 
 def refuse(message: str, hint: str) -> NoReturn:
-    raise DefinitionError(Problem(Position("<settings>"), message, hint)) from None
+    raise bad_setting(message, hint) from None

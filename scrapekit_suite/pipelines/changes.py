@@ -13,16 +13,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.extensions.feedexport import FeedExporter
 
+from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.crawl.judge import run_judged
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.jobs.store import StoreError
 from scrapekit_suite.options import Options
-from scrapekit_suite.pipelines.faults import (
-    FAULTS_STAT,
-    Faults,
-    bad_setting,
-    collector_of,
-    told_as_load_error,
-)
+from scrapekit_suite.pipelines.faults import FAULTS_STAT, Faults, collector_of
 from scrapekit_suite.pipelines.rows import Rows
 from scrapekit_suite.sinks.cells import cells_of, digest_of, text_of
 from scrapekit_suite.sinks.sql import Row
@@ -54,7 +50,7 @@ class ChangesPipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with told_as_load_error():
+        with told_as_load_error(crawler.settings):
             options, rows = Options(crawler.settings), Rows.of(crawler)
             path = options.read(_SETTING, _state_path, "the path of a file, such as seen.db")
             folder = options.read("JOBDIR", Path, "the path of a folder")

@@ -7,8 +7,10 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.options import Options
-from scrapekit_suite.pipelines.faults import Faults, bad_setting, told_as_load_error
+from scrapekit_suite.pipelines.faults import Faults
 from scrapekit_suite.pipelines.rows import Rows, shapes_of
 from scrapekit_suite.pipelines.rows import row_of as row_of
 from scrapekit_suite.sinks.cells import declared_by
@@ -56,7 +58,7 @@ class DatabasePipeline:
         # A job saves an item only once its page is committed.
         if getattr(crawler.spider, "job", None):
             raise NotConfigured
-        with told_as_load_error():
+        with told_as_load_error(crawler.settings):
             database = open_database(crawler)
         if database is None:
             raise NotConfigured

@@ -1,16 +1,12 @@
 """How a pipeline fails a run, whether the spider is the suite's or written by hand."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapekit_suite.core.collector import Collector
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
-from scrapekit_suite.crawl.load_errors import log_load_error
 
 logger = logging.getLogger(__name__)
 
@@ -20,19 +16,6 @@ FAULTS_STAT = "scrapekit/pipeline_faults"
 def collector_of(crawler: Crawler) -> Collector | None:
     collector = getattr(crawler.spider, "collector", None)
     return collector if isinstance(collector, Collector) else None
-
-
-def bad_setting(message: str, hint: str) -> DefinitionError:
-    return DefinitionError(Problem(Position("<settings>"), message, hint))
-
-
-@contextmanager
-def told_as_load_error() -> Iterator[None]:
-    try:
-        yield
-    except DefinitionError as error:
-        log_load_error(error)
-        raise
 
 
 class Faults:

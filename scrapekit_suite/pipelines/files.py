@@ -18,10 +18,12 @@ from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
 
 from scrapekit_suite.bridge import add_entries
+from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.urls import web_url
 from scrapekit_suite.crawl.judge import described, reason_for
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.options import Options
-from scrapekit_suite.pipelines.faults import Faults, bad_setting, collector_of, told_as_load_error
+from scrapekit_suite.pipelines.faults import Faults, collector_of
 from scrapekit_suite.pipelines.rows import fields_named
 
 logger = logging.getLogger(__name__)
@@ -62,7 +64,7 @@ class FieldFilesPipeline(FilesPipeline):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with told_as_load_error():
+        with told_as_load_error(crawler.settings):
             if not (store := Options(crawler.settings).read("FILES_STORE", os.fspath, "a folder")):
                 raise bad_setting("SCRAPEKIT_FILES needs FILES_STORE", "set that to a folder")
             try:

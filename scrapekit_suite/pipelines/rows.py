@@ -11,10 +11,9 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
-from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.errors import bad_setting, suggest
 from scrapekit_suite.core.model import KeyedItem, Shape
 from scrapekit_suite.options import Options
-from scrapekit_suite.pipelines.faults import bad_setting
 from scrapekit_suite.sinks.cells import cells_of
 from scrapekit_suite.sinks.sql import Row
 

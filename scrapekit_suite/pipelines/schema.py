@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
@@ -15,8 +16,9 @@ from scrapekit_suite.core.item_schema import BadSchemaError, ItemSchema
 from scrapekit_suite.core.json_source import JsonSource
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.options import Options
-from scrapekit_suite.pipelines.faults import collector_of, told_as_load_error
+from scrapekit_suite.pipelines.faults import collector_of
 
 _SETTING = "SCRAPEKIT_SCHEMA"
 
@@ -28,8 +30,9 @@ class SchemaPipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with told_as_load_error():
-            source = Options(crawler.settings).read(_SETTING, _source, "the path of a JSON Schema")
+        with told_as_load_error(crawler.settings):
+            options = Options(crawler.settings)
+            source = options.read(_SETTING, partial(_source, options), "the path of a JSON Schema")
             return cls(crawler, _compiled(source or Source.of("true")))
 
     def process_item(self, item: Any) -> Any:
@@ -42,12 +45,13 @@ class SchemaPipeline:
         return item
 
 
-def _source(value: Any) -> Source:
+def _source(options: Options, value: Any) -> Source:
     """A path, or the schema itself."""
     if isinstance(value, Mapping):
         return Source.of(json.dumps(as_json(value), indent=1), f"<{_SETTING}>")
-    path = os.fspath(value)
-    return Source.of(path, f"<{_SETTING}>") if path.lstrip()[:1] == "{" else Source.read(path)
+    if (text := os.fspath(value)).lstrip()[:1] == "{":
+        return Source.of(text, f"<{_SETTING}>")
+    return Source.read(options.find_file(text, _SETTING))
 
 
 def _compiled(source: Source) -> ItemSchema:

@@ -26,7 +26,7 @@ from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
-from scrapekit_suite.crawl.load_errors import log_load_error, stop_for
+from scrapekit_suite.crawl.load_errors import stop_for, told_as_load_error
 from scrapekit_suite.crawl.reader import Reader
 from scrapekit_suite.crawl.secrecy import keep_secret
 from scrapekit_suite.crawl.session import Session
@@ -61,11 +61,8 @@ class SuiteSpider(Spider):
         # Arguments never reach __init__, where `-a parse=1` would replace a method.
         job = {"_job": args.pop("_job")} if "_job" in args else {}
         spider = super().from_crawler(crawler, **job)
-        try:
+        with told_as_load_error(crawler.settings):
             spider._prepare(Options(crawler.settings), args)
-        except DefinitionError as error:
-            log_load_error(error, Options(crawler.settings))
-            raise
         return spider
 
     def _prepare(self, options: Options, args: dict[str, Any]) -> None:
@@ -122,9 +119,10 @@ class SuiteSpider(Spider):
     async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
-        if self.job:
-            self.job.claim(self.frontier.page_of(response.request))
+        page = self.frontier.page_of(response.request) if self.job else ""
         depth_before = self.frontier.answer(response.request, visit.depth)
+        if self.job and depth_before is None:
+            self.job.claim(page)
         if depth_before is not None and depth_before <= visit.depth:
             self.judge.count_repeat(response.request)
             return []
