@@ -24,7 +24,10 @@ CARD = """<div class="card"><h2><a href="/p/{0}">Product {0}</a></h2><img src="/
 """
 SCRAPE = {"name": "Scrape", "gather": {"first": "$('h2').textContent", "vEDIT": "$$('h2').length"}}
 RULE = {"type": "UrlPattern", "urlPattern": ".", "tasks": [SCRAPE]}
-ROWS = {"key-path": [{"path": "all"}, {"tag": "h2"}, {"tag": "a"}], "values": [[{"attr": "href"}]]}
+ROWS = {
+    "key-path": [{"tag": tag} for tag in "html body div h2 a".split()],
+    "values": [[{"attr": "href"}]],
+}
 # Keys are typed at EDIT, which is in the name of a column. A CSpider program waits for Run.
 DEFINITIONS = {
     "crawl file": (

@@ -201,6 +201,8 @@ def _path(element: Element, within: Node) -> str:
 
 def _row_tests(rows: Sequence[Element]) -> Iterator[_Name]:
     """What may tell rows from their other siblings, such as a header or an advertisement."""
+    if rows[0].tag == "tr":
+        yield _Name(_TAG, ":has(td)")
     inside = [
         {name for child in islice(row.iter_elements(), 30) for name in _names(child, False)[:2]}
         for row in rows[:20]

@@ -2,23 +2,25 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 from playwright import async_api as playwright
 
 from scrapekit_suite.browser.launch import Chromium, launch_options
-from scrapekit_suite.browser.live import DocumentGoneError, LivePage
+from scrapekit_suite.browser.live import DocumentGoneError, LivePage, in_background
 from scrapekit_suite.browser.sandbox import SandboxTabs
 from scrapekit_suite.browser.scripts import runtime, script
 from scrapekit_suite.browser.session import Session
 from scrapekit_suite.core.flow import (
     BLANK,
     LOAD_SECONDS,
+    FlowError,
     FlowPlan,
     FlowSettings,
     RefusedError,
@@ -30,10 +32,11 @@ from scrapekit_suite.core.model import Failed, Found, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 
+_T = TypeVar("_T")
 # For the connections that a browser opens ahead of any request.
 _NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND",)
 # The page comes as its scripts left it, so they must not run again. The definition's own may.
-_POLICY = "default-src 'none'; script-src 'unsafe-eval'; style-src 'unsafe-inline'"
+_POLICY = "script-src 'unsafe-eval'; frame-src 'none'; object-src 'none'"
 # A refresh would move the page on, and a policy of its own could forbid the definition's scripts.
 _PRAGMA = re.compile(r"(<meta\s[^<>]*?)\b(http-equiv)", re.IGNORECASE)
 
@@ -44,35 +47,39 @@ class OfflineBrowser:
     def __init__(self, settings: FlowSettings) -> None:
         self._settings = replace(settings, attempts=1, tabs=1, pause_scale=0)
         self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, name="browser", daemon=True).start()
         chromium = Chromium(self._launch)
         self._sandbox = SandboxTabs(chromium, self._settings)
         options = {"offline": True, "accept_downloads": False}
-        self._session = Session(chromium, runtime(), options, self._intercept)
-        self._idle: list[LivePage] = []
+        self._session = Session(chromium, runtime("lean"), options, self._intercept)
+        self._idle: list[tuple[LivePage, Page, asyncio.Task[None]]] = []
         self._run: _PageRun | None = None
 
     def extract(self, step: ScriptedExtractor, page: Page) -> list[Found]:
-        return self._loop.run_until_complete(step.extract_in(self._sandbox, page))
+        return self._wait_for(step.extract_in(self._sandbox, page))
 
     def drive(self, plan: FlowPlan, page: Page) -> list[Found]:
         """Screenshots and other files are thrown away."""
         with TemporaryDirectory() as folder:
             settings = replace(self._settings, output_folder=Path(folder))
             self._run = run = _PageRun(self, page, settings)
-            self._loop.run_until_complete(plan.open(run).read(page.url or BLANK))
+            self._wait_for(plan.open(run).read(page.url or BLANK))
         return run.found
 
-    async def take(self) -> LivePage:
-        self._idle = [live for live in self._idle if not live.is_dead]
-        return self._idle.pop() if self._idle else await self._session.open()
+    async def take(self, page: Page) -> tuple[LivePage, bool]:
+        """A tab, and whether it has just loaded this page."""
+        while self._idle:
+            live, held, loading = self._idle.pop()
+            await loading
+            if not live.is_dead:
+                return live, held is page
+        return await self._session.open(), False
 
-    async def take_back(self, live: LivePage) -> None:
-        """What one edit leaves behind must not change the result of the next."""
-        if not live.is_dead:
-            origin, *_ = await live.evaluate(script("storage"), ["read"], LOAD_SECONDS)
-            await live.evaluate(script("storage"), ["clear"], LOAD_SECONDS)
-            await live.send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
-            self._idle.append(live)
+    def take_back(self, live: LivePage, page: Page) -> None:
+        self._idle.append((live, page, in_background(_start_over(live, page))))
+
+    def _wait_for(self, work: Coroutine[Any, Any, _T]) -> _T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def _launch(self, stack: AsyncExitStack) -> playwright.Browser:
         kind = (await stack.enter_async_context(playwright.async_playwright())).chromium
@@ -95,6 +102,17 @@ class OfflineBrowser:
             run.found.append(Visit(request.url, method=request.method))
         # Unlike any other error, this one leaves a tab on its page.
         await route.abort("aborted")
+
+
+async def _start_over(live: LivePage, page: Page) -> None:
+    """Tasks may change a page, so it is loaded anew, and best before the next edit comes."""
+    try:
+        origin, *_ = await live.evaluate(script("storage"), ["read"], LOAD_SECONDS)
+        await live.evaluate(script("storage"), ["clear"], LOAD_SECONDS)
+        await live.send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
+        await live.page.goto((page.url or BLANK).partition("#")[0])
+    except (FlowError, playwright.Error):
+        live.kill()
 
 
 class _PageRun:
@@ -123,7 +141,7 @@ class _PageRun:
             yield tab
         finally:
             if tab.live:
-                await self.browser.take_back(tab.live)
+                self.browser.take_back(tab.live, self.page)
 
     def deliver(self, item: dict[str, Any]) -> None:
         self.found.append(item)
@@ -136,6 +154,9 @@ class _PageRun:
 
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         self.found.append(Failed(f"{reason} ({detail})" if detail else reason))
+
+    def remember(self, *fact: Any) -> None:
+        """No run is taken up again."""
 
     def stop(self) -> None:
         """Nothing follows the one page."""
@@ -171,18 +192,21 @@ class _PageTab:
         if not self._run.is_loaded(url):
             self._run.found.append(Visit(url))
             raise self._run.refuse("a navigation")
-        is_new = self.live is None
-        self.live = live = self.live or await self._run.browser.take()
-        async with live.limited(timeout):
-            if (is_new or fresh) and "#" in url:
-                await live.page.goto(BLANK)
-            await live.page.goto(url)
+        is_ready = False
+        if not self.live:
+            self.live, is_ready = await self._run.browser.take(self._run.page)
+        async with self.live.limited(timeout):
+            if fresh and "#" in url:
+                await self.page.goto(BLANK)
+            if not is_ready or url != self.url:
+                await self.page.goto(url)
 
     async def go(self, steps: int, *, timeout: float = LOAD_SECONDS) -> None:
         raise self._run.refuse("a move in the history")
 
     async def evaluate(self, function: str, *args: Any, timeout: float | None = None) -> Any:
-        self.live = self.live or await self._run.browser.take()
+        if not self.live:
+            raise self._run.refuse("a tab with no page")
         try:
             seconds = timeout or self._run.settings.script_seconds
             return await self.live.evaluate(function, args, seconds)
@@ -195,12 +219,13 @@ class _PageTab:
     async def acting(
         self, *, navigates: bool = False, timeout: float = LOAD_SECONDS
     ) -> AsyncIterator[None]:
-        self.live = live = self.live or await self._run.browser.take()
+        await self.evaluate("(kit) => kit.reveal()")
+        assert self.live
         before, self._is_acting = self.url, True
         try:
-            async with live.limited(None):
+            async with self.live.limited(None):
                 yield
-                await live.answers(timeout)
+                await self.live.answers(timeout)
         finally:
             self._is_acting = False
         if navigates and self.url == before:

@@ -47,7 +47,7 @@ def inline(value: Value, in_flow: bool = False) -> str:
         pairs = (f"{inline(key, True)}: {inline(at, True)}" for key, at in value.items())
         return f"{{{', '.join(pairs)}}}"
     is_odd = ": " in value or " #" in value or _NOT_TEXT.fullmatch(value)
-    if _PLAIN.fullmatch(value) and not is_odd and not (in_flow and "[" in value):
+    if _PLAIN.fullmatch(value) and not is_odd and not (in_flow and {"[", "]"} & set(value)):
         return value
     if value.isprintable():
         return "'" + value.replace("'", "''") + "'"

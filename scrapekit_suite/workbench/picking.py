@@ -15,6 +15,7 @@ from scrapekit_suite.workbench.rule import OpenRule, element_of
 from scrapekit_suite.workbench.worker import WorkbenchError
 
 _MOST_ROW_CHOICES = 3
+_A_LIST = 6
 _CANDIDATES = 6
 _ROWS_TRIED = 50
 _NEVER_ROWS = frozenset("html head body br meta td th tbody thead".split())
@@ -183,11 +184,12 @@ def _repeats(element: Element) -> list[list[Element]]:
             parents = [at for at in upward[-1].iter_elements(parent.tag) if _is_twin(at, parent)]
             cousins = [at for each in parents for at in _rows_in(each, row)]
             whole, part = (cousins, siblings) if _classes(row) else (siblings, cousins)
-            # Rows that hold several values are likelier to be records.
-            is_rich = len(list(islice(row.stripped_strings, 2))) > 1
+            # Records hold several values, and come in numbers. Of such lists, the nearest wins.
+            is_prose = row.tag == "p" and not _classes(row)
+            is_rich = not is_prose and len(list(islice(row.stripped_strings, 2))) > 1
             has_siblings = len({at.parent for at in whole}) < len(whole)
-            groups[tuple(part)] = (False, False, len(whole), height)
-            groups[tuple(whole)] = (has_siblings, is_rich, len(whole), height)
+            groups[tuple(part)] = (has_siblings, False, 0, -height)
+            groups[tuple(whole)] = (has_siblings, is_rich, min(len(whole), _A_LIST), -height)
     ranked = sorted(groups, key=groups.__getitem__, reverse=True)
     return [list(group) for group in ranked if len(group) > 1]
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import count
 
@@ -69,8 +70,9 @@ class Session:
                     Bench.start_of, self._file.source(saved["text"])
                 )
                 file = self._file.name
-            except WorkbenchError:
-                note = "The saved file has an error, so this page was fetched without it."
+            except WorkbenchError as error:
+                cause = self.mask(str(error)).partition("\n")[0]
+                note = f"This page was fetched without the saved file: {cause}"
         # The browser knows an address with a secret in it only by its mask.
         url = self._url if url and url == self.mask(self._url) else url or start or ""
         if not url:
@@ -79,7 +81,9 @@ class Session:
         self._url = download.url or url
         self._loaded = Loaded(download, self._secrets, next(self._numbers))
         self._bench.make = partial(self._make_bench, self._loaded)
-        self._bench.call(Bench.load, self._loaded)
+        # If this is stopped, the next worker starts with the page.
+        with suppress(WorkbenchError):
+            self._bench.call(Bench.load, self._loaded)
         return {**self._address(), "step": download.visit.step, "note": note}
 
     def record(self, step: str) -> Json:

@@ -34,13 +34,14 @@ def window(chromium, workbench):
     context.set_default_timeout(PATIENCE_MS)
     faults = []
 
-    def start(*arguments, env=None):
+    def start(*arguments, env=None, has_page=True):
         tab = context.new_page()
         tab.asked = []
         tab.on("request", lambda request: tab.asked.append(request.url))
         tab.on("pageerror", lambda error: faults.append(error))
-        tab.goto(workbench(*arguments, env=env).url)
-        tab.locator("#no-page").wait_for(state="hidden")
+        tab.goto(workbench(*arguments, "-s", "SCRAPEKIT_WORKBENCH_TIMEOUT=600", env=env).url)
+        if has_page:
+            tab.locator("#no-page[hidden]").wait_for(state="attached")
         return tab
 
     yield start

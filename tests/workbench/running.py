@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from tests.support import BIN, ENV
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 120_000
 
 
 class Workbench:

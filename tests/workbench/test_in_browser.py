@@ -71,7 +71,7 @@ def test_typing_errors_a_detail_page_and_a_change_on_disk(window, serve, write):
     editor = tab.get_by_label("Definition", exact=True)
     expect(cells(tab)).to_have_text(["Ada"])
 
-    editor.press("Control+End")
+    editor.click(position={"x": 400, "y": 130})
     tab.keyboard.type("\nlink: {css: a, tpye: url}")
     expect(tab.locator("#problems")).to_contain_text("Line 7unknown key 'tpye'did you mean 'type'?")
     expect(tab.locator("#lines .error")).to_have_text("  link: {css: a, tpye: url}")
@@ -192,6 +192,18 @@ def test_code_waits_to_be_run_and_an_endless_loop_gives_way(window, serve, tmp_p
     editor.fill(program.replace('xpath(body, "//title")', "len(body)"))
     tab.get_by_role("button", name="Run").click()
     expect(cells(tab)).to_have_text(["20"])
+
+
+def test_a_new_file_takes_the_address_of_its_first_page(window, serve):
+    site, tab = serve({"/": LIST}), window("new.yaml", has_page=False)
+    address = tab.get_by_label("Address of the page")
+    expect(tab.locator("#no-page")).to_contain_text("Enter the address")
+    address.fill(f"{site.url}/gone")
+    address.press("Enter")
+    expect(tab.locator("#no-page")).to_contain_text("HTTP 404")
+    address.fill(site.url)
+    address.press("Enter")
+    expect(tab.get_by_label("Definition", exact=True)).to_have_value(f"start: {site.url}/\n")
 
 
 def test_the_tree_of_a_data_def(window, serve, write):

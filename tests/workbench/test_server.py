@@ -1,7 +1,13 @@
 import json
+import os
+import subprocess
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
+
+from tests.support import BIN, ENV
 
 
 def test_only_loopback_with_the_right_host_and_token(workbench, tmp_path):
@@ -28,6 +34,30 @@ def test_only_loopback_with_the_right_host_and_token(workbench, tmp_path):
     assert bench.ask(f"{bench.path}api/save", "[").status == 400
     assert bench.call("load", url="") == {"url": ""}
     assert "http" in bench.call("load", url=f"file://{tmp_path}")["error"]
+
+
+def test_the_browser_is_sent_an_address_that_works_once(tmp_path):
+    sent = tmp_path / "sent"
+    os.mkfifo(sent)
+    opener = tmp_path / "opener"
+    opener.write_text(f'#!/bin/sh\necho "$1" > "{sent}"\n')
+    opener.chmod(0o700)
+    ours, terminal = os.openpty()
+    command = [BIN / "scrapekit", "workbench", "new.yaml"]
+    env = ENV | {"BROWSER": str(opener)}
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stderr=terminal) as process:
+        try:
+            address = sent.read_text().strip()
+            direct = build_opener(ProxyHandler({}))
+            with direct.open(address) as response:
+                assert response.url in os.read(ours, 1000).decode()
+                assert not response.url.startswith(address)
+            with pytest.raises(HTTPError, match="403"):
+                direct.open(address)
+        finally:
+            process.terminate()
+    os.close(ours)
+    os.close(terminal)
 
 
 def test_a_run_that_never_ends_or_exits_costs_only_itself(workbench):

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { $, toast } from "./dom.js";
 import * as editor from "./editor.js";
 
+const STAND_IN = /https:\/\/example\.com\/(?="|$)/m;
 // As the editor last saw it. The version is null until the file exists.
 let known = { text: "", version: null };
 let isSaving = false;
@@ -22,6 +23,12 @@ export function open({ name, text, version }) {
   document.title = `${name} · workbench`;
   editor.open(text);
   settle({ text, version });
+}
+
+// A new file that was opened with no address takes that of its first page.
+export function startAt(url) {
+  const plain = url.replaceAll("{", "%7B").replaceAll("}", "%7D");
+  if (known.version === null) editor.change(editor.text().replace(STAND_IN, () => plain));
 }
 
 // Returns whether the file now holds the editor's text.

@@ -36,7 +36,6 @@ function setLanguage(name) {
   page.setPickable(name === "crawl");
   offerTab("steps", name === "scrapekit", "items");
   offerTab("tree", name === "datadef", "page");
-  if (name === "datadef") showTab("tree");
 }
 
 function offerSteps(details, wanted = $("read-as").value) {
@@ -66,15 +65,16 @@ async function show(answer) {
     picker.close();
     page.draw(await call("view"));
     tree.forget();
+    if (!view && language === "datadef") showTab("tree");
     view = answer.view;
   }
   results.showProblems(answer.problems);
-  const waits = answer.is_code && editor.text() !== approved;
+  const waits = Boolean(answer.is_code) && editor.text() !== approved;
   $("run").classList.toggle("primary", waits);
   const reason = waits ? "This is code: press Run to try it" : "From before the error";
   results.showStale(answer.table || !view ? "" : reason);
-  if (!answer.table && !answer.details) return;
-  // A script that fails on the page, or a path that does, is just what these two are for.
+  if (!view || !answer.details) return;
+  // The text compiles. If it then fails on the page, that is just what these two are for.
   steps.restart();
   tree.refresh();
   if (!answer.table) return;
@@ -136,6 +136,7 @@ function load(url, step) {
     const loaded = await call("load", { url });
     if (!loaded.url) return void ($("no-page").textContent = "Enter the address of a page above.");
     showAddress(loaded);
+    file.startAt(loaded.url);
     if (loaded.note) toast(loaded.note);
     const wanted = step ?? (loaded.step.endsWith(".detail") ? loaded.step : $("read-as").value);
     offerSteps(wanted.endsWith(".detail") ? [wanted] : [], wanted);

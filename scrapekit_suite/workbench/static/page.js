@@ -58,7 +58,8 @@ export const showPicked = (numbers) => flag("data-picked", numbers);
 
 export function highlight(marks) {
   flag("data-row", marks.find((at) => at.kind === "row")?.elements ?? []);
-  const others = marks.filter((at) => at.kind !== "row");
+  // Of two fields that read one element, the first gives it its colour.
+  const others = marks.filter((at) => at.kind !== "row").reverse();
   mark("data-colour", new Map(others.flatMap((at) => at.elements.map((one) => [one, at.colour]))));
 }
 
