@@ -21,7 +21,7 @@ from scrapekit_suite.browser.passage import Passage, headers_of
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.progress import Progress
 from scrapekit_suite.browser.proxy import Proxy
-from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError
+from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
 from scrapekit_suite.core.urls import origin_of
 from scrapekit_suite.crawl.unavailable import HostUnavailableError
 
@@ -44,6 +44,7 @@ class Gate:
         self, crawler: Crawler, policy: Policy, proxy: Proxy | None, challenges: Challenges
     ) -> None:
         self._crawler = crawler
+        self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._challenges = challenges
         self._policy = policy
         self._proxy = proxy
@@ -119,7 +120,12 @@ class Gate:
         status, headers = event.get("responseStatusCode", 0), headers_of(event)
         tab.expect(status, headers)
         passage.answered(event)
-        if status >= 400 and headers.get("Content-Length") == b"0":
+        length = headers.get("Content-Length") or b""
+        if self._max_size and length.isdigit() and float(length) > self._max_size:
+            tab.fail(TaskError("the page is larger than DOWNLOAD_MAXSIZE"))
+            await passage.tell("failRequest", errorReason="Aborted")
+            return True
+        if status >= 400 and length == b"0":
             await _fulfil(passage, status, headers, b"")
             return True
         return False

@@ -7,7 +7,7 @@ from scrapy.signals import item_scraped
 
 from scrapekit_suite.core.flow import FlowPlan
 from scrapekit_suite.core.health import Expect, Health
-from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.spiders import SuiteSpider
@@ -59,13 +59,14 @@ def drive(monkeypatch):
     for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.delenv(name, raising=False)
 
-    def run(site, start, visit=None, finish=None, blocked=(), hosts=(), **settings):
+    def run(site, start, visit=None, finish=None, blocked=(), hosts=(), headers=None, **settings):
         errors, steps = [], {"start": start, "visit": visit, "finish": finish}
         definition = Definition(
             "test",
             {},
             Starts(lambda: iter([Visit(site.url + "/")]), frozenset([site.host])),
             hosts=hosts,
+            requests=RequestOptions(headers or {}),
             flow=FlowPlan(lambda run: Steps(run, steps, errors), blocked),
             expect=Expect(0, 1),
         )

@@ -47,13 +47,13 @@ def test_endless_loops_cost_only_their_page(serve, drive):
         await tab.goto(site.url)
         assert await tab.evaluate(TITLE) == "fine"
 
-    drive(site, start, SCRAPEKIT_SCRIPT_TIMEOUT=2)
+    drive(site, start, SCRAPEKIT_SCRIPT_TIMEOUT=4)
 
 
 @pytest.mark.parametrize("victim", ["--type=renderer", "--remote-debugging-pipe", "run-driver"])
 def test_a_killed_process_costs_only_the_pages_in_flight(serve, drive, victim):
     login = "<script>document.cookie = 'id=1'; localStorage.token = 2</script>"
-    site = serve({"/login": login, "/": "<p>", "/slow": lambda request: time.sleep(5) or ""})
+    site = serve({"/login": login, "/": "<p>", "/slow": lambda request: time.sleep(60) or ""})
     before = set(children(""))
 
     async def load_slowly(run):

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 import trustme
 
-from scrapekit_suite.core.flow import RefusedError, RetryableError
+from scrapekit_suite.core.flow import RefusedError, RetryableError, TaskError
 from tests.support import HTML, redirect
 
 GO = "(kit, url) => { location.href = url }"
@@ -53,7 +53,7 @@ def test_every_navigation_is_held_to_robots_scope_and_blocked_urls(serve, drive)
 
 
 def test_limits_and_delays_hold_and_waiting_costs_no_time_limit(serve, drive):
-    lock, overlaps, times = threading.Lock(), [], []
+    lock, overlaps, times, began = threading.Lock(), [], [], []
 
     def page(request):
         times.append(time.monotonic())
@@ -66,19 +66,39 @@ def test_limits_and_delays_hold_and_waiting_costs_no_time_limit(serve, drive):
 
     site = serve({f"/{number}": page for number in range(8)})
 
-    async def load(run, number):
+    async def load(run, number, seconds):
         async with run.tab() as tab:
-            await tab.goto(f"{site.url}/{number}", timeout=1.5)
-            async with tab.acting(timeout=1.5):
+            await tab.goto(f"{site.url}/{number}", timeout=seconds)
+            async with tab.acting(timeout=seconds):
                 await tab.evaluate(GO, f"/{number + 4}")
 
-    async def start(run):
-        await asyncio.gather(*(load(run, number) for number in range(4)))
+    async def start(run, seconds=30):
+        began.append(time.monotonic())
+        await asyncio.gather(*(load(run, number, seconds) for number in range(4)))
 
     drive(site, start, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert (len(times), overlaps) == (8, [])
-    drive(site, start, DOWNLOAD_DELAY=0.55, DOWNLOAD_DELAY_JITTER=0, ROBOTSTXT_OBEY=False)
-    assert times[-1] - times[8] > 3
+    # Each tab waits for the three others, which takes longer than its limit.
+    slowly = {"DOWNLOAD_DELAY": 1.1, "DOWNLOAD_DELAY_JITTER": 0, "ROBOTSTXT_OBEY": False}
+    drive(site, lambda run: start(run, seconds=3), **slowly)
+    assert times[-1] - began[-1] > 7.6
+
+
+def test_a_flow_keeps_to_the_size_limit_and_its_headers_to_their_origin(serve, drive):
+    friend = serve({"*": "<p>"})
+    site = serve({"/": redirect(friend.url + "/moved"), "/big": "<p>" * 400})
+
+    async def start(run):
+        tab = await run.main_tab()
+        await tab.goto(site.url)
+        with pytest.raises(TaskError, match="DOWNLOAD_MAXSIZE"):
+            await tab.goto(site.url + "/big")
+        await tab.goto(friend.url + "/asked")
+
+    drive(site, start, hosts=(friend.host,), headers={"X-Key": "k"}, DOWNLOAD_MAXSIZE=1000)
+    assert {at.path for at in site.asked + friend.asked if at.headers["X-Key"]} == {
+        *("/", "/big", "/asked")
+    }
 
 
 def test_certificates_are_verified_unless_that_is_switched_off(serve, drive):

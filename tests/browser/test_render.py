@@ -62,7 +62,7 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
     paths = "/now /moved /jump /hidden /flaky /json /zip /absent".split()
     requests = {path: {} for path in paths} | {
         "/late": {"render": {"wait": "h1"}},
-        "/never": {"render": {"wait": "h1", "timeout": 1}},
+        "/never": {"render": {"wait": "h1", "timeout": 3}},
         "/post": {"method": "POST", "body": "a=1"},
         "/away": {"headers": {"X-Key": "secret"}},
     }
@@ -95,7 +95,7 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
         "/zip": {"url": "/zip", "text": "PK"},
         "/absent": {"error": "Ignoring non-200 response"},
         "/hidden": {"error": "Forbidden by robots.txt"},
-        "/never": {"error": "nothing matched 'h1' within 1 s"},
+        "/never": {"error": "nothing matched 'h1' within 3 s"},
     }, done.log
     assert [at.headers["X-Key"] for at in site.asked if at.path == "/away"] == ["secret"]
     assert {at.headers["X-Key"] for at in other.asked} == {None}

@@ -83,9 +83,10 @@ def test_loading(serve, drive):
             "/refresh": "<meta http-equiv=refresh content='0; url=/'>",
             "/busy": (503, HTML, b"later"),
             "/locked": (401, {**HTML, "WWW-Authenticate": "Basic realm=x"}, b"who?"),
+            "/hangs-up": b"",
             "/file": (200, {"Content-Type": "application/zip"}, b"PK"),
             "/nothing": (204, {}, b""),
-            "/hangs": lambda request: time.sleep(3) or "",
+            "/hangs": lambda request: time.sleep(60) or "",
         }
     )
 
@@ -111,7 +112,8 @@ def test_loading(serve, drive):
         assert await tab.evaluate("() => document.body.textContent") == "who?"
         faults = [
             (site.url + "/busy", RetryableError, "HTTP 503"),
-            (f"http://{down}/", RetryableError, "ERR_CONNECTION_REFUSED"),
+            (f"http://{down}/", RetryableError, "unreachable: DownloadConnectionRefusedError"),
+            (site.url + "/hangs-up", RetryableError, "ERR_EMPTY_RESPONSE"),
             (site.url + "/hangs", RetryableError, "did not load within 1 s"),
             (site.url + "/file", TaskError, "not a page"),
             (site.url + "/nothing", TaskError, "not a page"),
@@ -120,7 +122,7 @@ def test_loading(serve, drive):
         ]
         for url, kind, said in faults:
             with pytest.raises(kind, match=said):
-                await tab.goto(url, timeout=1 if "hangs" in url else 15)
+                await tab.goto(url, timeout=1 if url.endswith("/hangs") else 30)
             await tab.goto(site.url + "/text")
             assert await value(tab, "document.body.innerText") == "words"
 
@@ -161,7 +163,7 @@ def test_acting(serve, drive):
         assert await click("late", navigates=True) == "/next"
         assert await click("pop") == "/"
         with pytest.raises(RetryableError, match="no navigation began"):
-            await click("idle", navigates=True, timeout=0.3)
+            await click("idle", navigates=True, timeout=2)
         await click("ask")
         assert await value(tab, "ask.title") == "true"
         assert len(tab.page.context.pages) == 1

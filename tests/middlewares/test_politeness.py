@@ -246,3 +246,9 @@ def test_a_limit_that_cannot_be_read_is_named(serve, crawl):
     done = crawl(serve({}).url, SCRAPEKIT_MAX_PAUSE="long")
     assert (done.status, "Traceback" in done.log) == (2, False)
     assert "SCRAPEKIT_MAX_PAUSE" in done.log
+
+
+def test_a_rendered_page_past_the_size_limit_fails(serve, crawl_here):
+    url = serve({"/": PAGE * 200}).url
+    done = crawl_here(url, "render: true\nfields: {name: h1}", DOWNLOAD_MAXSIZE=1000)
+    assert list(done.health.failed.reasons) == ["larger than DOWNLOAD_MAXSIZE"]

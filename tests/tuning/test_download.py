@@ -43,7 +43,7 @@ TRUST = {"SSL_CERT_FILE": "authority.pem"}
 
 def drip(request):
     request.connection.sendall(OK + b"Content-Length: 100\r\n\r\na")
-    time.sleep(6)
+    time.sleep(60)
     return b""
 
 
@@ -105,6 +105,7 @@ def test_both_handlers_send_and_deliver_the_same(serve, serve_tls, crawl, tmp_pa
             DOWNLOAD_TIMEOUT=4,
             COOKIES_ENABLED=False,
             RETRY_ENABLED=False,
+            ROBOTSTXT_OBEY=False,
         )
         sent = {asked.path: sorted(asked.headers.items()) for asked in site.asked}
         return sent, json.loads((tmp_path / "seen.json").read_text())

@@ -149,7 +149,7 @@ def test_a_counter_stops_by_itself(serve, crawl, past_the_end):
     def page(request):
         return f"<h1>{at}</h1>" if (at := int(query(request)["from"])) <= 20 else past_the_end
 
-    site = serve({"*": page})
+    site = serve({"/robots.txt": "", "*": page})
     done = crawl(
         f"{site.url}/?from=0&b=%7e+", "each: h1\nfields: {name: .}\nnext: {param: from, step: 10}"
     )
@@ -259,7 +259,7 @@ def test_a_counter_goes_by_what_the_rows_held(serve, crawl):
         fields: {n: b, name: {css: h1, required: true}, url: {value: "${page.url}"}}
         next: {param: page, max: 30}
     """
-    done = crawl(serve({"*": page}).url + "/?page=1", rules)
+    done = crawl(serve({"/robots.txt": "", "*": page}).url + "/?page=1", rules)
     assert (done.values(), "dropped 2:" in done.log) == (["1", "4"], True)
 
 

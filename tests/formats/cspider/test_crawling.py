@@ -65,8 +65,9 @@ def test_every_request_goes_through_the_proxy(serve, run):
 
 
 def test_the_timeout_is_in_milliseconds_and_the_command_line_wins(serve, run):
-    site = serve({"/": lambda _: time.sleep(1.5) or "<h1>slow</h1>"})
-    assert "DownloadTimeoutError" in run(site, "timeout = 300").log
+    stuck = serve({"/": lambda _: time.sleep(20) or "<h1>late</h1>"})
+    assert "DownloadTimeoutError" in run(stuck, "timeout = 300").log
+    site = serve({"/": lambda _: time.sleep(0.6) or "<h1>slow</h1>"})
     assert run(site, "timeout = 300", "-s", "DOWNLOAD_TIMEOUT=30").values() == ["slow"]
 
 

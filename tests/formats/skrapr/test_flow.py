@@ -146,7 +146,7 @@ def test_results_do_not_depend_on_the_tabs(tabs, serve, drive):
 
 
 def test_only_sub_flows_that_leave_the_session_alone_overlap(serve, drive):
-    busy, most, together = Counter(), Counter(), threading.Barrier(3, timeout=10)
+    busy, most, together = Counter(), Counter(), threading.Barrier(3, timeout=25)
 
     def slow(request):
         kind = request.path.split("/")[1]

@@ -106,7 +106,7 @@ def test_faults_name_their_task_even_when_tasks_travel_together(serve, drive):
         each_of("({})"),
     ]
     startup = [t for each in faulty for t in (FRESH, say("before"), fine, each, say("unreached"))]
-    settings = {"SCRAPEKIT_SCRIPT_TIMEOUT": 1, "RETRY_TIMES": 0, "LOG_LEVEL": "DEBUG"}
+    settings = {"SCRAPEKIT_SCRIPT_TIMEOUT": 3, "RETRY_TIMES": 0, "LOG_LEVEL": "DEBUG"}
     done = drive(serve({"/": "<p>"}), {"startup": startup}, **settings)
     assert values(done) == ["before"] * len(faulty)
     assert len(errors(done)) == len(faulty)

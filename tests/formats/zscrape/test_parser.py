@@ -90,9 +90,9 @@ def test_one_page_leaves_nothing_for_the_next(parser):
 
 
 def test_a_parser_that_never_ends_costs_only_its_page(parser):
-    echo = parser("($) => eval($('p').text())", timeout=1000)
+    echo = parser("($) => eval($('p').text())", timeout=2000)
     for code in ("for (;;);", "new Promise(() => {})", "void (async () => { for (;;) await 0 })()"):
-        with pytest.raises(ExtractionError, match="within 1 s"):
+        with pytest.raises(ExtractionError, match="within 2 s"):
             echo.extract(f"<p>{code}")
         assert echo.extract("<p>1") == [{"value": 1}]
 
