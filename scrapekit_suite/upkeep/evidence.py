@@ -41,6 +41,7 @@ class Evidence:
         self.before = Evidence(outline, before, recorded, None) if before else None
         self._recorded = recorded
         self._spots: dict[Probe, dict[Any, list[Spot]]] = {}
+        self._spots_in: dict[tuple[Probe, Any], dict[Node, list[Spot]]] = {}
 
     @property
     def is_markup(self) -> bool:
@@ -106,7 +107,12 @@ class Evidence:
         spots = [] if isinstance(first, list | dict) else self._spots[probe].get(first, [])
         if row is None or probe.from_page or not isinstance(row, Element):
             return spots
-        return [at for at in spots if at.element == row or row in at.element.ancestors]
+        if spots and (probe, first) not in self._spots_in:
+            within = self._spots_in[probe, first] = {}
+            for spot in spots:
+                for node in _around([spot]):
+                    within.setdefault(node, []).append(spot)
+        return self._spots_in[probe, first].get(row, []) if spots else []
 
     def pairs(self, rows: Sequence[Node]) -> dict[int, Node]:
         """By its number, the row of each record that can be told from the rest by its values."""

@@ -1,5 +1,6 @@
 """Finds the selector that gives a field's recorded values again, if there is no doubt of it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from scrapekit_suite.upkeep.proposals import row_selectors, selectors_for
 _SPOTS_TRIED, _SELECTORS_TRIED = 6, 25
 # So many different values do not come together in two places by chance.
 _CONVINCING = 3
+_PRICED = re.compile("price|cost|amount", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4")
 
 
@@ -39,9 +41,10 @@ class Search:
         self._filled = [case for case in self._cases if not is_blank(case.record[probe])]
         self._values = {repr(case.record[probe]) for case in self._filled}
         texts = [str(case.record[probe]) for case in self._filled]
+        is_priced = _PRICED.search(f"{probe.name} {probe.written}")
         self._is_figure = probe.type in ("number", "integer") or (
             probe.type != "url"
-            and all(figures.is_money(at) or figures.is_number(at) for at in texts)
+            and all(figures.figures_of(at) if is_priced else _is_a_figure(at) for at in texts)
         )
 
     def selector(self, also: str) -> str:
@@ -146,3 +149,7 @@ class Search:
 
 def _is_amount(value: Any) -> bool:
     return isinstance(value, int | float) or figures.is_money(str(value))
+
+
+def _is_a_figure(text: str) -> bool:
+    return figures.is_money(text) or figures.is_number(text)

@@ -215,3 +215,8 @@ def test_a_number_that_only_happens_to_be_the_same_gets_no_hint(write):
 def test_a_list_may_have_gained_a_row(write):
     hints = hints_after(write, LIST, CHANGES["all renamed"], True, lambda at: [UNSEEN[0], *at])
     assert verdict(write, LIST, CHANGES["all renamed"], hints) == "right"
+
+
+def test_a_price_in_words_is_a_price_too(write):
+    old, new = '<p class="price">10 dollars</p>', "<del>10 dollars</del> <b>8 dollars</b>"
+    assert hints_between(write, "fields: {price: .price}", (old, new)) == {"price": None}

@@ -26,7 +26,8 @@ def test_what_is_no_secret_stays():
     scrubber.add("env", "USER", "ada")
     scrubber.add("env", "ROLE", "env")
     scrubber.add_cookies(["currency=EUR", "theme=midnight", "seen=1", "back=/goods/tea"])
-    page = '<li data-key="a1b2c3d4e5f6g7">Canada, EUR, midnight /goods/tea <a href="?page_token=a1b2c3d4e5f6">'
+    page = '<li data-key="a1b2c3d4e5f6g7">Canada, EUR, midnight /goods/tea'
+    page += '<a href="?page_token=a1b2c3d4e5f6">'
     assert scrubber.scrub_page(f"ada {page}") == f"hidden-env-user {page}"
 
 
