@@ -39,6 +39,7 @@ WORKLOADS = {
     "zscrape": ("shop", 240, "shop.js", []),
 }
 FULL_SPEED = ["CONCURRENT_REQUESTS=32", "CONCURRENT_REQUESTS_PER_DOMAIN=32", "ROBOTSTXT_OBEY=False"]
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def peer_python(name):
@@ -72,11 +73,11 @@ def commands_for(workload, size, peers, origin, start):
     }
 
 
-def measure(command):
+def measure(command, **more_env):
     """Return wall seconds and peak megabytes."""
-    env = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+    env = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", **more_env}
     began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=HERE.parent, env=env, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=HERE.parent, env=env, **QUIET)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(map(str, command))}")

@@ -29,8 +29,8 @@ def build_site(kind, size, folder, seed):
 
 
 @contextlib.contextmanager
-def serve_folder(folder):
-    """Serve a folder on loopback, and yield its origin."""
+def serve_folder(folder, certificate=None):
+    """Serve a folder on loopback, and yield its origin. With a certificate, by TLS and gzip."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -39,17 +39,20 @@ def serve_folder(folder):
             f"{kind}_temp_path {work}/{kind};"
             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
+        secure = f" ssl; gzip on; ssl_certificate {certificate}; ssl_certificate_key {certificate}"
         Path(work, "conf").write_text(
             f"daemon off; master_process off; pid {work}/pid; events {{}} "
-            f"http {{ types {{ text/html html; }} charset utf-8; access_log off; "
+            f"http {{ types {{ text/html html; text/css css; text/javascript js; }} "
+            f" charset utf-8; access_log off; "
             f"sendfile on; keepalive_requests 100000; {temp_paths} "
-            f"server {{ listen 127.0.0.1:{port}; root {folder}; }} }}"
+            f"server {{ listen 127.0.0.1:{port}{secure if certificate else ''}; "
+            f"root {folder}; }} }}"
         )
         nginx = shutil.which("nginx") or "/usr/sbin/nginx"
         with subprocess.Popen([nginx, "-e", f"{work}/log", "-c", f"{work}/conf"]) as server:
             try:
                 _wait_for(port)
-                yield f"http://127.0.0.1:{port}"
+                yield f"http{'s' if certificate else ''}://127.0.0.1:{port}"
             finally:
                 server.terminate()
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.model import Definition, Item
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.source import Source
+from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.loader import load
 
@@ -22,6 +24,8 @@ __all__ = [
     "Page",
     "Position",
     "Problem",
+    "Source",
+    "Starts",
     "Visit",
     "load",
 ]

@@ -11,9 +11,9 @@ from scrapekit_suite.loader import SUFFIXES
 
 
 def files_in(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, Traversable]]:
-    """Each file at any depth, with its path from the folder. Hidden files are left out."""
+    """Each file at any depth but hidden ones and saved tests, with its path from the folder."""
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name == "__pycache__":
+        if entry.name.startswith(".") or entry.name.endswith(("__pycache__", ".tests")):
             continue
         if entry.is_dir():
             yield from files_in(entry, f"{prefix}{entry.name}/")
@@ -30,6 +30,8 @@ class Bundle:
     """`files` maps `folder/name.yaml` to a path for `Source.read`, which may lead into an egg."""
 
     files: dict[str, Path] = field(default_factory=dict)
+    # Of the user's own languages.
+    more_suffixes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, package: str) -> "Bundle":
@@ -38,7 +40,8 @@ class Bundle:
     @property
     def definitions(self) -> list[str]:
         """Nothing under a name that starts with `_` is one."""
-        return [at for at in self.files if at.lower().endswith(SUFFIXES) and "/_" not in f"/{at}"]
+        suffixes = SUFFIXES + self.more_suffixes
+        return [at for at in self.files if at.lower().endswith(suffixes) and "/_" not in f"/{at}"]
 
     def definition(self, name: str) -> Path | None:
         """The suffix may be left out."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -14,6 +14,8 @@ from scrapekit_suite.core.errors import DefinitionError, Position, Problem, sugg
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.source import File, Source, split_member
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
+
+Compiler = Callable[[Source, Mapping[str, Any]], Definition]
 
 
 class _Language(NamedTuple):
@@ -52,17 +54,17 @@ def load(
     path: File | Source,
     args: Mapping[str, Any] | None = None,
     *,
-    language: str | None = None,
+    language: str | Compiler | None = None,
     member: str | None = None,
     engine: object = (),
 ) -> Definition:
     """Compile a definition file, or raise `DefinitionError`.
 
     `args` are what `-a` passes: `url` (one or a list) and `url_file` replace the start URLs, and
-    the rest belong to the definition. `language` forces one, whatever the file is called. `member`
-    is the `base` of `file.json#base`. `engine` is a language's `Engine`, or a list of them, and
-    holds what you have added to that language. A `Source` stands for a file with that name and
-    text, saved or not.
+    the rest belong to the definition. `language` forces one, whatever the file is called, or is a
+    compiler of your own. `member` is the `base` of `file.json#base`. `engine` is a language's
+    `Engine`, or a list of them, and holds what you have added to that language. A `Source` stands
+    for a file with that name and text, saved or not.
     """
     if not isinstance(path, Source):
         if member is None:
@@ -72,7 +74,10 @@ def load(
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
     engines = tuple(engine) if isinstance(engine, Sequence) else (engine,) if engine else ()
-    definition = _compile(source, language or language_of(source), own_args, engines)
+    if callable(language):
+        definition = language(source, own_args)
+    else:
+        definition = _compile(source, language or language_of(source), own_args, engines)
     starts = [
         Starts.from_pattern(url, Position("<url>", line_text=url))
         for url in ([urls] if isinstance(urls, str) else urls or ())

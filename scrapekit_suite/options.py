@@ -17,8 +17,8 @@ from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_
 from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.health import Expect, share
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.source import File, split_member
-from scrapekit_suite.loader import language_module, load
+from scrapekit_suite.core.source import File, Source, split_member
+from scrapekit_suite.loader import Compiler, language_module, load
 
 if TYPE_CHECKING:
     from scrapekit_suite.formats.scrapekit import Debugger
@@ -40,7 +40,7 @@ class Options:
 
     def load(
         self,
-        name: File | Definition,
+        name: File | Source | Definition,
         args: Mapping[str, Any],
         language: str | None = None,
         debugger: "Debugger | None" = None,
@@ -54,7 +54,9 @@ class Options:
             if isinstance(args.get("url_file"), str):
                 args["url_file"] = self.find_file(args["url_file"], "url_file")
             engines = self._engines(debugger)
-            definition = load(file, args, language=language, member=member, engine=engines)
+            path = file.name if isinstance(file, Source) else str(file)
+            compiler = language or self._languages.get(Path(path).suffix.lower())
+            definition = load(file, args, language=compiler, member=member, engine=engines)
         for flow in definition.flows:
             flow.check(self.flow)
         return replace(
@@ -103,7 +105,15 @@ class Options:
     @property
     def bundle(self) -> Bundle:
         self._guard_bundle()
-        return self.read("SCRAPEKIT_DEFINITIONS", Bundle.of, "the name of a package") or Bundle()
+        bundle = self.read("SCRAPEKIT_DEFINITIONS", Bundle.of, "the name of a package") or Bundle()
+        return replace(bundle, more_suffixes=tuple(self._languages))
+
+    @property
+    def _languages(self) -> dict[str, Compiler]:
+        given = self.read(
+            "SCRAPEKIT_LANGUAGES", _imported_by_name, "a mapping of suffixes to import paths"
+        )
+        return {f".{suffix.lower().lstrip('.')}": at for suffix, at in (given or {}).items()}
 
     @property
     def tuning(self) -> bool:
@@ -137,8 +147,10 @@ class Options:
                     raise bad_setting(str(error), "correct that setting") from None
         return engines
 
-    def _find(self, name: File) -> tuple[File, str | None]:
+    def _find(self, name: File | Source) -> tuple[File | Source, str | None]:
         self._guard_bundle()
+        if isinstance(name, Source):
+            return name, None
         if not isinstance(name, str):
             # Only code can pass a path object: an argument is always text.
             return split_member(name)

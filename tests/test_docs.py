@@ -79,7 +79,7 @@ def test_every_setting_is_in_the_table():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
-        text = (page.parent / path if path else page).read_text()
+        text = (page.parent / path if path else page).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         slugs = [re.sub(r"[^\w -]", "", name).lower().replace(" ", "-") for name in headings]
         assert not anchor or anchor in slugs, (path, anchor)

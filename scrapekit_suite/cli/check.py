@@ -3,8 +3,8 @@
 import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, say, settings_option, warn
-from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
+from scrapekit_suite.upkeep.project import project_options
 
 
 @click.command(epilog="Example: scrapekit check shop.yaml houses.sk")

@@ -19,13 +19,13 @@ from scrapy.utils.project import get_project_settings
 
 from scrapekit_suite.addon import Addon
 from scrapekit_suite.cli.common import say
-from scrapekit_suite.cli.project import add_current_folder
 from scrapekit_suite.cli.terminal import Terminal
 from scrapekit_suite.core.errors import CrawlError
 from scrapekit_suite.core.health import Fault
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
 from scrapekit_suite.spiders import SuiteSpider
+from scrapekit_suite.upkeep.project import add_current_folder
 
 if TYPE_CHECKING:
     from scrapekit_suite.cli.preview import Preview

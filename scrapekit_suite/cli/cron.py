@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
-from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.upkeep.project import project_options
 
 if TYPE_CHECKING:
     from scrapekit_suite.formats.skrapr.schedules import Schedule

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import click
 
 from scrapekit_suite.cli.common import refuse, say
-from scrapekit_suite.cli.project import project_options
-from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.errors import DefinitionError, install_hint
 from scrapekit_suite.core.health import counted
+from scrapekit_suite.upkeep.project import project_options
 
 
 @click.command(epilog="Example: scrapekit deploy production --version 42")
@@ -24,7 +24,7 @@ def deploy(target: str, project: str | None, version: str | None, check: bool) -
     removed again, and jobs go on with the version before.
     """
     if not find_spec("scrapyd_client"):
-        hint = "install the `scrapyd` extra: pip install '.[scrapyd]' in the checkout"
+        hint = install_hint("scrapyd")
         raise click.ClickException(f"deploying needs scrapyd-client: {hint}")
     from scrapy.utils.conf import closest_scrapy_cfg
 

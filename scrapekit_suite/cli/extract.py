@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
-from scrapekit_suite.cli.project import project_options
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
 from scrapekit_suite.core.flow import offline_settings
@@ -16,6 +15,7 @@ from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
+from scrapekit_suite.upkeep.project import project_options
 
 
 @click.command(epilog="Example: scrapekit extract houses.sk saved/*.html -a each=houses")

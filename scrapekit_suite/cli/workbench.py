@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import click
 
 from scrapekit_suite.cli.common import NOT_STARTED, args_option, refuse, say, settings_option
-from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.errors import DefinitionError, install_hint
 
 
 @click.command(epilog="Example: scrapekit workbench shop.yaml https://shop.example/books")
@@ -29,7 +29,7 @@ def workbench(
     The file need not exist yet. URL is the page to work on, by default the first start URL.
     """
     if not all(map(find_spec, ("starlette", "uvicorn"))):
-        say("the workbench needs the `workbench` extra: pip install '.[workbench]' in the checkout")
+        say(f"the workbench's packages are missing: {install_hint('workbench')}")
         raise SystemExit(NOT_STARTED)
     from scrapekit_suite.core.urls import web_url
     from scrapekit_suite.workbench.server import listen, serve

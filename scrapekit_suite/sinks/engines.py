@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
+from scrapekit_suite.core.errors import install_hint
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.sinks.sql import LOCK_SECONDS, DatabaseError
 
@@ -28,7 +29,7 @@ def engine_for(text: str) -> Engine:
         with engine.begin():
             return engine
     except ImportError as error:
-        install = "pip install 'scrapekit-suite[postgres]'"
+        install = install_hint("postgres")
         raise DatabaseError(f"its driver is missing ({error}): {install}") from None
     except (SQLAlchemyError, OSError, ValueError, TypeError) as error:
         raise DatabaseError(described(error, url)) from None

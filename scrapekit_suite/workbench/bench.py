@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import is_scripted, offline_settings, require_browser_extra
 from scrapekit_suite.core.model import Definition, Found, PartNeededError
 from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.core.source import File, Source
+from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.loader import language_of
 from scrapekit_suite.options import Options
@@ -133,7 +133,7 @@ class Bench:
         return OfflineBrowser(self._options.flow)
 
     def _compile(self, source: Source, **how: Any) -> Definition:
-        definition = self._options.load(cast(File, source), self._args, **how)
+        definition = self._options.load(source, self._args, **how)
         self._secrets = definition.secrets
         return definition
 

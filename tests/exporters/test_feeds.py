@@ -66,4 +66,4 @@ def test_a_missing_extra_is_told():
     class Exporter(ParquetExporter):
         needs = ("parquet", "no_such_package")
 
-    assert "scrapekit-suite[parquet]" in check({"a.parquet": {}}, parquet=Exporter)
+    assert "the `parquet` extra" in check({"a.parquet": {}}, parquet=Exporter)

@@ -191,10 +191,10 @@ async (kit, operations, budgetMs, loadMs) => {
     async scrollToEnd({ waitMs }) {
       const root = () => document.scrollingElement ?? document.documentElement;
       const height = () => root().scrollHeight + (document.body?.scrollHeight ?? 0);
-      const [before, deadline] = [height(), Date.now() + waitMs];
+      const [before, deadline] = [height(), performance.now() + waitMs];
       root().scrollTo({ top: root().scrollHeight, behavior: "instant" });
       await reaction();
-      while (height() <= before && Date.now() < deadline) await sleep(20);
+      while (height() <= before && performance.now() < deadline) await sleep(20);
       return height() > before;
     },
 
@@ -246,7 +246,7 @@ async (kit, operations, budgetMs, loadMs) => {
 
   const earlier = kit.skraprProgress;
   const progress = (kit.skraprProgress = { at: 0, abandoned: false });
-  const began = Date.now();
+  const began = performance.now();
   const answers = [];
   try {
     for (const operation of operations) {
@@ -254,7 +254,7 @@ async (kit, operations, budgetMs, loadMs) => {
       if (progress.abandoned) break;
       answers.push(runs ? { value: (await OPERATIONS[operation.op](operation)) ?? null } : null);
       // The rest goes in a call of its own, so that each task has the whole time limit.
-      if (progress.abandoned || Date.now() - began > budgetMs) break;
+      if (progress.abandoned || performance.now() - began > budgetMs) break;
       progress.at++;
     }
     return { answers };

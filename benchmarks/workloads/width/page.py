@@ -1,0 +1,7 @@
+from scrapekit_suite.cspider import xpath
+
+start_urls = ["127.0.0.1/index.html"]
+
+
+def process(spider, body, url):
+    spider.save({"title": xpath(body, "//title")[0], "headings": xpath(body, "//h2")})

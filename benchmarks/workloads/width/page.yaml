@@ -1,0 +1,3 @@
+fields:
+  title: title
+  headings: {each: h2}

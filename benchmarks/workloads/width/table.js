@@ -1,0 +1,3 @@
+function ($) {
+  return {rows: $("tr").get().map(function (row) { return row.firstChild.textContent; })};
+}

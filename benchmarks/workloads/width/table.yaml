@@ -1,0 +1,4 @@
+each: tr
+fields:
+  name: td
+  cells: {each: td}
