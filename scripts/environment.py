@@ -46,6 +46,8 @@ def install(*requirements: str) -> None:
         _install_uv()
     pinned = ["--constraints", "constraints.txt"]
     call(BIN / "uv", "pip", "install", "--quiet", "--python", VENV, *pinned, *requirements)
+    # An editable install gets no bytecode, and Python may not be allowed to write it later.
+    call(BIN / "python", "-m", "compileall", "-q", "scrapekit_suite")
 
 
 def _install_uv() -> None:

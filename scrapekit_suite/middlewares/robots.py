@@ -68,7 +68,9 @@ class RobotsMiddleware(RobotsTxtMiddleware):
             lock.release()
 
     async def _fetch(self, url: str, request: Request) -> _Rules:
-        meta = {"dont_obey_robotstxt": True, "is_robotstxt_request": True}
+        # The jar would take a definition's cookies to any port of its host.
+        flags = "dont_obey_robotstxt", "is_robotstxt_request", "dont_merge_cookies"
+        meta: dict[str, object] = dict.fromkeys(flags, True)
         if "download_handler" in request.meta:
             meta["download_handler"] = request.meta["download_handler"]
         self._stats.inc_value("robotstxt/request_count")

@@ -19,7 +19,7 @@ def test_files_are_fetched_without_headers_and_failures_show(serve, crawl, write
     stored = {tmp_path / "store" / file["path"]: b"picture" for file in item["files"]}
     assert {path: path.read_bytes() for path in tmp_path.glob("store/*/*")} == stored
     assert "secret" in str(site.asked[-1].headers)
-    assert not [at for at in other.asked if at.path in other.paths and "secret" in str(at.headers)]
+    assert not [at for at in other.asked if "secret" in str(at.headers)]
     assert done.status == 1
     assert "2 of 4 file download values" in done.log
     assert "HTTP 404" in done.log

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.notes import Failed
 from scrapekit_suite.core.seen import request_key
-from scrapekit_suite.core.urls import host_of
+from scrapekit_suite.core.urls import origin_of
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.formats.crawlfile import schema
 from scrapekit_suite.formats.crawlfile.links import first_link
@@ -93,8 +93,8 @@ class Paging:
             url = first_link(matches, reading)
             if url is None:
                 return None
-            same_host = bool(now.url) and host_of(url) == host_of(now.url)
-            own = now.headers.items() if same_host else ()
+            same_origin = bool(now.url) and origin_of(url) == origin_of(now.url)
+            own = now.headers.items() if same_origin else ()
             return Visit(url, headers={k: v for k, v in own if k.lower() != "content-type"})
         if self.select:
             cursor = _value_of(matches)
