@@ -1,6 +1,7 @@
 """Web addresses, read as a browser reads them."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
@@ -75,6 +76,12 @@ def page_key(url: str) -> str:
     """
     if "?" not in url and "%" not in url:
         return url.partition("#")[0]
+    return _canonical(url)
+
+
+# A site's menus link to the same pages from everywhere.
+@lru_cache(4096)
+def _canonical(url: str) -> str:
     from w3lib.url import canonicalize_url
 
     return canonicalize_url(url)

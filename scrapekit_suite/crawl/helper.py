@@ -7,10 +7,14 @@ import struct
 import sys
 from typing import Any
 
-from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.model import Definition, Found
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.visit import START_STEP, Visit
 
 LENGTH = struct.Struct("!Q")
+# What a page gave but its plain links, and then those as URL and depth.
+Sorted = tuple[list[Found], list[tuple[str, int]]]
+_LINK = Visit("")[3:]
 
 
 def main() -> None:
@@ -29,10 +33,21 @@ def main() -> None:
 
 def _answer(definition: Definition, download: Download) -> bytes:
     try:
-        return _framed(definition.read(download.page()))
+        return _framed(_sorted(definition.read(download.page())))
     except Exception:
         # The crawl reads this page again itself, and so reports the fault in the one usual way.
         return _framed(None)
+
+
+def _sorted(results: list[Found]) -> Sorted:
+    """Most links have been seen before, and as bare pairs they cost the crawl far less to drop."""
+    others, links = [], []
+    for found in results:
+        if type(found) is Visit and found[3:] == _LINK and found.step == START_STEP:
+            links.append((found.url, found.depth))
+        else:
+            others.append(found)
+    return others, links
 
 
 def _framed(message: Any) -> bytes:

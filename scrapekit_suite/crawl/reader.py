@@ -9,12 +9,14 @@ import subprocess
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from scrapy.utils.asyncio import is_asyncio_available
 
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl import helper
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,14 @@ _BACKLOG_BYTES = 3_000_000
 class Reader:
     """The results are the same wherever a page is read. If the helper dies, the crawl goes on."""
 
-    def __init__(self, definition: Definition, may_use_helper: bool) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        may_use_helper: bool,
+        is_seen: Callable[[str, int], bool] = lambda *_: False,
+    ) -> None:
+        """A link that `is_seen` knows, by its URL and depth, may be left out of the results."""
+        self._is_seen = is_seen
         self._definition = definition
         self._may_start = may_use_helper and definition.rebuild is not None and _has_spare_core()
         self._pages = 0
@@ -49,9 +58,11 @@ class Reader:
             self._backlog.append((answer, size))
             self._backlog_bytes += size
             self._helper.write(pickle.dumps(download))
-            if isinstance(found := await answer, list):
+            if results := await answer:
                 self.pages_helped += 1
-                return found
+                others, links = results
+                new = (link for link in links if not self._is_seen(*link))
+                return [*others, *(Visit(url, depth=depth) for url, depth in new)]
         began = time.perf_counter()
         found = self._definition.read(download.page())
         if self._may_start:
@@ -69,13 +80,19 @@ class Reader:
         self._busy += now - began
         self._pages += 1
         if self._pages >= _PAGES_BEFORE_HELP and self._busy > _BUSY_SHARE * (now - self._began):
-            self._may_start = False
-            if is_asyncio_available():
-                self._task = asyncio.create_task(self._run_helper())
+            self.start_helper()
 
-    async def _run_helper(self) -> None:
+    def start_helper(self) -> None:
+        """It is started here and now, so that it loads while this process goes on."""
+        may_start, self._may_start = self._may_start, False
+        if may_start and is_asyncio_available():
+            try:
+                self._task = asyncio.create_task(self._run_helper(*_spawn(self._definition)))
+            except OSError as error:
+                logger.warning("Going on without the helper process: %r", error)
+
+    async def _run_helper(self, ours: socket.socket, process: subprocess.Popen[bytes]) -> None:
         try:
-            ours, process = _spawn()
             try:
                 await self._converse(ours)
             finally:
@@ -91,7 +108,6 @@ class Reader:
     async def _converse(self, ours: socket.socket) -> None:
         incoming, outgoing = await asyncio.open_unix_connection(sock=ours, limit=2**20)
         try:
-            outgoing.write(pickle.dumps(self._definition.rebuild))
             await _receive(incoming)
             self._helper = outgoing
             while True:
@@ -99,7 +115,7 @@ class Reader:
         finally:
             outgoing.transport.abort()
 
-    def _settle(self, found: list[Any] | None) -> None:
+    def _settle(self, found: helper.Sorted | None) -> None:
         answer, size = self._backlog.popleft()
         self._backlog_bytes -= size
         if not answer.done():
@@ -112,7 +128,7 @@ def _has_spare_core() -> bool:
     return os.name == "posix" and (os.cpu_count() or 1) > 1
 
 
-def _spawn() -> tuple[socket.socket, subprocess.Popen[bytes]]:
+def _spawn(definition: Definition) -> tuple[socket.socket, subprocess.Popen[bytes]]:
     ours, theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BACKLOG_BYTES)
     with theirs:
@@ -124,6 +140,7 @@ def _spawn() -> tuple[socket.socket, subprocess.Popen[bytes]]:
             # The same code as ours, even if that came from an egg.
             env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
+    ours.sendall(pickle.dumps(definition.rebuild))
     return ours, process
 
 

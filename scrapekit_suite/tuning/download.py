@@ -114,7 +114,7 @@ class FastDownloadHandler(BaseDownloadHandler):
             ssl=self._tls if url.startswith("https:") else True,
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - began
-            headers = Headers(answer.raw_headers)
+            headers = _headers_of(answer)
             body, stop = await self._read(answer, headers, request)
         assert isinstance(answer, _Answer)
         assert answer.version
@@ -181,6 +181,15 @@ def _plain_headers(request: Request) -> list[tuple[str, str]] | None:
         ]
     except UnicodeDecodeError:
         return None
+
+
+def _headers_of(answer: aiohttp.ClientResponse) -> Headers:
+    pairs = answer.raw_headers
+    if len({name.lower() for name, _ in pairs}) < len(pairs):
+        return Headers(pairs)
+    # With no name repeated, they are already in the form that Headers keeps them in.
+    dict.update(headers := Headers(), {name: [value] for name, value in pairs})
+    return headers
 
 
 def _has_no_end(answer: aiohttp.ClientResponse) -> bool:

@@ -1,23 +1,28 @@
 """Scrapy's downloader middlewares, called only for the requests that give them work."""
 
+import sys
 from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.downloadermiddlewares.defaultheaders import DefaultHeadersMiddleware
 from scrapy.downloadermiddlewares.downloadtimeout import DownloadTimeoutMiddleware
 from scrapy.downloadermiddlewares.httpauth import HttpAuthMiddleware
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
+from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware
 from scrapy.downloadermiddlewares.uriuserinfo import UriUserInfoMiddleware
 from scrapy.downloadermiddlewares.useragent import UserAgentMiddleware
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.metacopy import MetaCopyDetectionMiddleware
 from scrapy.utils.misc import build_from_crawler, load_object
 
+from scrapekit_suite.middlewares import OwnCookiesMiddleware
+
 _DOWNLOADER = "DOWNLOADER_MIDDLEWARES"
+_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 
 
 def trim_middlewares(settings: BaseSettings, spider: Spider) -> None:
@@ -28,16 +33,41 @@ def trim_middlewares(settings: BaseSettings, spider: Spider) -> None:
             settings.setdefault_in_component_priority_dict(name, middleware, priority)
 
     listed = {load_object(key): at for key, at in settings.getdict(_DOWNLOADER).items()}
-    for stand_in, first, last in (RequestDefaults, 200, 500), (Cookies, 700, 700):
-        is_between = any(at is not None and first <= at <= last for at in listed.values())
-        if not is_between and listed.keys().isdisjoint(stand_in.REPLACES):
+    own = {kind: at for kind, at in listed.items() if at is not None and not _is_ours(kind)}
+    is_between = any(200 <= at <= 500 for at in own.values())
+    # One that sees a response first may set its `meta_refresh`.
+    is_before = any(at >= 580 and hasattr(kind, "process_response") for kind, at in own.items())
+    for stand_in, last, is_crowded in (
+        (RequestDefaults, 500, is_between),
+        (MetaRefresh, 580, is_before),
+    ):
+        if not is_crowded and listed.keys().isdisjoint(stand_in.REPLACES):
             put(_DOWNLOADER, None, *stand_in.REPLACES)
             put(_DOWNLOADER, last, stand_in)
+    for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
+        list(map(load_object, settings.getdict(name)))
+    # Whoever has imported Scrapy's may look for it, and its jars, among the running ones.
+    is_sought = _COOKIES.rpartition(".")[0] in sys.modules or OwnCookiesMiddleware in listed
+    if not is_sought and 700 not in listed.values():
+        leave_unimported(settings, _DOWNLOADER, _COOKIES, Cookies)
     # The frontier keeps the scope, and the suite copies no meta from one request to the next.
     if not hasattr(spider, "allowed_domains"):
         put(_DOWNLOADER, None, OffsiteMiddleware)
     if not settings.getdict("SPIDER_MIDDLEWARES"):
         put("SPIDER_MIDDLEWARES", None, MetaCopyDetectionMiddleware)
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("scrapekit_suite.middlewares.")
+
+
+def leave_unimported(
+    settings: BaseSettings, name: str, path: str, stand_in: type | None = None
+) -> None:
+    """Switch off one of Scrapy's components. In the usual way, Scrapy would still import it."""
+    place = settings[f"{name}_BASE"].pop(path, None)
+    if stand_in and place is not None:
+        settings.setdefault_in_component_priority_dict(name, stand_in, place)
 
 
 class RequestDefaults:
@@ -90,17 +120,43 @@ class RequestDefaults:
         return next(filter(None, results), None)
 
 
-class Cookies(CookiesMiddleware):
-    """Leaves the cookie jar alone until there is a cookie."""
+class Cookies:
+    """Until there is a cookie, Scrapy's middleware is not even imported."""
 
-    REPLACES = (CookiesMiddleware,)
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
+        self._crawler = crawler
+        self._has_seen_one = False
 
-    def process_request(self, request: Request) -> Request | Response | None:  # type: ignore[override]
-        if self.jars or request.cookies or b"Cookie" in request.headers:
-            return super().process_request(request)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @cached_property
+    def _original(self) -> Any:
+        self._has_seen_one = True
+        return build_from_crawler(load_object(_COOKIES), self._crawler)
+
+    def process_request(self, request: Request) -> Any:
+        if self._has_seen_one or request.cookies or b"Cookie" in request.headers:
+            return self._original.process_request(request)
         return None
 
+    def process_response(self, request: Request, response: Response) -> Any:
+        if b"set-cookie" in b"".join(response.headers).lower():
+            return self._original.process_response(request, response)
+        return response
+
+
+class MetaRefresh(MetaRefreshMiddleware):
+    """Parses only the pages that hold the word."""
+
+    REPLACES = (MetaRefreshMiddleware,)
+
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
-        if any(name.lower().startswith(b"set-cookie") for name in response.headers):
+        body = response.body
+        # In UTF-16 the word is spelt otherwise, and a zero byte comes early.
+        if b"refresh" in body.lower() or b"\0" in body[:8]:
             return super().process_response(request, response)
         return response

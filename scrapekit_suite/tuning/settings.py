@@ -12,9 +12,15 @@ from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.options import Options
 from scrapekit_suite.tuning.fingerprint import VisitFingerprinter
 from scrapekit_suite.tuning.garbage import GarbageTuning
+from scrapekit_suite.tuning.middlewares import leave_unimported, trim_middlewares
 
 _NO_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
 _HANDLER = "scrapekit_suite.tuning.download.FastDownloadHandler"
+
+_CONSOLES = {
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+}
 
 # Only Scrapy's own download handler knows what these mean.
 _STOCK_HANDLER_SETTINGS = (
@@ -53,10 +59,10 @@ def accept_running_loop(settings: BaseSettings) -> None:
 def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
     if not Options(settings).tuning:
         return
-    # Not at the top: Scrapy's cookies read the environment that the add-on prepares.
-    from scrapekit_suite.tuning.middlewares import trim_middlewares
-
     trim_middlewares(settings, spider)
+    for switch, path in _CONSOLES.items():
+        if not settings.getbool(switch):
+            leave_unimported(settings, "EXTENSIONS", path)
     settings.setdefault_in_component_priority_dict("EXTENSIONS", GarbageTuning, 0)
     settings.set("REQUEST_FINGERPRINTER_CLASS", VisitFingerprinter, "addon")
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
