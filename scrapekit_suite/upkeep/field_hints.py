@@ -9,14 +9,15 @@ from turbohtml import Element, Node
 
 from scrapekit_suite.formats.crawlfile import markup
 from scrapekit_suite.formats.crawlfile.outline import Probe
-from scrapekit_suite.upkeep import figures
+from scrapekit_suite.upkeep import figures, lookalikes
 from scrapekit_suite.upkeep.evidence import Evidence, Spot, Wanted, is_blank
-from scrapekit_suite.upkeep.proposals import row_selectors, selectors_for
+from scrapekit_suite.upkeep.proposals import exclusions_for, quoted, row_selectors, selectors_for
 
 _SPOTS_TRIED, _SELECTORS_TRIED = 6, 25
 # So many different values do not come together in two places by chance.
 _CONVINCING = 3
 _PRICED = re.compile("price|cost|amount", re.IGNORECASE)
+_ONWARD = re.compile(r"next|forward|older|more|:contains\(", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4")
 
 
@@ -73,7 +74,9 @@ class Search:
         # The plainest row and the fullest, since what tells an element apart may differ.
         by_size = sorted(lost, key=lambda case: len(case.row.select("*")))
         proposed = [self._proposed(case, ending) for case in (by_size[-1], by_size[0])]
-        for css in dict.fromkeys(filter(None, chain(*zip_longest(*proposed)))):
+        plain = list(dict.fromkeys(filter(None, chain(*zip_longest(*proposed)))))
+        narrowed = [css + test for test in self._not_struck(by_size[-1]) for css in plain]
+        for css in filter(self._may_suit_other_pages, plain + narrowed):
             for whole in (css + ending, *([f"{also}, {css}{ending}"] if also else ())):
                 if all(self._gives(case, whole) for case in self._cases):
                     select = markup.css(css)
@@ -82,6 +85,21 @@ class Search:
                     break
         return found
 
+    def _not_struck(self, case: Case) -> list[str]:
+        """An old price may be marked up just as the price is, but for what crosses it out."""
+        amounts = figures.figures_in(self._scope(case), money=True) if self._is_figure else ()
+        struck = next((owner for _, owner in amounts if case.page.strikes.covers(owner)), None)
+        return exclusions_for(struck) if struck else []
+
+    def _may_suit_other_pages(self, css: str) -> bool:
+        if len(self._values) >= _CONVINCING or self._probe.role == "follow":
+            return True
+        # From the second page on, a link back stands before it, and may look just the same.
+        if self._probe.role == "next" and len(self._values) == 1:
+            return bool(_ONWARD.search(css))
+        values = (value for case in self._filled for value in case.record.values())
+        return not lookalikes.suits_one_page(css, values)
+
     def _proposed(self, case: Case, ending: str) -> Iterator[str]:
         probe, page = self._probe, case.page
         if probe.role == "follow":
@@ -89,7 +107,12 @@ class Search:
             links = [spot.element for spot in spots if spot.ending == ending]
             yield from islice(row_selectors(links), _SELECTORS_TRIED)
         for spot in [at for at in self._spots(case) if at.ending == ending][:_SPOTS_TRIED]:
-            yield from islice(selectors_for(spot.element, self._scope(case)), _SELECTORS_TRIED)
+            own = list(islice(selectors_for(spot.element, self._scope(case)), _SELECTORS_TRIED))
+            yield from own
+            if probe.role == "next" and re.fullmatch(r"\D+", label := spot.element.text.strip()):
+                # By its tag alone, a product with that word in its name would do.
+                placed = (css for css in own if not css.isalpha() and ":nth-" not in css)
+                yield from (f"{css}:contains({quoted(label)})" for css in placed)
 
     def _gives(self, case: Case, css: str) -> bool:
         value, wanted = case.page.read(self._probe, case.row, css), case.record[self._probe]
@@ -97,6 +120,9 @@ class Search:
 
     def _chosen(self, found: dict[tuple[Any, ...], str], lost: list[Case]) -> str:
         choices = [at for at in found if len(at) == len(lost)]
+        choices = [at for at in choices if not any(map(self._is_lookalike, lost, at))]
+        if not choices:
+            raise UnsureError("what has the recorded values now seems to be something else")
         if self._is_figure:
             choices = [at for at in choices if all(map(self._is_still_itself, lost, at))]
             if not choices:
@@ -107,15 +133,35 @@ class Search:
             headings = [at for at in choices if at[0].tag in _HEADINGS]
             choices = headings if len(headings) == 1 else choices
         is_any_right = self._probe.type == "url" or len(self._values) >= _CONVINCING
-        if not choices or (len(choices) > 1 and (self._is_figure or not is_any_right)):
+        if len(choices) > 1 and (self._is_figure or not is_any_right):
             raise UnsureError("the recorded values stand in more than one place")
         return found[choices[0]]
+
+    def _is_lookalike(self, case: Case, element: Element) -> bool:
+        probe, before = self._probe, case.page.before
+        if probe.type == "url":
+            return probe.role == "next" and element.text.strip().isdecimal()
+        was_marginal = False
+        if before and case.row_before is not None:
+            old_scope = before.root if probe.from_page else case.row_before
+            matched = lookalikes.matched_by(probe.written, old_scope)
+            holders = (
+                at.element for at in before.spots(probe, case.record[probe], case.row_before)
+            )
+            if matched and lookalikes.was_bystander(element, matched, holders):
+                return True
+            was_marginal = any(lookalikes.is_marginal(at, old_scope) for at in matched)
+        is_vouched_for = was_marginal or element.tag == "h1" or len(self._values) >= _CONVINCING
+        return not is_vouched_for and lookalikes.is_marginal(element, self._scope(case))
 
     def _is_still_itself(self, case: Case, element: Element) -> bool:
         """A figure is what it was only if the figures around it are what they were."""
         probe, page, scope = self._probe, case.page, self._scope(case)
         value, money = case.record[probe], figures.is_money(element.text.strip())
-        near = list(figures.figures_in(figures.surroundings(element, scope), money))
+        # One amount may well stand on a page by chance, far from a price that has changed.
+        is_chancy = money and page.before and len(self._values) < _CONVINCING
+        around = scope if is_chancy else figures.surroundings(element, scope)
+        near = list(figures.figures_in(around, money))
         before, then = page.before, []
         if before and case.row_before is not None:
             then = [at.element for at in before.spots(probe, value, case.row_before)]

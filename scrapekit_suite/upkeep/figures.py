@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from turbohtml import Element, Node, Text
@@ -16,7 +17,7 @@ _MONEY = re.compile(
 )
 _OLD_WORDS = frozenset(
     "before compare cross crossed former msrp old orig original prev previous rrp strike striked "
-    "strikeout strikethrough struck through was oldprice wasprice".split()
+    "strikeout strikethrough struck through was listprice oldprice wasprice".split()
 )
 _STRUCK_RULE = re.compile(r"(?<![^{}])([^{}]++)\{[^{}]*line-through")
 _UNSEEN = ("script", "style", "template")
@@ -38,7 +39,8 @@ def says_old(text: str) -> bool:
     >>> says_old("price--was"), says_old("oldPrice"), says_old("bold sold")
     (True, True, False)
     """
-    return any(word.lower() in _OLD_WORDS for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", text))
+    words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", text)]
+    return not _OLD_WORDS.isdisjoint([*words, *map("".join, pairwise(words))])
 
 
 def figures_of(value: Any) -> set[str]:

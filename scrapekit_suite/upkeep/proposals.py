@@ -35,6 +35,9 @@ _LOOKS_NAME = re.compile(
     r"[:/\[]|^(?:[mp][trblxyse]?|[wh]|d|col|row|gap|bg|text|font|flex|grid|items|justify|border"
     r"|rounded|shadow|float|pull|align|is|has)-"
     r"|^(?:active|selected|odd|even|first|last|clearfix|flex|grid|block|bold|left|right|small)$"
+    # What an element is for now, and others of its kind are not.
+    r"|(?:^|--)(?:(?:on-?)?sale|in-?stock|out-?of-?stock|sold-?out|"
+    r"available|discounted|featured|new)$"
 )
 
 
@@ -99,6 +102,14 @@ def row_selectors(elements: Sequence[Element]) -> Iterator[str]:
     for css in dict.fromkeys(name.css for name in ranked):
         if len(found := _select(css, page)) == len(rows) and rows.issuperset(found):
             yield css
+
+
+def exclusions_for(element: Element) -> list[str]:
+    """Endings for a selector that keep this element out of its matches."""
+    parent = element.parent
+    outer = _names(parent, ids=False) if isinstance(parent, Element) else []
+    own = _names(element, ids=False)
+    return [*(f":not({at.css})" for at in own[:3]), *(f":not({at.css} *)" for at in outer[:2])]
 
 
 def is_meaningful(name: str) -> bool:
@@ -249,4 +260,8 @@ def _identifier(text: str) -> str:
 def _value(text: str) -> str:
     if re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_-]*", text):
         return text
+    return quoted(text)
+
+
+def quoted(text: str) -> str:
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda at: f"\\{ord(at[0]):06x}", text) + '"'

@@ -63,6 +63,8 @@ CHANGES = {
         '<span class="b">{}</span>',
         head="<style>p { margin: 0 } .b { text-decoration: line-through }</style>",
     ),
+    "the old one inside del": Shop('<i class="sum">{}</i>', '<del><i class="sum">{}</i></del>'),
+    "the old one has a class more": Shop('<i class="sum">{}</i>', '<i class="sum was">{}</i>'),
     "rows renamed": Shop(row='<li class="card">{name}<p>{prices}</p></li>'),
     "all renamed": Shop(
         '<span class="c-now">{}</span>',
@@ -209,7 +211,7 @@ def test_a_number_that_only_happens_to_be_the_same_gets_no_hint(write):
     old = '<p class="stock">5</p><p class="stars">5</p>'
     text = "fields: {stock: {css: .stock, type: integer}}"
     assert hints_between(write, text, (old, '<p class="stars">5</p>')) == {"stock": None}
-    assert hints_between(write, text, (old, old.replace("stock", "left"))) == {"stock": None}
+    assert hints_between(write, text, (old, old.replace("stock", "left"))) == {"stock": ".left"}
 
 
 def test_a_list_may_have_gained_a_row(write):
@@ -220,3 +222,41 @@ def test_a_list_may_have_gained_a_row(write):
 def test_a_price_in_words_is_a_price_too(write):
     old, new = '<p class="price">10 dollars</p>', "<del>10 dollars</del> <b>8 dollars</b>"
     assert hints_between(write, "fields: {price: .price}", (old, new)) == {"price": None}
+
+
+@pytest.mark.parametrize(
+    ("value", "stays", "new"),
+    [
+        ("Acme", '<p class="seller">Acme</p>', ""),
+        ("Acme", "<div><a>Acme</a><a>Bolt</a></div>", '<p class="maker">Acme Ltd</p>'),
+        ("Red", "", "<select><option>Red<option>Blue</select>"),
+        ("In stock", "", '<p>Sold out</p><aside>Pot <i class="left">In stock</i></aside>'),
+        ("$5.00", "", '<div><div><p>Free over <b class="min">$5.00</b></div></div><b>$4.00</b>'),
+        ("$5.00", "", '<p class="list-price">$5.00</p> See the cart for ours'),
+        ("2 kg", "", "<table><tr><th>Colour<td>Red<tr><th>Weight<td>2 kg</table>"),
+    ],
+)
+def test_something_else_with_the_same_value_gets_no_hint(write, value, stays, new):
+    pair = f'{stays}<p class="own">{value}</p>', stays + new
+    assert hints_between(write, "fields: {own: .own}", pair) == {"own": None}
+
+
+def test_a_hint_names_what_an_element_is_and_not_its_state(write):
+    old = '<li class="row"><b>Pot</b><i class="own">Gone</i></li>'
+    new = '<li class="on-sale product-card"><b>Pot</b><i class="gone supply">Gone</i></li>'
+    hints = hints_between(write, "each: .row\nfields: {name: b, own: .own}", (old, new))
+    assert hints == {"each": ".product-card", "own": ".supply"}
+
+
+@pytest.mark.parametrize(
+    ("link", "hint"),
+    [
+        ('<a class="pager-forward" href="/2">Next</a>', ".pager-forward"),
+        ('<a class="btn" href="/2">Next</a>', '.btn:contains("Next")'),
+        ("", None),
+    ],
+)
+def test_the_next_link_is_neither_a_number_nor_like_the_link_back(write, link, hint):
+    page = '<h1>Shop</h1><a class="page" href="/2">2</a>'
+    pair = page + '<a class="on" href="/2">Next</a>', page + link
+    assert hints_between(write, "fields: {name: h1}\nnext: .on", pair) == {"next": hint}
