@@ -2,29 +2,70 @@
 
 import json
 import re
+import string
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 # Masking anything shorter would garble a log, and hide nothing.
-_SHORTEST_MASKED = 3
-_SHORTEST_UNIQUE = 8
+SHORTEST_MASKED = 3
+SHORTEST_UNIQUE = 8
 _MARK = "\0"
+_DIGITS = string.digits + string.ascii_lowercase
 
 
+@cache
 def _spellings(char: str) -> list[str]:
-    """How a character may stand in a URL, a form, a JSON body or a traceback. Longest first."""
+    """How a character may stand in a URL, a URL within one, markup, JSON or a traceback.
+
+    Each place in the list is the same kind of spelling for every character.
+    """
     if char.isascii() and char.isalnum():
         return [char]
-    encoded = [char.encode(errors="replace"), char.encode("cp1252", errors="xmlcharrefreplace")]
-    forms = ["".join(form % byte for byte in at) for at in encoded for form in ("%%%02X", "%%%02x")]
-    forms += [json.dumps(char)[1:-1], repr(char)[1:-1], repr(encoded[0])[2:-1], f"\\{char}", char]
-    return sorted(dict.fromkeys(forms + ["+"] * (char == " ")), key=len, reverse=True)
+    from html.entities import codepoint2name
+
+    code, utf8 = ord(char), char.encode(errors="replace")
+    forms = [
+        "".join(form % byte for byte in encoded)
+        for encoded in (utf8, char.encode("cp1252", errors="xmlcharrefreplace"))
+        for form in ("%%%02X", "%%%02x", "%%25%02X", "%%25%02x")
+    ]
+    forms += [char, json.dumps(char)[1:-1], repr(char)[1:-1], repr(utf8)[2:-1], f"\\{char}"]
+    units = char.encode("utf-16-be", errors="replace").hex(" ", 2).split()
+    forms += ["".join(f"\\u{case(unit)}" for unit in units) for case in (str.lower, str.upper)]
+    numbered = (
+        "&#%d;",
+        "&#%03d;",
+        "&#x%x;",
+        "&#x%X;",
+        "&#x%04x;",
+        "&#x%04X;",
+        r"\x%02x",
+        r"\x%02X",
+    )
+    forms += [form % code for form in numbered]
+    name = "apos" if char == "'" else codepoint2name.get(code)
+    return [*forms, f"&{name};" if name else char, "+" if char == " " else forms[0]]
+
+
+@cache
+def _any_spelling(char: str) -> str:
+    longest_first = sorted(dict.fromkeys(_spellings(char)), key=len, reverse=True)
+    return "|".join(map(re.escape, longest_first))
 
 
 def _pattern(value: str) -> str:
     """Matches every spelling of a value, with a group for each character."""
-    return "".join(f"({'|'.join(map(re.escape, _spellings(char)))})" for char in value)
+    return "".join(f"({_any_spelling(char)})" for char in value)
+
+
+def pattern_for(secret: str) -> str:
+    """Matches every spelling, but not a short one such as `ada` inside a word. It has no groups."""
+    spelt = "".join(f"(?:{_any_spelling(char)})" for char in secret)
+    if len(secret) >= SHORTEST_UNIQUE:
+        return spelt
+    kind = "0-9" if secret.isdecimal() else "A-Za-z"
+    return rf"(?:(?<![{kind}])|(?<=%[0-9A-Fa-f]{{2}})){spelt}(?![{kind}])"
 
 
 class Secrets:
@@ -67,7 +108,7 @@ class Secrets:
         for name, value in self._values.items():
             if spelt := re.fullmatch(_pattern(value), found[0]):
                 pairs = zip(value, spelt.groups(), strict=True)
-                choices = "".join(f"{_spellings(char).index(at):x}" for char, at in pairs)
+                choices = "".join(_DIGITS[_spellings(char).index(at)] for char, at in pairs)
                 return f"{_MARK}{name}:{choices}{_MARK}"
         # A mark that a page supplied becomes an empty reference, so it cannot call up a secret.
         return _MARK * 2
@@ -80,7 +121,9 @@ class Secrets:
             return "***"
         # The variable may have been given a new value since.
         forms = map(_spellings, self._values[name])
-        picks = (int(choice, 16) for choice in choices.ljust(len(self._values[name]), "0"))
+        picks = (
+            int(choice, len(_DIGITS)) for choice in choices.ljust(len(self._values[name]), "0")
+        )
         return "".join(
             form[min(pick, len(form) - 1)] for form, pick in zip(forms, picks, strict=False)
         )
@@ -91,15 +134,8 @@ class Secrets:
 
     @cached_property
     def _maskable(self) -> re.Pattern[str]:
-        values = (value for value in self._values.values() if len(value) >= _SHORTEST_MASKED)
-        return re.compile("|".join(map(_on_its_own, values)) or "(?!)")
-
-
-def _on_its_own(value: str) -> str:
-    """A user name such as `ada` also stands inside words, where it is no secret."""
-    if len(value) >= _SHORTEST_UNIQUE:
-        return _pattern(value)
-    return rf"(?:(?<![A-Za-z])|(?<=%[0-9A-Fa-f][A-Fa-f])){_pattern(value)}(?![A-Za-z])"
+        values = (value for value in self._values.values() if len(value) >= SHORTEST_MASKED)
+        return re.compile("|".join(map(pattern_for, values)) or "(?!)")
 
 
 def _map_texts(data: Any, change: Callable[[str], str]) -> Any:

@@ -1,6 +1,7 @@
 """Makes a test of a page."""
 
 import codecs
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -101,8 +102,10 @@ def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Re
 
 
 def _public(visit: Visit, scrubber: Scrubber) -> Visit:
-    parts = ("url", "headers", "body", "values")
-    return visit._replace(**{name: scrubber.scrub(getattr(visit, name)) for name in parts})
+    parts = {name: scrubber.scrub(getattr(visit, name)) for name in ("url", "headers", "body")}
+    # A row may carry a token of the page that led here.
+    values = scrubber.scrub_page(json.dumps(as_json(scrubber.scrub(visit.values))))
+    return visit._replace(**parts, values=json.loads(values))
 
 
 def _size(outcome: Outcome) -> tuple[int, ...]:

@@ -7,37 +7,41 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
-from html.entities import codepoint2name
 from typing import Any
 from urllib.parse import quote, unquote
+
+from scrapekit_suite.core.secrets import SHORTEST_MASKED, SHORTEST_UNIQUE, pattern_for
 
 HIDDEN = "hidden-"
 STAND_IN = re.compile(rf"{HIDDEN}(?:env|arg|header|cookie|value)-[a-z0-9-]*[a-z0-9]")
 
-# As in logs: anything shorter hides nothing, and a short one also stands inside words.
-_SHORTEST, _SHORTEST_UNIQUE = 3, 8
 _PASSWORDS = frozenset("pass passphrase passwd password pw pwd secret".split())
 _TOKENS = frozenset(
     "accesstoken apikey auth authenticate authorization bearer cookie cookies credential "
     "credentials csrf csrfmiddlewaretoken csrftoken jsessionid jwt phpsessid sessid sessionid sid "
-    "token xsrf".split()
+    "token wpnonce xsrf".split()
 )
 # These often name something harmless.
 _MAYBE = frozenset("key session sig signature".split())
 _PAGING = frozenset("continuation cursor next page pagination sort".split())
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _NAME = r"(?<![\w-])(?P<name>[\w-]{2,60}+)"
-_VALUE = r"(?P<value>[^\s\"'&<>;,#\\{}]++)"
+# Base64 has signs that JSON and markup escape.
+_ESCAPE = r"\\/|\\u00(?:2[BbFf]|3[Dd])|&#(?:4[37]|61|x2[BbFf]|x3[Dd]);"
+# It ends at `?`, or the value of an `href` would swallow the first parameter of its query.
+_VALUE = rf"(?:Bearer )?(?P<value>(?:[^\s\"'`&<>;,#?\\{{}}]|{_ESCAPE})++)"
 # In a query, a form, JSON or a script; and in a hidden input or a meta element.
-_NAMED = re.compile(
-    rf"""{_NAME}(?:=["']?|(?:\\?["']|&quot;)?\s*[:=]\s*(?:\\?["']|&quot;)){_VALUE}"""
-)
+_IS = r"""(?:=["']?|(?:\\?["']|&quot;)?\s*[:=]\s*(?:\\?["'`]|&quot;))"""
+_NAMED = re.compile(_NAME + _IS + _VALUE)
+_SENT = re.compile(rf"{_NAME}{_IS}(?P<value>[^\s\"'&<>;,#\\{{}}]++)")
 _MEMBER = re.compile(rf'"{_NAME}"\s*:\s*("(?:[^"\\]|\\.)*+")')
 _PART = re.compile(rf'name="{_NAME}"\r\n\r\n([^\r]+)')
 _TAG = re.compile(r"<(?:input|meta)\s[^<>]*+>", re.IGNORECASE)
-_TAG_NAME = re.compile(rf"""\sname=["']?{_NAME}""", re.IGNORECASE)
-_TAG_VALUE = re.compile(rf"""\s(?:value|content)=["']?{_VALUE}""", re.IGNORECASE)
+_TAG_NAME = re.compile(r"""\s(?:name|id)\s*=\s*["']?([\w.:$\[\]-]++)""", re.IGNORECASE)
+_TAG_VALUE = re.compile(rf"""\s(?:value|content)\s*=\s*["']?{_VALUE}""", re.IGNORECASE)
 _USER_INFO = re.compile(r"(?<=://)([^/@\s:]*):?([^/@\s]*)@")
+_RUN = re.compile(r"[\w+/-]{12,}+=*")
+_URL = re.compile(r"(?:\w+:)?(?:\\?/){2}[\w-]+[.:]")
 _ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
 
 
@@ -83,7 +87,7 @@ class Scrubber:
         self._stand_ins: dict[str, str] = {}
 
     def add(self, kind: str, name: str, value: str) -> None:
-        if len(value) < _SHORTEST or HIDDEN in value:
+        if len(value) < SHORTEST_MASKED or HIDDEN in value:
             return
         word = self._stand_ins.setdefault(value, stand_in(kind, name, value))
         if (real := _ORIGIN.match(value)) and (fake := _ORIGIN.match(word)):
@@ -109,7 +113,7 @@ class Scrubber:
         for cookie in cookies:
             name, _, value = cookie.partition(";")[0].strip().partition("=")
             value = value.strip('"')
-            is_long = len(value) >= _SHORTEST_UNIQUE and not (value.isalpha() and len(value) < 16)
+            is_long = len(value) >= SHORTEST_UNIQUE and not (value.isalpha() and len(value) < 16)
             if unquote(value).startswith(("/", "http://", "https://")) and not is_secret(name):
                 continue  # the page to come back to
             if is_long or (is_secret(name) and len(value) > 5):
@@ -140,17 +144,23 @@ class Scrubber:
 
         def hide(found: re.Match[str], name: str) -> str:
             value = found["value"]
-            if not (_looks_random(value) and is_secret(name)) or HIDDEN in value or "//" in value:
+            if (
+                not (_looks_random(value) and is_secret(name))
+                or HIDDEN in value
+                or _URL.match(value)
+            ):
                 return found[0]
             word = words.setdefault(value, f"{stand_in('value', name)}-{len(words) + 1}")
             return found[0].removesuffix(value) + word
 
         def in_tag(tag: re.Match[str]) -> str:
-            named = _TAG_NAME.search(tag[0])
-            return _TAG_VALUE.sub(lambda at: hide(at, named["name"]), tag[0]) if named else tag[0]
+            name = next(filter(is_secret, _TAG_NAME.findall(tag[0])), None)
+            return _TAG_VALUE.sub(lambda at: hide(at, name), tag[0]) if name else tag[0]
 
         text = _TAG.sub(in_tag, self.scrub(text))
-        return _NAMED.sub(lambda at: hide(at, at["name"]) if _is_token(at["name"]) else at[0], text)
+        text = _NAMED.sub(lambda at: hide(at, at["name"]) if _is_token(at["name"]) else at[0], text)
+        # A script may be handed the same token with no name beside it.
+        return _RUN.sub(lambda at: words.get(at[0], at[0]), text) if words else text
 
     def reveal(self, text: str, *, in_url: bool = False) -> str:
         """Put back those of the secrets that have been learnt."""
@@ -168,11 +178,8 @@ class Scrubber:
     def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
         patterns = []
         for value in sorted(self._stand_ins, key=len, reverse=True):
-            spelt = "".join(map(_spelt, value))
-            if len(value) < _SHORTEST_UNIQUE:
-                kind = "0-9" if value.isdecimal() else "A-Za-z"
-                spelt = rf"(?:(?<![{kind}])|(?<=%[0-9A-Fa-f]{{2}})){spelt}(?![{kind}])"
-            else:
+            spelt = pattern_for(value)
+            if len(value) >= SHORTEST_UNIQUE:
                 spelt += "|" + re.escape(base64.b64encode(value.encode(errors="replace")).decode())
             if any(value in word for word in self._stand_ins.values()):
                 spelt = rf"({STAND_IN.pattern})|{spelt}"
@@ -187,12 +194,12 @@ def _unless_hidden(word: str, found: re.Match[str]) -> str:
 
 def _is_token(name: str) -> bool:
     """On a page, `key` and `data-key` nearly always name a row."""
-    return is_secret(name, "")
+    return is_secret(name, "") or name.lower().endswith("signature")
 
 
 def named_secrets(text: str) -> Iterator[tuple[str, str]]:
     """The names and values in a URL, a form or JSON that say they are secret."""
-    pairs = [(found["name"], found["value"]) for found in _NAMED.finditer(text)]
+    pairs = [(found["name"], found["value"]) for found in _SENT.finditer(text)]
     pairs += _PART.findall(text)
     for name, quoted in _MEMBER.findall(text):
         with suppress(ValueError):
@@ -226,18 +233,3 @@ def scrub_request(text: str) -> str:
     scrubber = Scrubber()
     scrubber.add_request(text)
     return str(scrubber.scrub(text))
-
-
-def _spelt(char: str) -> str:
-    """A character in a URL, a URL within a URL, markup, JSON or a script."""
-    if char.isascii() and char.isalnum():
-        return char
-    code = ord(char)
-    encoded = {char.encode(errors="replace"), char.encode("cp1252", errors="xmlcharrefreplace")}
-    escapes = ["".join(f"%(?:25)?{byte:02x}" for byte in each) for each in encoded]
-    units = char.encode("utf-16-be", errors="replace").hex(" ", 2).split()
-    escapes += [f"&#0*{code};", f"&#x0*{code:x};", rf"\\x{code:02x}"]
-    escapes += ["".join(rf"\\u{unit}" for unit in units)]
-    escapes += [f"&{codepoint2name.get(code, 'apos')};"] * (code in codepoint2name or char == "'")
-    escapes += [r"\+"] * (char == " ")
-    return rf"(?:(?i:{'|'.join(escapes)})|\\?{re.escape(char)})"

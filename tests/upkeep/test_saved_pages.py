@@ -10,8 +10,10 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scrapekit_suite import load
 from scrapekit_suite.cli import main
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.upkeep.fetching import FetchError, fetch
 from scrapekit_suite.upkeep.recording import record_page
 from scrapekit_suite.upkeep.saved import Recording
@@ -206,6 +208,16 @@ def test_no_secret_is_saved_or_needed(serve, write, here, tmp_path):
     assert here("test").stderr == "1 passed\n"
     assert "pass -a t=VALUE" in here("test", "--live").stderr
     assert here("test", "--live", "-a", f"t={token}", KEY=key, PW=password).stderr == "1 passed\n"
+
+
+def test_a_token_that_a_row_carries_to_its_detail_is_not_saved(write):
+    path = write("a.yaml", "fields: {token: b}\ndetail: {link: a, fields: {name: h1}}")
+    url, record = "http://shop.test/pot", {"token": "9f8e7d6c5b4a3210"}
+    (step,) = (name for name in load(path).steps if name.endswith(".detail"))
+    visit = Visit(url, step, values={"record": record})
+    kept = record_page(path, Download(b"<h1>Pot</h1>", url, visit=visit), {}, {}).read_text()
+    assert '"name": "Pot"' in kept
+    assert "9f8e7d" not in kept
 
 
 def test_a_site_whose_address_is_a_secret(serve, write, here):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.upkeep.differences import differences, losses
 from scrapekit_suite.upkeep.outcome import Outcome
 from scrapekit_suite.upkeep.scrubbing import Scrubber, scrub_request
@@ -18,6 +19,7 @@ def test_a_secret_is_hidden_however_it_is_spelt(middle, spell):
     scrubber = Scrubber()
     scrubber.add("env", "KEY", secret := f"abcd{middle}wxyz")
     assert scrubber.scrub(f"<{spell(secret)}>").replace('"', "") == "<hidden-env-key>"
+    assert Secrets({"KEY": secret}).mask(spell(secret)).replace('"', "") == "***"
     assert scrubber.reveal("=hidden-env-key", in_url=True) == f"={quote(secret, safe='')}"
 
 
@@ -28,6 +30,7 @@ def test_what_is_no_secret_stays():
     scrubber.add_cookies(["currency=EUR", "theme=midnight", "seen=1", "back=/goods/tea"])
     page = '<li data-key="a1b2c3d4e5f6g7">Canada, EUR, midnight /goods/tea'
     page += '<a href="?page_token=a1b2c3d4e5f6">'
+    page += '<a data-auth="https://id.test/v2a/in">'
     assert scrubber.scrub_page(f"ada {page}") == f"hidden-env-user {page}"
 
 
@@ -38,6 +41,13 @@ def test_what_is_no_secret_stays():
         '<script>config = {{"accessToken": "{}"}}</script>',
         '<a href="/out;jsessionid={}?a=1">',
         '<div data-state="{{&quot;api_key&quot;:&quot;{}&quot;}}">',
+        '<input name="form[_token]" value="{}">',
+        '<input id="csrf" value = "ab//c&#43;{}">',
+        r'{{"accessToken": "ab\/c\u002B{}"}}',
+        "<script>fetch(url, {{headers: {{Authorization: `Bearer {}`}}}})</script>",
+        '<a href="/logout?token={}">',
+        '<a href="/file?X-Amz-Signature={}">',
+        '<input name="csrf" value="{0}"><script>start("{0}")</script>',
     ],
 )
 def test_tokens_that_only_the_page_knows(text):
