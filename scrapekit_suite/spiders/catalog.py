@@ -1,5 +1,6 @@
 """Which bundled files are sites, and what each one's spider is called. No file is executed."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -49,7 +50,7 @@ def sites_in(bundle: Bundle) -> list[Site]:
     """All definitions but those that another one uses and that have no start of their own."""
     # A base such as `_shop.yaml` is no site, but it may be the one that names a part.
     yaml = [path for path in bundle.files if path.lower().endswith((".yaml", ".yml"))]
-    outlines = {path: _outline(bundle.files[path]) for path in {*bundle.definitions, *yaml}}
+    outlines = {path: _outline(bundle, path) for path in {*bundle.definitions, *yaml}}
     used = {file for outline in outlines.values() for file in outline.uses}
     return [
         Site(path, member)
@@ -72,9 +73,11 @@ def by_name(sites: Collection[Site], taken: Collection[str]) -> dict[str, Site]:
     return named
 
 
-def _outline(file: Path) -> _Outline:
+def _outline(bundle: Bundle, path: str) -> _Outline:
+    if path.lower().endswith(bundle.more_suffixes):
+        return _Outline()
     try:
-        source = Source.read(file)
+        source = Source.read(bundle.files[path])
         match language_of(source):
             case "crawl":
                 return _crawl_file(source)
@@ -96,6 +99,10 @@ def _outline(file: Path) -> _Outline:
 def _data_def(source: Source) -> _Outline:
     from scrapekit_suite.formats.datadef.files import read_file
 
+    # The schema of items that have a field `data` looks like a file of several data_defs.
+    top = json.loads(source.text).keys()
+    if "properties" in top and top.isdisjoint(("data", "url")):
+        return _Outline(is_definition=False)
     try:
         return _Outline(has_start="url" in read_file(source)[0].data)
     except SeveralDefinitionsError as error:

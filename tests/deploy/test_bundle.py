@@ -147,3 +147,14 @@ def test_the_oldest_reports_go_and_an_argument_cannot_move_them(write, tmp_path,
     begin_job(Options({}))
     kept = {path.stem for path in tmp_path.glob("shops/_reports/shop/*")}
     assert kept == {"new", *map(str, range(1, REPORTS_KEPT))}
+
+
+def test_a_file_in_a_language_of_the_users_is_a_spider(bundled):
+    settings = bundled({"book.patterns": "title (.+)", "film.JS": "", "_draft.patterns": ""})
+    settings.set("SCRAPEKIT_LANGUAGES", {".patterns": print, "js": print})
+    assert spiders(settings) == {"book": "book.patterns", "film": "film.JS"}
+
+
+def test_a_schema_is_no_spider_whatever_its_fields_are_called(bundled):
+    schema = json.dumps({"properties": {"data": {"type": "string"}}})
+    assert list(spiders(bundled({"shop.yaml": SITE, "item.json": schema}))) == ["shop"]

@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import threading
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -105,6 +107,15 @@ def test_every_language_runs_by_name_through_the_projects_pipelines(world):
         (item,) = map(json.loads, job.lines)
         assert item.pop("scraped_at")
         assert item == {"title": "Moby-Dick", "through": "shops"}
+
+
+def test_a_job_keeps_its_state_and_saves_to_a_database_from_the_egg(world):
+    settings = ["JOBDIR=state", "SCRAPEKIT_DATABASE_URL=sqlite:///items.db"]
+    job = world.server.schedule("shops", "script", url=world.url + BOOK, setting=settings)
+    assert job.report["healthy"], job.log
+    with closing(sqlite3.connect(world.server.folder / "items.db")) as database:
+        rows = database.execute("SELECT title, through FROM items").fetchall()
+    assert rows == [("Moby-Dick", "shops")]
 
 
 def test_jobs_that_fail_say_so_and_their_reports_outlive_the_logs(world, serve):
