@@ -10,6 +10,7 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.files import FilesPipeline, FSFilesStore
@@ -69,9 +70,11 @@ class FieldFilesPipeline(FilesPipeline):
                 raise bad_setting("SCRAPEKIT_FILES needs FILES_STORE", "set that to a folder")
             try:
                 return cls(store, crawler=crawler)
-            except (OSError, KeyError) as error:
+            # On NotConfigured, Scrapy would go on without this pipeline.
+            except (OSError, KeyError, ValueError, ImportError, NotConfigured) as error:
                 message = f"FILES_STORE cannot be used: {described(error)}"
-                raise bad_setting(message, "set it to a folder") from None
+                hint = "set it to a folder, or to a store whose library is installed"
+                raise bad_setting(message, hint) from None
 
     def get_media_requests(self, item: Any, info: Any) -> list[Request]:
         fields = ItemAdapter(item)

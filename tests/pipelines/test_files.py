@@ -41,3 +41,18 @@ def test_it_needs_a_store(serve, crawl):
     assert done.status != 0
     assert "needs FILES_STORE" in done.log
     assert not site.asked
+
+
+def test_a_store_that_lacks_its_library_stops_the_run(serve, crawl, write):
+    store = """
+        from scrapy.exceptions import NotConfigured
+
+        class Store:
+            def __init__(self, uri):
+                raise NotConfigured("missing cloud library")
+    """
+    write("stores.py", store)
+    site, storages = serve({}), json.dumps({"cloud": "stores.Store"})
+    done = crawl(site.url, SCRAPEKIT_FILES="name", FILES_STORE="cloud:a", MEDIA_STORAGES=storages)
+    assert (done.status != 0, site.asked) == (True, [])
+    assert "missing cloud library" in done.log
