@@ -12,7 +12,8 @@ from typing import IO, Any
 from scrapekit_suite.sinks.cells import text_of
 from scrapekit_suite.sinks.spool import Spool
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# LibreOffice drops NUL, and runs what follows.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _HARMLESS = re.compile(r"[+-](?:[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|\.[0-9]+)?")
 
 
@@ -56,7 +57,7 @@ class Csv:
             with _long_cells():
                 rows = filter(None, csv.reader(stream, **{**self.dialect, "strict": True}))
                 if first := next(rows, None):
-                    if self.has_header and len(first) == 1 and re.search("[,;\t]", first[0]):
+                    if self.has_header and len(first) == 1 and self._is_several(first[0]):
                         raise ValueError("its columns are separated by another character")
                     yield first
                     for row in rows:
@@ -69,6 +70,11 @@ class Csv:
             raise ValueError(f"it is not in {self.encoding}") from None
         finally:
             stream.detach()
+
+    def _is_several(self, heading: str) -> bool:
+        """One that holds our own separator was in quotes, and so is one name."""
+        own = self.dialect.get("delimiter", ",")
+        return own not in heading and bool(re.search("[,;\t]", heading))
 
     def _encoding_of(self, file: IO[bytes]) -> str:
         """Spreadsheets save UTF-8 with a byte-order mark, and need it to read the file again."""

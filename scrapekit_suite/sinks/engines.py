@@ -57,6 +57,8 @@ def _parsed(text: str) -> URL:
 
 
 def _sqlite(url: URL) -> Engine:
+    if url.host:
+        raise DatabaseError("the path of a SQLite file comes after three slashes")
     if not url.database or ":memory:" in url.database or url.query.get("mode") == "memory":
         raise DatabaseError("a database in memory would be lost when the run ends")
     if not url.query.get("uri"):

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from scrapekit_suite.sinks.cells import KINDS, Declared, JsonText, Kind, json_text, kind_of
 from scrapekit_suite.sinks.columns import (
@@ -206,7 +206,11 @@ class Table:
             owner = "own" if self._is_ours else "guest"
             index = f"scrapekit_v{LAYOUT_VERSION}_{owner}_{secrets.token_hex(6)}"
             listed = ", ".join(map(self._quote, names))
-            self._run(f"CREATE UNIQUE INDEX {index} ON {self._quote(self._name)} ({listed})")
+            try:
+                self._run(f"CREATE UNIQUE INDEX {index} ON {self._quote(self._name)} ({listed})")
+            except IntegrityError:
+                message = f"the table {self._name} has several rows with the same {listed}"
+                raise DatabaseError(f"{message}: remove those, or choose another key") from None
             self._uniques.add(frozenset(names))
         return tuple(names)
 

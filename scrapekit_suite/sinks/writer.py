@@ -1,6 +1,7 @@
 """The process behind `Database`. It answers each message with None, or with what went wrong."""
 
 import gc
+import logging
 import os
 import pickle
 import signal
@@ -14,6 +15,8 @@ from scrapekit_suite.sinks.sql import DatabaseError, Row
 def main() -> None:
     # A service manager signals every process. The crawl winds down, and then hangs up on us.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # Faults go into the answers. The driver would also print its own, outside the crawl's log.
+    logging.disable()
     gc.disable()
     from scrapekit_suite.sinks.engines import described, engine_for
     from scrapekit_suite.sinks.tables import Table

@@ -69,8 +69,13 @@ def test_csv_takes_scrapys_options(export):
     assert path.read_bytes() == b"B;C\r\n\xe9\\u2192;\r\n"
 
 
+def test_csv_appends_to_one_column_with_a_comma_in_its_name(export):
+    path = export(CsvExporter, [{"price, net": 2}], b'"price, net"\r\n1\r\n', "ab")
+    assert csv_rows(path.read_bytes()) == [["price, net"], ["1"], ["2"]]
+
+
 def test_csv_marks_formulas_and_leaves_numbers(export):
-    run = ["=1+1", "+A1", "-1+1", "@b", "\t=1", "\r1", " =1", "＝1", b"=1"]
+    run = ["=1+1", "+A1", "-1+1", "@b", "\t=1", "\r1", " =1", "\0=1", "＝1", b"=1"]
     left = [-5, -0.5, Decimal("-1.10"), "-5", "+1,234.5", "-1e-3", "-", "a=b", "'a"]
     rows = csv_rows(export(CsvExporter, [{"=h": at} for at in run + left]).read_bytes())
     marked = ["'" + (at.decode() if isinstance(at, bytes) else at) for at in ["=h", *run]]

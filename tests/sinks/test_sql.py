@@ -195,6 +195,12 @@ def test_a_users_table_is_upserted_on_its_own_columns(store, constraint):
     ]
 
 
+def test_a_users_table_that_repeats_a_key_is_named(store):
+    store.sql("CREATE TABLE TABLE_ AS SELECT 1 AS n UNION ALL SELECT 1")
+    with pytest.raises(DatabaseError, match=f'{store.table} has several rows with the same "n"'):
+        store.write({"n": 2}, key=("n",))
+
+
 def test_a_users_column_with_no_type_keeps_numbers_and_text_apart(tmp_path):
     store = Store(f"sqlite:///{tmp_path}/mine.db")
     store.new_table()
@@ -261,6 +267,7 @@ def test_no_mix_of_names_and_types_fails_or_loses_a_value(opened, names, data):
         (f"postgresql://me:a@{PASSWORD}@127.0.0.1:{{port}}/x", "%40"),
         (f"mysql://me:{PASSWORD}@127.0.0.1:{{port}}/x", "only SQLite and PostgreSQL"),
         ("sqlite://", "in memory"),
+        ("sqlite://items.db", "three slashes"),
         ("sqlite:///{folder}", "unable to open"),
         ("sqlite:///{folder}/notes.txt", "not a database"),
     ],
