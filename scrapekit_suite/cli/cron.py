@@ -67,7 +67,7 @@ def cron(
                 command = crontab.post_command(url, job_for(name, project), args, settings)
             else:
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
-                run += ["-o", output or f"{definition.name}.jsonl"]
+                run += ["-o", output or crontab.output_for(name, definition.name)]
                 command = crontab.run_command(Path.cwd(), run, args, settings)
             lines += [crontab.line(schedule, command) for schedule in schedules]
     except DefinitionError as error:

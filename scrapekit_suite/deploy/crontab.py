@@ -19,7 +19,9 @@ RESERVED_ARGUMENTS = frozenset(
     "project spider jobid priority setting settings name spider_name _version _job _project "
     "_spider self cls crawler crawler_or_spidercls".split()
 )
-_SECRET_NAME = re.compile(r"(?<![a-z])(?:pass(?:wd|word)?|secret|token|api_?key)(?![a-z])", re.I)
+_SECRET_NAME = re.compile(
+    r"passw(?:or)?d|(?:(?<![a-z])(?:pass|secret|api[-_]?key)|token)(?![a-z])", re.I
+)
 
 
 def line(schedule: Schedule, command: str) -> str:
@@ -69,6 +71,17 @@ def refuse_secrets(given: Mapping[str, str]) -> None:
         if has_password(value) or _SECRET_NAME.search(name):
             hint = "let the project's settings or the definition read it from the environment"
             raise DeployError(f"{name} holds a password, which a crontab would show: {hint}")
+
+
+def output_for(given: str, name: str) -> str:
+    """Definitions of one name in different folders do not share a file.
+
+    >>> output_for("uk/shop.yaml", "shop"), output_for("/srv/shop.yaml", "shop")
+    ('uk.shop.jsonl', 'shop.jsonl')
+    """
+    path = Path(given)
+    folders = () if path.is_absolute() else path.parent.parts
+    return ".".join([*(folder for folder in folders if folder != ".."), name, "jsonl"])
 
 
 def run_command(

@@ -58,6 +58,14 @@ def test_a_line_runs_the_definition(scrapekit, write, serve, tmp_path):
     assert read_lines(tmp_path / "my 100%.jsonl") == [{"note": note}]
 
 
+def test_definitions_of_one_name_do_not_share_a_file(scrapekit, write):
+    names = ["uk/shop.yaml", "de/shop.yaml"]
+    for name in names:
+        write(name, "start: http://127.0.0.1/\nfields: {name: h1}")
+    lines = scrapekit("cron", *names, "--at", "0 3 * * *").out.splitlines()
+    assert [line.split()[-1] for line in lines] == ["uk.shop.jsonl", "de.shop.jsonl"]
+
+
 def test_each_schedule_gets_one_line(scrapekit, write):
     expressions = ["5 * * * *", "0 3 1 * MON", "5  * * * *"]
     schedules = [{"type": "cron", "expression": at} for at in expressions]
@@ -82,6 +90,8 @@ def test_a_name_that_scrapyd_keeps_is_prefixed():
         (["-anote=" + "a" * 1000, "--at", "* * * * *"], "up to 998 bytes"),
         (["-sSCRAPEKIT_DATABASE_URL=postgresql://ada:hidden@127.0.0.1/db"], "holds a password"),
         (["-sHTTPAUTH_PASS=hidden"], "holds a password"),
+        (["-adbPassword=hidden"], "holds a password"),
+        (["-aapi-key=hidden"], "holds a password"),
         (["-anote=a", "--at", "* * * * *", "--scrapyd", "http://127.0.0.1"], "is not bundled"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
