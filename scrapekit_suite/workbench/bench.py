@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
@@ -69,7 +70,8 @@ class Bench:
         """Without `table`, the last result stands. `view` changes when the page must be redrawn."""
         answer: Json = {"problems": []}
         try:
-            answer["language"] = language = language_of(source)
+            is_own = PurePath(source.name).suffix.lower() in self._options.bundle.more_suffixes
+            answer["language"] = language = "own" if is_own else language_of(source)
             answer["is_code"] = language == "cspider" or bool(
                 language == "crawl" and _NAMES_A_PROGRAM.search(source.text)
             )

@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from scrapekit_suite.core.source import Source, split_member
@@ -32,11 +33,12 @@ class ChangedOnDiskError(Exception):
 class DefinitionFile:
     """Raises `DefinitionError` for a file that cannot be read, or is in no language."""
 
-    def __init__(self, name: str, url: str | None) -> None:
+    def __init__(self, name: str, url: str | None, own_suffixes: Collection[str] = ()) -> None:
         self.name = name
         path, self._member = split_member(name)
         self.path = Path(str(path))
-        starter = _STARTERS.get(self.path.suffix.lower())
+        suffix = self.path.suffix.lower()
+        starter = "" if suffix in own_suffixes else _STARTERS.get(suffix)
         if starter is None:
             language_of(self.source(""))
         # In a start URL, braces would be ranges.

@@ -27,8 +27,9 @@ class Session:
     def __init__(
         self, name: str, url: str | None, args: Mapping[str, str], settings: Mapping[str, str]
     ) -> None:
+        options = project_options(settings)
         try:
-            self._file = DefinitionFile(name, url)
+            self._file = DefinitionFile(name, url, options.bundle.more_suffixes)
         except OSError as error:
             raise WorkbenchError(f"{name}: cannot read this file: {error.strerror}") from None
         self._url = url or ""
@@ -37,7 +38,7 @@ class Session:
         self._numbers = count(1)
         self._saving = threading.Lock()
         self._make_bench = partial(Bench, args, settings)
-        self._bench = Worker(self._make_bench, _seconds(project_options(settings)))
+        self._bench = Worker(self._make_bench, _seconds(options))
         self._errands = Worker(partial(Errands, args, settings), _ERRAND_SECONDS)
 
     def open(self) -> Json:

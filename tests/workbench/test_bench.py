@@ -165,3 +165,26 @@ def test_zscrape_and_skrapr_read_the_page_with_no_request(serve, write):
     finally:
         worker.close()
     assert site.asked == []
+
+
+def test_a_language_of_your_own(workbench, serve, write):
+    compiler = """
+        from scrapekit_suite import Definition, Starts
+        class Count:
+            def __init__(self, word):
+                self.word = word
+            def extract(self, page):
+                yield {"times": page.text.count(self.word)}
+        def compile_words(source, args):
+            start = Starts.from_pattern(source.lines[0], source.position())
+            return Definition(source.stem, {"start": Count(source.lines[1])}, start)
+    """
+    write("words.py", compiler)
+    url = serve({"/": "tea, tea and milk"}).url
+    write("a.words", f"{url}\nmilk")
+    languages = 'SCRAPEKIT_LANGUAGES={".words": "words.compile_words"}'
+    bench = workbench("a.words", "-s", languages, "-s", "SCRAPEKIT_WORKBENCH_TIMEOUT=600")
+    assert bench.call("load", url="")["status"] == 200
+    answer = bench.call("run", text=f"{url}\ntea", step="start", may_run_code=False)
+    assert values(answer) == [["2"]]
+    assert bench.call("record", step="start")["path"].startswith("a.words.tests")

@@ -18,6 +18,7 @@ const LANGUAGES = {
   skrapr: "Skrapr definition",
   zscrape: "ZScrape parser",
   cspider: "CSpider program",
+  own: "your own language",
 };
 const FIELD_COLOURS = 6;
 // After this long, a run can be stopped, and a newer edit stops it.
