@@ -2,7 +2,7 @@
 
 import click
 
-from scrapekit_suite.cli.common import FAILED, args_option, say, settings_option, warn
+from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
 from scrapekit_suite.upkeep.project import project_options
 
@@ -13,7 +13,10 @@ from scrapekit_suite.upkeep.project import project_options
 @settings_option
 def check(definitions: tuple[str, ...], args: dict[str, str], settings: dict[str, str]) -> None:
     """Report every problem in definitions, as file:line:column."""
-    options = project_options(settings)
+    try:
+        options = project_options(settings)
+    except DefinitionError as error:
+        refuse(error)
 
     def failures(name: str) -> int:
         try:

@@ -25,7 +25,7 @@ from scrapekit_suite.core.health import Fault
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.upkeep.project import add_current_folder
+from scrapekit_suite.upkeep.project import project_options
 
 if TYPE_CHECKING:
     from scrapekit_suite.cli.preview import Preview
@@ -39,8 +39,9 @@ def crawl_settings(
     overrides: Mapping[str, str], append_to: Sequence[str], write_to: Sequence[str]
 ) -> Settings:
     checked = {name: _checked(name, text) for name, text in overrides.items()}
+    # It puts this folder on the path, and says so plainly if the settings cannot be imported.
+    project_options({})
     settings = _with_overrides(get_project_settings(), checked)
-    add_current_folder()
     offer_formats(settings)
     # Also with a database or a shared run: only a file takes the place of standard output.
     if not append_to and not write_to:

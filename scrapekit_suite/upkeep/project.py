@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.options import Options
 
 
@@ -15,7 +16,12 @@ def project_options(overrides: Mapping[str, Any]) -> Options:
     """Find the settings module as Scrapy does, without the half second of importing Scrapy."""
     module = os.environ.get("SCRAPY_SETTINGS_MODULE") or _module_in_config()
     add_current_folder()
-    return Options({**(vars(import_module(module)) if module else {}), **overrides})
+    try:
+        return Options({**(vars(import_module(module)) if module else {}), **overrides})
+    except ModuleNotFoundError as error:
+        message = f"the project's settings, {module}, cannot be imported: {error}"
+        hint = "install what is missing, or correct scrapy.cfg or SCRAPY_SETTINGS_MODULE"
+        raise DefinitionError(Problem(Position("<settings>"), message, hint)) from None
 
 
 def add_current_folder() -> None:

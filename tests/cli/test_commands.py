@@ -124,3 +124,11 @@ def test_check_reports_every_file(write, scrapekit):
 @pytest.mark.parametrize("name", ["run", "extract", "check"])
 def test_help_has_an_example(scrapekit, name):
     assert f"Example: scrapekit {name}" in scrapekit(name, "--help").out
+
+
+@pytest.mark.parametrize("name", ["check", "run", "record"])
+def test_settings_that_cannot_be_imported(scrapekit, write, name):
+    write("a.yaml", "fields: {name: h1}")
+    done = scrapekit(name, "a.yaml", env={"SCRAPY_SETTINGS_MODULE": "mistyped"})
+    assert done.status == 2
+    assert "mistyped, cannot be imported" in done.log
