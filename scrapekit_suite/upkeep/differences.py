@@ -1,12 +1,14 @@
 """How two outcomes differ: in any value, or only in what is no longer found."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any
+from unicodedata import normalize
 
 from scrapekit_suite.core.health import counted
 from scrapekit_suite.core.visit import START_STEP
@@ -16,6 +18,7 @@ _ABSENT: Any = object()
 _WIDTH = 70
 # A field that so many records all had is no optional one.
 _MANY = 4
+_END_TAG = re.compile(r"</[a-zA-Z]\w*>")
 
 
 def differences(recorded: Outcome, now: Outcome) -> Iterator[str]:
@@ -64,6 +67,8 @@ def _changes(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, str]]:
     elif new is _ABSENT:
         yield path, f"removed {_cut(_spelt(old))}"
     elif (left := _spelt(old)) != (right := _spelt(new)):
+        if normalize("NFKC", left) == normalize("NFKC", right):  # they would look alike
+            left, right = json.dumps(old), json.dumps(new)
         same = len(commonprefix([left, right]))  # noqa: RUF071
         skipped = same - _WIDTH // 3 if same > _WIDTH - 10 else 0
         yield path, f"{_cut(left, skipped)} -> {_cut(right, skipped)}"
@@ -99,11 +104,23 @@ def losses(recorded: Outcome, matched: set[str], now: Outcome) -> Iterator[str]:
             share = f"{after[path]:,} of {counted(len(new), 'item')}"
             earlier = f"{times:,} of {len(old):,}"
             yield f"stopped matching: {path} is filled in {share}, and was in {earlier}"
+    # A script that misses its mark and goes on takes the text around it.
+    for name in sorted(before.keys() & _with_markup(new, all) - _with_markup(old, any)):
+        yield f"stopped matching: {name} now holds markup"
     steps = {visit.step for visit in now.visits}
     for step, links in Counter(visit.step for visit in recorded.visits).items():
         if step not in steps and not stopped:
             kind = "" if step == START_STEP else f" to {step}"
             yield f"no links{kind}, where there were {links:,}"
+
+
+def _with_markup(records: Sequence[Any], in_which: Callable[[Iterable[bool]], bool]) -> set[str]:
+    names = {name for record in records for name in record}
+    return {
+        name
+        for name in names
+        if in_which(bool(_END_TAG.search(str(record.get(name)))) for record in records)
+    }
 
 
 def _field_of(selector: str) -> str:

@@ -25,6 +25,13 @@ VERSION = 1
 FOLDER_SUFFIX, TEST_SUFFIX = ".tests", ".test.json"
 MAX_FILE_BYTES = 256 * 2**20
 _PAGE_KINDS = ("html", "json", "xml", "txt")
+_KINDS = {
+    str: "a text",
+    int: "a whole number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 _LINE_END = re.compile(rb"(?<!\r)(\r*+)\n")
 
@@ -174,7 +181,7 @@ def _search(top: Path) -> Iterator[Path]:
 def read_test(path: Path) -> SavedTest:
     try:
         data = json.loads(_read(path))
-        if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+        if isinstance(data, dict) and str(data.get("version", VERSION)) != str(VERSION):
             raise ValueError(f"it has version {data['version']!r}, and only {VERSION} is known")
         test: SavedTest = _checked(SavedTest, data)
         if test.response is not None:
@@ -183,6 +190,8 @@ def read_test(path: Path) -> SavedTest:
                 raise ValueError(f"'kind' must be one of {', '.join(_PAGE_KINDS)}")
             if not re.fullmatch(r"(?:\d{1,4}x\d{1,9} ?)*", test.response.line_ends):
                 raise ValueError("'line_ends' cannot be read")
+            if not all(isinstance(value, str) for value in test.response.headers.values()):
+                raise ValueError("each of 'headers' must be a text")
             test.download(b"")
         if not all(isinstance(item, dict) for item in test.items):
             raise ValueError("each item must be an object")
@@ -194,7 +203,8 @@ def read_test(path: Path) -> SavedTest:
             ):
                 raise ValueError("the request or a link has a value of the wrong type")
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError) as error:
-        raise UpkeepError(f"{path} is damaged ({error}): mend it, or record it again") from None
+        cause = f"not valid JSON: {error}" if isinstance(error, json.JSONDecodeError) else error
+        raise UpkeepError(f"{path} is damaged ({cause}): mend it, or record it again") from None
     return test
 
 
@@ -219,7 +229,7 @@ def _checked(kind: Any, data: Any) -> Any:
             raise ValueError(f"unknown key {name!r}: {suggest(name, known, 'remove it')}")
         wanted: Any = get_origin(known[name].type) or known[name].type
         if wanted is not Any and not isinstance(value, wanted):
-            raise ValueError(f"{name!r} has a value of the wrong type")
+            raise ValueError(f"{name!r} must be {_KINDS[wanted]}")
     for name, key in known.items():
         if name not in data and key.default is MISSING and key.default_factory is MISSING:
             raise ValueError(f"{name!r} is missing")

@@ -256,7 +256,9 @@ def test_fetch_from_threads_as_the_crawl_would(serve, write, here):
         ('"kind": "html"', '"kind": "../x"', "'kind' must be"),
         ('"kind": "html"', '"kind": "xml"', "cannot read"),
         ('"utf-8"', '"utf-8", "redirects": [1]', "is damaged"),
-        ("{", "<<<<<<< HEAD\n{", "is damaged"),
+        ("{", "<<<<<<< HEAD\n{", "not valid JSON"),
+        ('"status": 200', '"status": null', "'status' must be a whole number"),
+        ('"utf-8"', '"utf-8", "headers": {"a": null}', "each of 'headers' must be a text"),
     ],
 )
 def test_a_damaged_test_fails_alone(saved, here, old, new, said):

@@ -79,3 +79,14 @@ def test_only_what_is_no_longer_found_is_a_loss():
     assert list(losses(old, set(), emptied)) == [
         "stopped matching: sizes.cm is filled in 0 of 1 item, and was in 1 of 1"
     ]
+
+
+def test_a_text_that_has_become_markup_is_a_loss():
+    plain, page = Outcome([{"name": "Tea"}]), Outcome([{"name": "<h2>Tea</h2>"}])
+    assert list(losses(plain, set(), page)) == ["stopped matching: name now holds markup"]
+    assert not list(losses(page, set(), page))
+
+
+def test_texts_that_look_alike_are_told_apart():
+    (line,) = differences(Outcome([{"n": "1\xa0kg"}]), Outcome([{"n": "1 kg"}]))
+    assert line == r'item 1: n: "1\u00a0kg" -> "1 kg"'
