@@ -114,7 +114,7 @@ def test_a_crawl_file_with_a_skrapr_part_and_pages_without_end(serve, write, scr
         json.dumps({"startup": [{"name": "Navigate", "url": site.url}], "rules": [rule]}),
     )
     write("a.yaml", f"start: {site.url}/\neach: {{skrapr: part.json}}")
-    done = scrapekit("record", "a.yaml")
+    done = scrapekit("record", "a.yaml", "-s", "SCRAPEKIT_PAUSE_SCALE=0")
     assert "20 items" in done.log, done.log
     # The crawl file's own request and the browser's. The replay that gave the items made none.
     assert len(site.paths) - site.paths.count("/favicon.ico") == 21
