@@ -86,17 +86,17 @@ def export(run: str, redis: str | None, file: Path | None) -> None:
 @click.option("--force", is_flag=True, help="Remove it even if it is not finished.")
 def remove(run: str, redis: str | None, force: bool) -> None:
     """Remove a run, with its items."""
-    with _opened(run, redis) as ledger:
+    with _opened(run, redis, only_reads=False) as ledger:
         if ledger.store.unsettled() and not force:
             raise click.UsageError(f"{run} is not finished: add --force to remove it all the same")
         ledger.store.remove()
 
 
 @contextmanager
-def _opened(run: str, redis: str | None) -> Iterator["Ledger"]:
+def _opened(run: str, redis: str | None, only_reads: bool = True) -> Iterator["Ledger"]:
     from scrapekit_suite.jobs.inspection import stored_run
 
-    with _told_plainly(), closing((ledger := stored_run(run, redis)).store):
+    with _told_plainly(), closing((ledger := stored_run(run, redis, only_reads)).store):
         yield ledger
 
 

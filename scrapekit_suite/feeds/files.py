@@ -4,8 +4,8 @@ import glob
 import os
 import shutil
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -80,7 +80,7 @@ class LocalFile(FileFeedStorage):
 
     def _open_draft(self) -> IO[bytes]:
         self._spider.judge.outputs.append(self)
-        self._copied = _state(self.target)
+        self._copied = state_of(self.target)
         file = self._draft.open("w+b")
         if self.target.exists():
             shutil.copymode(self.target, self._draft)
@@ -97,15 +97,19 @@ class LocalFile(FileFeedStorage):
         self._is_whole = True
 
     def publish(self, health: Health) -> None:
+        left = f"{self.path} is left as it was"
         is_whole = self._is_whole and "feed" not in dict(health.other_faults)
-        if self.appends and _state(self.target) != self._copied:
+        if self.appends and state_of(self.target) != self._copied:
             health.add_fault("feed", f"another program has changed {self.path} meanwhile")
         elif is_whole and (self.appends or not any(health.faults())):
             self.before_move(self._draft)
-            self._draft.replace(self.target)
+            try:
+                self._draft.replace(self.target)
+            except OSError:
+                health.notices.append(f"{left}, with this run's items beside it in {self._draft}")
+                raise
             self._tidy(is_new=not self.appends)
             return
-        left = f"{self.path} is left as it was"
         # A job has its items safe in its store, and may need the room.
         if self.has_items and (is_whole or not self._spider.job):
             self._draft.replace(self._beside("failed"))
@@ -129,11 +133,24 @@ class LocalFile(FileFeedStorage):
         return self.target.with_name(f"{self.target.name}.{ending}")
 
 
-def _state(path: Path) -> tuple[int, int]:
+def turn_at(files: Iterable[Path]) -> ExitStack:
+    """Wait until no other process has a turn at their folders. Closing the result ends this one."""
+    turn = ExitStack()
+    # Where there are no such locks, `publish` still sees a file that has changed.
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        for folder in sorted({file.parent for file in files}):
+            turn.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            fcntl.flock(handle, fcntl.LOCK_EX)
+    return turn
+
+
+def state_of(path: Path) -> list[int]:
     with suppress(FileNotFoundError):
         found = path.stat()
-        return found.st_size, found.st_mtime_ns
-    return 0, 0
+        return [found.st_size, found.st_mtime_ns]
+    return []
 
 
 def _is_running(process: int) -> bool:

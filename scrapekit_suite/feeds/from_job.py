@@ -1,5 +1,6 @@
 """A job's feeds, written from its store when the process ends, so that each item is there once."""
 
+import asyncio
 import json
 import socket
 from functools import partial
@@ -9,8 +10,9 @@ from typing import Any
 from scrapy import Spider
 from scrapy.extensions.feedexport import FeedSlot, ItemFilter
 
+from scrapekit_suite.crawl.judge import run_judged
 from scrapekit_suite.feeds.exporter import Feeds
-from scrapekit_suite.feeds.files import LocalFile
+from scrapekit_suite.feeds.files import LocalFile, state_of, turn_at
 from scrapekit_suite.jobs.codec import digest
 from scrapekit_suite.jobs.job import Job
 from scrapekit_suite.jobs.scheduler import job_of
@@ -40,13 +42,17 @@ class JobFeeds(Feeds):
         await super().close_spider(spider)
 
     async def _write_all(self, job: Job, spider: Spider) -> None:
-        for slot in self.slots:
-            if (
-                isinstance(slot.storage, LocalFile)
-                and slot.storage.appends
-                and not slot.storage.is_special
-            ):
-                await self._add_only_news(job, slot, slot.storage)
+        growing = [
+            (slot, file)
+            for slot in self.slots
+            if isinstance(file := slot.storage, LocalFile) and file.appends and not file.is_special
+        ]
+        if job.is_shared and growing:
+            # Workers end together, and those on one machine would each add the same items.
+            self._turn = await asyncio.to_thread(turn_at, [file.target for _, file in growing])
+            self.crawler.signals.connect(self._end_turn, run_judged)
+        for slot, file in growing:
+            await self._add_only_news(job, slot, file)
         filters = self.filters.values()
         classes = [kind for at in filters for kind in getattr(at, "item_classes", ())]
         classes += filter(None, [Options(self.settings).item_class])
@@ -60,21 +66,29 @@ class JobFeeds(Feeds):
             if "feed" in dict(job.health.other_faults):
                 return
 
+    def _end_turn(self) -> None:
+        self._turn.close()
+
     async def _add_only_news(self, job: Job, slot: FeedSlot, storage: LocalFile) -> None:
         """The store notes how far the log is in the file, and the draft that would take it further.
 
-        If that draft is still there, the process was killed before it could be moved.
+        If that draft is still there, or the file is as it was, the draft was never moved.
         """
         store = job.ledger.store
         name = f"added:{digest(f'{socket.gethostname()} {Path(slot.uri_template).absolute()}')}"
         noted = await job.line.call(store.note, name)
-        before, after, draft = json.loads(noted) if noted else (0, 0, "")
-        known = before if draft and Path(draft).exists() else after
-        await job.line.call(store.set_note, name, json.dumps([known, known, ""]))
+        before, after, draft, was = json.loads(noted) if noted else (0, 0, "", None)
+        is_unmoved = draft and (Path(draft).exists() or was == state_of(storage.target))
+        known = before if is_unmoved else after
+        if slot.uri == slot.uri_template and not storage.target.exists():
+            known = 0
+        await job.line.call(store.set_note, name, json.dumps([known, known, "", None]))
 
         def note(draft: Path) -> None:
             reached = max(known, self._entry.position if self._entry else 0)
-            store.set_note(name, json.dumps([known, reached, str(draft)]))
+            # A missing file says nothing: it may have been made and then taken away.
+            was = state_of(storage.target) or None
+            store.set_note(name, json.dumps([known, reached, str(draft), was]))
 
         storage.before_move = note
         slot.filter = self.filters[slot.uri_template] = _Both(

@@ -1,18 +1,20 @@
-"""A job in a folder: one SQLite file, used by one process at a time."""
+"""A job in a folder: one SQLite file, which one process runs and others may read."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from scrapekit_suite.jobs.store import Commit, Lease, Logged, StoreError, Task
 
 FILE_NAME = "job.sqlite"
+_LOCK_NAME = "job.lock"
 
 _TABLES = (
     "TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "TABLE queue (id INTEGER PRIMARY KEY, priority INTEGER NOT NULL, data BLOB NOT NULL)",
+    # An id is a receipt, which a copy of an old request may still carry: it is never used twice.
+    "TABLE queue (id INTEGER PRIMARY KEY AUTOINCREMENT, priority INTEGER, data BLOB NOT NULL)",
     "INDEX next ON queue (priority DESC, id)",
     "TABLE seen (key TEXT PRIMARY KEY, depth INTEGER NOT NULL) WITHOUT ROWID",
     "TABLE claims (name TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -28,20 +30,24 @@ class FolderStore:
 
     is_shared = False
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only_reads: bool = False) -> None:
         self.place = f"the job in {folder}"
         self._folder = folder
         self._leased: set[int] = set()
+        self._files = ExitStack()
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(folder / FILE_NAME, 1, check_same_thread=False)
-            # The lock is kept until the process ends, however it ends.
-            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            self._db.execute("PRAGMA journal_mode = WAL")
-            # A power cut may then undo the last pages, but never part of one.
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            self._db.execute("BEGIN EXCLUSIVE").connection.commit()
+            if not only_reads:
+                folder.mkdir(parents=True, exist_ok=True)
+                # SQLite's lock works on every system, and ends with the process, however that ends.
+                lock = self._connect(_LOCK_NAME, 1)
+                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            self._db = self._connect(FILE_NAME, 30)
+            if not only_reads:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                # A power cut may then undo the last pages, but never part of one.
+                self._db.execute("PRAGMA synchronous = NORMAL")
         except (OSError, sqlite3.Error) as error:
+            self.close()
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise StoreError("another process is running this job") from None
             raise StoreError(str(error)) from None
@@ -124,12 +130,17 @@ class FolderStore:
 
     def remove(self) -> None:
         self.close()
-        (self._folder / FILE_NAME).unlink()
+        for name in FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", _LOCK_NAME:
+            (self._folder / name).unlink(missing_ok=True)
         with suppress(OSError):  # the user keeps other things there
             self._folder.rmdir()
 
     def close(self) -> None:
-        self._db.close()
+        self._files.close()
+
+    def _connect(self, name: str, patience: float) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._folder / name, patience, check_same_thread=False)
+        return self._files.enter_context(closing(connection))
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

@@ -26,11 +26,11 @@ def server_at(url: str) -> "Server":
     return Server(url)
 
 
-def stored_run(name: str, redis_url: str | None) -> Ledger:
+def stored_run(name: str, redis_url: str | None, only_reads: bool = True) -> Ledger:
     """A job folder, or else a run in Redis."""
     store: Store
     if (Path(name) / FILE_NAME).is_file():
-        store = FolderStore(Path(name))
+        store = FolderStore(Path(name), only_reads)
     elif redis_url:
         store = server_at(redis_url).run(name)
     else:

@@ -38,9 +38,12 @@ class Job:
         self.is_shared = ledger.store.is_shared
         self.drives_browser = definition.flow is not None
         self.health = collector.health
-        self.line = Line(ledger.store, settings.patience)
+        self.line = Line(ledger.store, self._patience)
         self.queue = queue = Queue(ledger, self.line, settings.lease_seconds)
         self.is_broken = False
+        # Whether stopping has cost a download that a callback or a pipeline was waiting for.
+        self.is_cut_short = False
+        self.page_of = frontier.page_of
         self._crawler, self._definition, self._judge = crawler, definition, judge
         self._memories = [*frontier.memories, collector.keys]
         self._pump: asyncio.Task[None] | None = None
@@ -80,9 +83,11 @@ class Job:
             return
         self._commits_counted = self.queue.commits
         health = self.health
-        health.journal = None
-        health.clear_counts()
         try:
+            # If the store is out of reach, this process's counts are better than none.
+            await self.line.call(self.ledger.store.note, "header")
+            health.journal = None
+            health.clear_counts()
             async for entry in self.entries():
                 entry.count_into(health, self._definition.declares_fields)
         except StoreError as error:
@@ -90,8 +95,6 @@ class Job:
         health.journal = self._journal
 
     async def close(self) -> None:
-        if not self.is_over:
-            self.line.patience = 0  # it was told to stop, and its leases run out by themselves
         if self._pump:
             self.queue.stop()
             await self._pump
@@ -116,6 +119,10 @@ class Job:
             await self.queue.run()
         except Exception as error:
             self.fail(error)
+
+    def _patience(self) -> float:
+        """None once it is told to stop: its leases run out by themselves."""
+        return self.settings.patience if self._crawler.engine.running or self.is_over else 0
 
     def _journal(self, fact: Fact) -> None:
         self.queue.current().facts.append(fact)

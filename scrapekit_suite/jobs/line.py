@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar, TypeVarTuple
 
 from scrapekit_suite.jobs.store import Store, StoreAwayError
@@ -16,13 +18,45 @@ _Args = TypeVarTuple("_Args")
 _RETRY_SECONDS = 0.25
 
 
+def when_there(
+    store: Store, patience: float, function: Callable[[*_Args], _T], *args: *_Args
+) -> _T:
+    """Blocks, so it is for before the crawl begins."""
+    with suppress(StoreAwayError):
+        return function(*args)
+    deadline, is_told = time.monotonic() + patience, False
+    with _stop_signals() as heard:
+        while True:
+            try:
+                return function(*args)
+            except StoreAwayError as error:
+                if heard or time.monotonic() >= deadline:
+                    raise
+                if not is_told:
+                    logger.error("Waiting for %s: %s", store.place, error)
+                    is_told = True
+            time.sleep(_RETRY_SECONDS)
+
+
+@contextmanager
+def _stop_signals() -> Iterator[list[int]]:
+    """Scrapy's own handlers act only once its event loop runs."""
+    heard: list[int] = []
+    with ExitStack() as restore:
+        with suppress(ValueError):  # it is not the main thread
+            for number in signal.SIGINT, signal.SIGTERM:
+                before = signal.signal(number, lambda number, _: heard.append(number))
+                restore.callback(signal.signal, number, before)
+        yield heard
+
+
 class Line:
     """A shared store is called from a thread, and is waited for when it is away."""
 
-    def __init__(self, store: Store, patience: float) -> None:
+    def __init__(self, store: Store, patience: Callable[[], float]) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "job") if store.is_shared else None
-        self.patience = patience
+        self._patience = patience
         # A store that has been away may have lost its last commits.
         self.outages = 0
         self._away_since: float | None = None
@@ -38,7 +72,7 @@ class Line:
                 if self._away_since is None:
                     self._away_since = time.monotonic()
                     logger.error("Waiting for %s: %s", self._store.place, error)
-                if time.monotonic() - self._away_since >= self.patience:
+                if time.monotonic() - self._away_since >= self._patience():
                     raise
                 await asyncio.sleep(_RETRY_SECONDS)
             else:

@@ -141,4 +141,7 @@ class Queue:
         return bool(leases)
 
     def _new_loose(self) -> Work:
-        return Work(self._ledger.codec, None, uuid4().hex)
+        work = Work(self._ledger.codec, None, uuid4().hex)
+        # No lease keeps it from counting twice when a commit is sent again, so a claim does.
+        work.page = work.name
+        return work

@@ -6,14 +6,13 @@ from scrapy import Request, Spider
 
 from scrapekit_suite.bridge import VISIT
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.crawl.frontier import ANSWERED
 
 # Meta that ties a request, and its retries and redirects, to its task.
 LEASE = "scrapekit_lease"
 
 _PLAIN: dict[str, Any] = {"method": "GET", "priority": 0, "dont_filter": False, "encoding": "utf-8"}
 _EMPTY = ("cookies", "flags", "cb_kwargs")
-_NOT_KEPT = (LEASE, "skip_dupefilter_once", ANSWERED)
+_NOT_KEPT = (LEASE, "skip_dupefilter_once")
 _USUAL_ERRBACK = "on_failure"
 
 

@@ -1,28 +1,24 @@
-"""The Scrapy components that tie each request, and all that it gives, to a task of the job."""
+"""The scheduler, which ties each request to a task of the job until it has had its answer."""
 
 import asyncio
-import logging
-from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 from scrapy import Request, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider, DropItem, IgnoreRequest
-from scrapy.http import Response
+from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from scrapekit_suite.bridge import is_visit, key_of, visit_of
-from scrapekit_suite.crawl.judge import ITEM_FAULT, described
+from scrapekit_suite.crawl.frontier import ANSWERED
 from scrapekit_suite.jobs.job import Job
+from scrapekit_suite.jobs.ready import Ready
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
 from scrapekit_suite.jobs.work import PAGE, START, Work, current_work, make_task
-
-logger = logging.getLogger(__name__)
 
 _UNLIMITED = 1000
 
@@ -35,18 +31,17 @@ class JobScheduler(BaseScheduler):
         assert crawler.spider
         self._crawler = crawler
         self._spider = crawler.spider
+        self._on_failure = crawler.spider.on_failure  # type: ignore[attr-defined]
         self._job = job = job_of(crawler)
         self._queue = job.queue
         self._at_once = crawler.settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED
-        # A worker takes no more than it can start, and leaves the rest to the others.
-        self._appetite = self._at_once * (1 if job.is_shared else 8)
-        self._ready: deque[Request] = deque()
+        self._ready = Ready(crawler)
         self._unanswered: dict[str, Work] = {}
         self._arriving: set[Request] = set()
         self._is_engine_waiting = False
         job.queue.take_page = self._take
         if not job.drives_browser:
-            job.queue.room = lambda: self._appetite - len(self._unanswered)
+            job.queue.room = self._room
             job.queue.has_stock = lambda: len(self._ready) > 2 * self._at_once
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
@@ -66,15 +61,21 @@ class JobScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         self._is_engine_waiting = not self._ready
         if not self._ready:
+            current_work.set(None)
             return None
         self._crawler.stats.inc_value("scheduler/dequeued")
-        return self._ready.popleft()
+        request = self._ready.pop()
+        # The download that the engine now starts inherits it.
+        current_work.set(self._unanswered.get(request.meta[LEASE]))
+        return request
 
     def enqueue_request(self, request: Request) -> bool:
         is_forced = request.meta.pop("skip_dupefilter_once", False)
         if request.meta.get(LEASE) in self._unanswered:
             # A retry or a redirect: the same task goes on.
             self._arriving.discard(request)
+            if not isinstance(request.errback, _Errback):
+                request.errback = _Errback(self.answer, request.errback or self._on_failure)
             self._ready.append(request)
             return True
         work = self._queue.current()
@@ -83,6 +84,7 @@ class JobScheduler(BaseScheduler):
         key, depth = key_of(request), visit_of(request).depth
         if request.dont_filter or is_repeat:
             key, depth = work.own_key(key), 0
+            request.meta[ANSWERED] = True
         if isinstance(request.errback, _Errback):
             request.errback = request.errback.own
         try:
@@ -104,6 +106,16 @@ class JobScheduler(BaseScheduler):
             current_work.set(work)
             task.add_done_callback(partial(self._on_processed, work))
 
+    def replaced(self, receipt: str) -> None:
+        """A middleware has put a request of its own making in its place, which is a new task."""
+        if (work := self._unanswered.pop(receipt, None)) and self._crawler.engine.running:
+            self._queue.finish(work)
+
+    def _room(self) -> int:
+        """A worker takes no more than it can start, and leaves the rest to the others."""
+        rounds = 1 if self._job.is_shared else 64 if self._ready.has_mixed_hosts else 8
+        return self._at_once * rounds - len(self._unanswered)
+
     def _take(self, work: Work) -> None:
         assert work.lease
         request = restored(work.detail, self._spider)
@@ -123,7 +135,7 @@ class JobScheduler(BaseScheduler):
     def _on_processed(self, work: Work, task: asyncio.Task[Any]) -> None:
         # While the crawl is stopping, anything but a page well read may be due to that.
         is_sure = self._crawler.engine.running or (work.has("page") and not work.has_failed)
-        if is_sure and not task.cancelled():
+        if is_sure and not (task.cancelled() or self._job.is_cut_short):
             self._queue.finish(work)
 
     def _on_scheduled(self, request: Request) -> None:
@@ -146,70 +158,11 @@ class JobScheduler(BaseScheduler):
 class _Errback:
     def __init__(self, answer: Callable[[Request], None], own: Any) -> None:
         self._answer, self.own = answer, own
-        self.__name__ = own.__name__
+        self.__name__ = getattr(own, "__name__", "")
 
     def __call__(self, failure: Failure) -> Any:
         self._answer(failure.request)  # type: ignore[attr-defined]
         return self.own(failure)
-
-
-class AnswerMiddleware:
-    """The first spider middleware, so that no answer passes unseen."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        """Queueing the start URLs is a task like any other, done by whoever leases it."""
-        job = job_of(self._crawler)
-        job.open()
-        if job.drives_browser:
-            async for output in start:
-                yield output
-        while work := await job.queue.next_other():
-            current_work.set(work)
-            try:
-                if error := job.objection_to(work):
-                    raise error
-                async for output in start:
-                    yield output
-            except CloseSpider:
-                raise
-            except Exception as error:
-                logger.exception("Making the start requests failed")
-                job.health.add_fault("start", described(error), of_page=True)
-            job.queue.finish(work)
-            # Should it come back, as after a restart of Redis.
-            start = self._crawler.spider.start()  # type: ignore[union-attr]
-        await job.count_all()
-
-    def process_spider_input(self, response: Response) -> None:
-        scheduler = self._crawler.engine.scheduler
-        assert isinstance(scheduler, JobScheduler)
-        assert response.request
-        scheduler.answer(response.request)
-
-
-class KeepsItems:
-    """Goes in front of the ITEM_PROCESSOR, the one place that sees an item before and after."""
-
-    crawler: Crawler
-
-    async def process_item_async(self, item: Any) -> Any:
-        job = job_of(self.crawler)
-        try:
-            result = await super().process_item_async(item)  # type: ignore[misc]
-            job.queue.current().keep(item, result)
-        except DropItem:
-            raise
-        except Exception:
-            job.health.add_fault("pipeline", ITEM_FAULT, of_page=True)
-            raise
-        return result
 
 
 def job_of(crawler: Crawler) -> Job:

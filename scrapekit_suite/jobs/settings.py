@@ -13,6 +13,7 @@ from scrapekit_suite.jobs.codec import digest
 from scrapekit_suite.jobs.folder import FolderStore
 from scrapekit_suite.jobs.inspection import server_at
 from scrapekit_suite.jobs.ledger import Ledger
+from scrapekit_suite.jobs.line import when_there
 from scrapekit_suite.jobs.store import Store, StoreError
 from scrapekit_suite.options import Options, as_amount, as_switch
 
@@ -27,6 +28,8 @@ class JobSettings(NamedTuple):
     lease_seconds: float
     # How long to wait for Redis.
     patience: float
+    # Shorter, unless it is set: at the start, a mistake in the URL is as likely as a restart.
+    patience_at_start: float
 
     @classmethod
     def read(cls, options: Options) -> "JobSettings":
@@ -38,6 +41,7 @@ class JobSettings(NamedTuple):
             options.read("SCRAPEKIT_RETRY_FAILED", as_switch, "True or False") or False,
             options.read("SCRAPEKIT_LEASE", as_amount, "a time in seconds") or LEASE_SECONDS,
             600 if patience is None else patience,
+            30 if patience is None else patience,
         )
 
 
@@ -47,13 +51,14 @@ def open_ledger(settings: JobSettings, definition: Definition, fingerprint: str)
     try:
         with ExitStack() as on_error:
             on_error.callback((store := _store(settings, definition)).close)
-            ledger = Ledger.begin(store, definition, fingerprint)
+            patience = settings.patience_at_start
+            ledger = when_there(store, patience, Ledger.begin, store, definition, fingerprint)
             if ledger.header.fingerprint != fingerprint:
                 refuse(
                     f"the definition or its arguments have changed since {store.place} was begun",
                     f"restore them as of {ledger.header.began}, or begin anew with another {other}",
                 )
-            ledger.reopen(settings.retries_failed)
+            when_there(store, patience, ledger.reopen, settings.retries_failed)
             on_error.pop_all()
     except StoreError as error:
         if settings.redis_url:

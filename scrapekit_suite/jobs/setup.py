@@ -13,8 +13,9 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.crawl.frontier import Frontier
 from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.jobs.job import Job
-from scrapekit_suite.jobs.scheduler import AnswerMiddleware, JobScheduler, KeepsItems
+from scrapekit_suite.jobs.scheduler import JobScheduler
 from scrapekit_suite.jobs.settings import JobSettings, fingerprint_of, open_ledger, refuse
+from scrapekit_suite.jobs.watchers import AnswerMiddleware, ExchangeMiddleware, KeepsItems
 from scrapekit_suite.options import Options
 
 
@@ -43,6 +44,7 @@ def make_job(
     settings.set("SCHEDULER", JobScheduler, "spider")
     put = settings.setdefault_in_component_priority_dict
     put("SPIDER_MIDDLEWARES", AnswerMiddleware, -1000)
+    put("DOWNLOADER_MIDDLEWARES", ExchangeMiddleware, -1000)
     # It would write a pickle.
     put("EXTENSIONS", SpiderState, None)
     if asked.redis_url:

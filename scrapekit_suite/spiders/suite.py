@@ -119,10 +119,9 @@ class SuiteSpider(Spider):
     async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
-        page = self.frontier.page_of(response.request) if self.job else ""
         depth_before = self.frontier.answer(response.request, visit.depth)
-        if self.job and depth_before is None:
-            self.job.claim(page)
+        if self.job and depth_before is not None:
+            self.job.claim("")  # its first reading has the claim
         if depth_before is not None and depth_before <= visit.depth:
             self.judge.count_repeat(response.request)
             return []
@@ -149,6 +148,9 @@ class SuiteSpider(Spider):
             if isinstance(step, Rescuer) and step.expects(visit, error.response.status):
                 return []
             # Several links may redirect to one dead page.
+            if self.job and (page := self.frontier.page_of(request)):
+                # Not the page's own name, which is left for an answer that is good.
+                self.job.claim(f"failed {page}")
             if self.frontier.answer(request, 0) is not None:
                 return []
         self.judge.count_failure(error, request)

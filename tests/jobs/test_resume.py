@@ -40,7 +40,7 @@ def test_kills_cost_no_item_in_any_output(crawls, tree, tmp_path, write):
         assert names(tmp_path / "added.jsonl") == [*tree.names, "earlier"]
         rows = sqlite3.connect(tmp_path / "items.db").execute("SELECT name FROM items ORDER BY 1")
         assert [name for (name,) in rows] == tree.names
-    assert [path.name for path in (tmp_path / "job").iterdir()] == ["job.sqlite"]
+    assert sorted(path.name for path in (tmp_path / "job").iterdir()) == ["job.lock", "job.sqlite"]
 
 
 def test_a_stopped_job_goes_on_without_fetching_anything_twice(crawls, tree, tmp_path):
@@ -61,14 +61,35 @@ def test_a_stopped_job_goes_on_without_fetching_anything_twice(crawls, tree, tmp
     assert sorted(tree.served) == [0, 1, 2, 3]
 
 
+def test_a_running_job_can_be_read_but_not_removed(crawls, tree, scrapekit):
+    tree.hold_at(20)
+    process = crawls.start(**JOB)
+    until(tree.waiting.is_set)
+    until(lambda: scrapekit("runs", "export", "job").items)
+    assert "unfinished" in scrapekit("runs", "show", "job").out
+    assert "another process is running" in scrapekit("runs", "remove", "job", "--force").log
+    tree.go_on()
+    assert crawls.end(process).values() == tree.names
+
+
+def test_a_dead_page_counts_once_across_runs(crawls, serve, write):
+    pages = {f"/{n}": f"<h1>{n}</h1>" + links(f"/to/{n}", f"/{n + 1}") for n in range(6)}
+    pages |= {f"/to/{n}": redirect("/dead") for n in range(6)} | {"/6": "<h1>6</h1>"}
+    write("site.yaml", f"start: {serve(pages).url}/0\n{RULES}")
+    crawls.run(CLOSESPIDER_ITEMCOUNT=4, **JOB)
+    assert "failed 1: HTTP 404" in crawls.run(**JOB).log
+
+
 def test_runs_with_a_limit_add_each_item_once(crawls, tree, tmp_path):
     first = crawls.run("-o", "out.json", CLOSESPIDER_ITEMCOUNT=10, **JOB)
     assert "the job in job is not finished" in first.log
     assert 10 <= len(json.loads((tmp_path / "out.json").read_text())) < tree.size
-    assert crawls.run("-o", "out.json", **JOB).status == 0
-    assert (
-        sorted(at["name"] for at in json.loads((tmp_path / "out.json").read_text())) == tree.names
-    )
+    # The second time, the file has been removed.
+    for _ in range(2):
+        assert crawls.run("-o", "out.json", **JOB).status == 0
+        items = json.loads((tmp_path / "out.json").read_text())
+        assert sorted(at["name"] for at in items) == tree.names
+        (tmp_path / "out.json").unlink()
 
 
 def test_another_definition_or_format_is_refused(crawls, tree, write, tmp_path):

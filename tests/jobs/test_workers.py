@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 
 from tests.jobs.support import RULES, Redis, until
-from tests.support import HTML, closed_port, links
+from tests.support import HTML, closed_port, links, read_lines
 
 
 @pytest.fixture
@@ -95,6 +95,31 @@ def test_a_redis_that_forgets_or_stays_away_fails_the_run(crawls, tree, server, 
     assert "FAILED job" in crawls.end(worker).log
 
 
+def test_a_worker_waits_for_redis_to_start_but_not_to_stop(crawls, tree, server, shared):
+    server.kill()
+    tree.hold_at(10)
+    worker, other = (crawls.start(SCRAPEKIT_REDIS_WAIT=1000, **shared) for _ in range(2))
+    for each in worker, other:
+        assert "Waiting for the run site/one" in each.stderr.readline()
+    other.terminate()
+    assert crawls.end(other).status == 2
+    server.start()
+    until(tree.waiting.is_set)
+    server.kill()
+    tree.go_on()
+    assert "Waiting for the run site/one" in worker.stderr.readline()
+    worker.terminate()
+    done = crawls.end(worker)
+    assert (done.status, "min_items" in done.log) == (1, False)
+
+
+def test_workers_on_one_machine_add_to_one_file_once(crawls, tree, server, shared, tmp_path):
+    workers = start_two(crawls, tree, server, FEEDS={"out.jsonl": {"mode": "append"}}, **shared)
+    tree.go_on()
+    assert [crawls.end(worker).status for worker in workers] == [0, 0]
+    assert sorted(item["name"] for item in read_lines(tmp_path / "out.jsonl")) == tree.names
+
+
 def test_a_slow_page_keeps_its_lease(crawls, serve, write, shared):
     site = serve({"/": lambda _: time.sleep(7) or "<h1>a</h1>"})
     write("site.yaml", f"start: {site.url}/\n{RULES}")
@@ -175,7 +200,8 @@ def test_what_cannot_be_shared_is_refused_with_the_reason(crawls, tree, write, s
     assert "one browser session" in refusal("flow.json")
     assert "needs SCRAPEKIT_RUN" in refusal(SCRAPEKIT_RUN="")
     assert "your own SCHEDULER" in refusal(SCHEDULER="scrapy.core.scheduler.Scheduler")
-    away = refusal(SCRAPEKIT_REDIS_URL=f"redis://:hunter2@127.0.0.1:{closed_port()}")
+    nowhere = f"redis://:hunter2@127.0.0.1:{closed_port()}"
+    away = refusal(SCRAPEKIT_REDIS_URL=nowhere, SCRAPEKIT_REDIS_WAIT=0)
     assert ("cannot be used" in away, "hunter2" in away) == (True, False)
     cache = Redis(tmp_path, "--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru").start()
     try:

@@ -1,0 +1,36 @@
+"""Leased requests that wait for the downloader."""
+
+from collections import deque
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+
+class Ready:
+    """The least busy host goes first, as in Scrapy's own queue, or one would fill every place."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._hosts: dict[str, deque[Request]] = {}
+        self._count = 0
+        self.has_mixed_hosts = False
+
+    def __len__(self) -> int:
+        return self._count
+
+    def append(self, request: Request) -> None:
+        host = self._crawler.engine.downloader.get_slot_key(request)
+        self._hosts.setdefault(host, deque()).append(request)
+        self._count += 1
+        self.has_mixed_hosts |= len(self._hosts) > 1
+
+    def pop(self) -> Request:
+        slots = self._crawler.engine.downloader.slots
+        host = min(self._hosts, key=lambda at: len(slots[at].active) if at in slots else 0)
+        # To the back, so that equals take turns.
+        line = self._hosts.pop(host)
+        request = line.popleft()
+        if line:
+            self._hosts[host] = line
+        self._count -= 1
+        return request
