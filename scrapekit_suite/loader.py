@@ -142,6 +142,7 @@ def language_of(source: Source) -> str:
         if any(isinstance(member, dict) and "data" in member for member in top.values()):
             return "datadef"
     hint = "it must be " + "; ".join(language.told for language in LANGUAGES.values())
+    hint += "; or have a suffix that SCRAPEKIT_LANGUAGES names"
     raise DefinitionError(Problem(Position(source.name), "this is not a known definition", hint))
 
 

@@ -24,6 +24,7 @@ from scrapekit_suite.core.errors import CrawlError
 from scrapekit_suite.core.health import Fault
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
+from scrapekit_suite.middlewares import politeness
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.upkeep.project import project_options
 
@@ -141,10 +142,10 @@ def _in_main_thread() -> bool:
 
 
 class _Errors(logging.Handler):
-    """Shows the first errors that the closing report would not explain, such as a full disk."""
+    """Shows the first errors that the closing report would not explain, and long waits."""
 
     def __init__(self, crawler: Crawler, terminal: Terminal, show: bool) -> None:
-        super().__init__(logging.ERROR)
+        super().__init__(logging.WARNING)
         self._crawler = crawler
         self._terminal = terminal
         self._show = show
@@ -153,7 +154,11 @@ class _Errors(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
-        if isinstance(error, BrokenPipeError) and record.name == "scrapy.utils.signal":
+        if record.levelno < logging.ERROR:
+            # Without it, a long wait would look like a hang.
+            if self._show and record.name == politeness.__name__:
+                self._terminal.say(f"warning: {record.getMessage()}")
+        elif isinstance(error, BrokenPipeError) and record.name == "scrapy.utils.signal":
             self._stop()
         elif self._show and not record.name.startswith(_REPORTED):
             text = f"{type(error).__name__}: {error}" if error else record.getMessage()

@@ -53,8 +53,9 @@ def cron(
 
     if scrapyd and output:
         raise click.UsageError("-o is for local runs: scrapyd has its own items_dir")
-    options, lines = project_options(settings), []
+    lines = []
     try:
+        options = project_options(settings)
         crontab.refuse_secrets(args | settings)
         url = _server_url(scrapyd) if scrapyd else None
         for name in definitions:

@@ -4,11 +4,12 @@ import os
 import sys
 from collections.abc import Mapping
 from configparser import ConfigParser
+from configparser import Error as ConfigError
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_setting
 from scrapekit_suite.options import Options
 
 
@@ -21,7 +22,7 @@ def project_options(overrides: Mapping[str, Any]) -> Options:
     except ModuleNotFoundError as error:
         message = f"the project's settings, {module}, cannot be imported: {error}"
         hint = "install what is missing, or correct scrapy.cfg or SCRAPY_SETTINGS_MODULE"
-        raise DefinitionError(Problem(Position("<settings>"), message, hint)) from None
+        raise bad_setting(message, hint) from None
 
 
 def add_current_folder() -> None:
@@ -37,7 +38,14 @@ def _add_to_path(folder: Path) -> None:
 def _module_in_config() -> str | None:
     for folder in (Path.cwd(), *Path.cwd().parents):
         config = ConfigParser()
-        if config.read(folder / "scrapy.cfg"):
+        try:
+            is_found = config.read(folder / "scrapy.cfg")
+        except (ConfigError, UnicodeError) as error:
+            message = f"Scrapy cannot read this file: {str(error).splitlines()[0]}"
+            hint = "save it as UTF-8 with no byte-order mark, and begin it with [settings]"
+            position = Position(str(folder / "scrapy.cfg"))
+            raise DefinitionError(Problem(position, message, hint)) from None
+        if is_found:
             _add_to_path(folder)
             return config.get(
                 "settings", os.environ.get("SCRAPY_PROJECT", "default"), fallback=None

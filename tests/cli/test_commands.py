@@ -132,3 +132,17 @@ def test_settings_that_cannot_be_imported(scrapekit, write, name):
     done = scrapekit(name, "a.yaml", env={"SCRAPY_SETTINGS_MODULE": "mistyped"})
     assert done.status == 2
     assert "mistyped, cannot be imported" in done.log
+
+
+def test_an_unreadable_project_file_is_named(scrapekit, write):
+    write("scrapy.cfg", b"\xef\xbb\xbf[settings]\ndefault = mine\n")
+    write("a.yaml", "fields: {a: h1}")
+    for words in ("check", "a.yaml"), ("run", "a.yaml"), ("cron", "a.yaml"):
+        done = scrapekit(*words)
+        assert (done.status > 0, "no byte-order mark" in done.log) == (True, True), done.log
+
+
+def test_a_wait_that_the_site_asks_for_is_shown(serve, crawl):
+    robots = 200, {}, b"User-agent: *\nCrawl-delay: 0.1"
+    done = crawl(serve({"/robots.txt": robots, "/": "<h1>a</h1>"}).url)
+    assert "warning: The robots.txt of 127.0.0.1 asks for 0.1 s between pages" in done.log
