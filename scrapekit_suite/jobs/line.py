@@ -60,24 +60,35 @@ class Line:
         # A store that has been away may have lost its last commits.
         self.outages = 0
         self._away_since: float | None = None
+        self._given_up = ""
 
     async def call(self, function: Callable[[*_Args], _T], *args: *_Args) -> _T:
         if not self._thread:
             return function(*args)
         while True:
             try:
-                result = await asyncio.wrap_future(self._thread.submit(function, *args))
-            except StoreAwayError as error:
-                self.outages += 1
-                if self._away_since is None:
-                    self._away_since = time.monotonic()
-                    logger.error("Waiting for %s: %s", self._store.place, error)
-                if time.monotonic() - self._away_since >= self._patience():
+                return await asyncio.wrap_future(self._thread.submit(self._try, function, *args))
+            except StoreAwayError:
+                if self._given_up:
                     raise
                 await asyncio.sleep(_RETRY_SECONDS)
-            else:
-                self._away_since = None
-                return result
+
+    def _try(self, function: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        # Of a store that does not answer, each call in the line would wait out its own timeout.
+        if self._given_up:
+            raise StoreAwayError(self._given_up)
+        try:
+            result = function(*args)
+        except StoreAwayError as error:
+            self.outages += 1
+            if self._away_since is None:
+                self._away_since = time.monotonic()
+                logger.error("Waiting for %s: %s", self._store.place, error)
+            if time.monotonic() - self._away_since >= self._patience():
+                self._given_up = str(error) or "it does not answer"
+            raise
+        self._away_since = None
+        return result
 
     def close(self) -> None:
         if self._thread:

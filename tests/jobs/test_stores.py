@@ -1,10 +1,13 @@
 """What both stores promise."""
 
+import asyncio
+
 import pytest
 
 from scrapekit_suite.jobs.folder import FolderStore
+from scrapekit_suite.jobs.line import Line
 from scrapekit_suite.jobs.shared import Server
-from scrapekit_suite.jobs.store import Commit, StoreError, Task
+from scrapekit_suite.jobs.store import Commit, StoreAwayError, StoreError, Task
 
 
 def task(key, depth=0):
@@ -47,6 +50,21 @@ def test_a_claim_goes_to_the_first_commit_until_that_is_reopened(store):
     assert [entry.position for entry in store.log(0, 1)] == [2]
     assert [(at, list(lost)) for at, lost, _ in store.log(3, 9)] == [(4, [2])]
     assert (store.log(4, 9), store.unsettled()) == ([], 2)
+
+
+def test_a_store_that_is_given_up_on_is_asked_no_more():
+    asked = []
+
+    def ask():
+        asked.append(1)
+        raise StoreAwayError("timeout")
+
+    async def ask_often():
+        return await asyncio.gather(*(line.call(ask) for _ in range(5)), return_exceptions=True)
+
+    line = Line(Server("redis://127.0.0.1:1").run("site/one"), lambda: 0)
+    assert (list(map(str, asyncio.run(ask_often()))), asked) == (["timeout"] * 5, [1])
+    line.close()
 
 
 def test_only_the_first_worker_to_commit_a_task_counts(server):
