@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TypeVar, TypeVarTuple
 
 from scrapekit_suite.jobs.store import Store, StoreAwayError
@@ -33,7 +34,7 @@ def when_there(
                 if heard or time.monotonic() >= deadline:
                     raise
                 if not is_told:
-                    logger.error("Waiting for %s: %s", store.place, error)
+                    logger.error("Waiting to join %s: %s", store.place, error)
                     is_told = True
             time.sleep(_RETRY_SECONDS)
 
@@ -65,20 +66,21 @@ class Line:
     async def call(self, function: Callable[[*_Args], _T], *args: *_Args) -> _T:
         if not self._thread:
             return function(*args)
+        attempt = partial(self._try, lambda: function(*args))
         while True:
             try:
-                return await asyncio.wrap_future(self._thread.submit(self._try, function, *args))
+                return await asyncio.wrap_future(self._thread.submit(attempt))
             except StoreAwayError:
                 if self._given_up:
                     raise
                 await asyncio.sleep(_RETRY_SECONDS)
 
-    def _try(self, function: Callable[[*_Args], _T], *args: *_Args) -> _T:
+    def _try(self, function: Callable[[], _T]) -> _T:
         # Of a store that does not answer, each call in the line would wait out its own timeout.
         if self._given_up:
             raise StoreAwayError(self._given_up)
         try:
-            result = function(*args)
+            result = function()
         except StoreAwayError as error:
             self.outages += 1
             if self._away_since is None:

@@ -100,7 +100,7 @@ def test_a_worker_waits_for_redis_to_start_but_not_to_stop(crawls, tree, server,
     tree.hold_at(10)
     worker, other = (crawls.start(SCRAPEKIT_REDIS_WAIT=1000, **shared) for _ in range(2))
     for each in worker, other:
-        assert "Waiting for the run site/one" in each.stderr.readline()
+        assert "Waiting to join the run site/one" in each.stderr.readline()
     other.terminate()
     assert crawls.end(other).status == 2
     server.start()
