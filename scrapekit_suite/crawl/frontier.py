@@ -32,6 +32,9 @@ class Frontier:
         key = request_key(visit.url, visit.method, visit.body, visit.lane)
         return not (visit.once and self._scheduled.has(key, visit.depth))
 
+    def has_link(self, url: str, depth: int) -> bool:
+        return self._scheduled.has(request_key(url), depth)
+
     def refusal(self, url: str) -> str | None:
         """Why a URL may not be asked for."""
         if not self._scope.allows(url):

@@ -36,7 +36,7 @@ class Reader:
         self,
         definition: Definition,
         may_use_helper: bool,
-        is_seen: Callable[[str, int], bool] = lambda *_: False,
+        is_seen: Callable[[str, int], bool],
     ) -> None:
         """A link that `is_seen` knows, by its URL and depth, may be left out of the results."""
         self._is_seen = is_seen

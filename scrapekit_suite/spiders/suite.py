@@ -8,6 +8,7 @@ from itemadapter import ItemAdapter
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
@@ -89,7 +90,9 @@ class SuiteSpider(Spider):
         scope = Scope(compiled.start.hosts, compiled.hosts)
         self.frontier = Frontier(self.crawler, scope, merges=not compiled.separate_starts)
         self.session = Session(self.crawler, compiled, self.health) if compiled.login else None
-        self._reader = Reader(compiled, options.tuning)
+        self._reader = Reader(compiled, options.tuning, self.frontier.has_link)
+        if _is_in_a_hurry(self.settings):
+            self._reader.start_helper()
         self.crawler.signals.connect(self._close_reader, signals.spider_closed)
         self.judge = Judge(self.crawler, self.collector, options.report_file)
         self.browsing = None
@@ -191,6 +194,13 @@ class SuiteSpider(Spider):
             # Not foreseen, so worth a traceback; but it too costs only this page.
             self.logger.exception("Reading %s failed", download.url)
             raise ExtractionError(type(error).__name__, download.url) from error
+
+
+def _is_in_a_hurry(settings: BaseSettings) -> bool:
+    """Whether the user has asked for a pace at which reading pages is what holds a crawl up."""
+    return settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") >= 16 and not settings.getfloat(
+        "DOWNLOAD_DELAY"
+    )
 
 
 def _as_item(item_class: Any, found: Any) -> Any:
