@@ -24,7 +24,6 @@ from scrapekit_suite.middlewares import (
     RequestOptionsMiddleware,
     RobotsMiddleware,
 )
-from scrapekit_suite.middlewares.partial import PartialPages
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines import add_pipelines
 from scrapekit_suite.spiders import SuiteSpider
@@ -90,7 +89,6 @@ class Addon:
         others = settings.getdict("DOWNLOAD_HANDLERS_BASE").keys() - {"http", "https"}
         add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(sorted(others)))
         _replace_middlewares(settings, CompressionMiddleware, RobotsMiddleware)
-        settings.setdefault_in_component_priority_dict("EXTENSIONS", PartialPages, 0)
         _add_components(settings, spider.compiled)
         tune_crawl(settings, spider)
 

@@ -40,3 +40,7 @@ class Coverage(Note):
 
     matched: frozenset[str]
     values: Mapping[str, int]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Every page brings one from the helper process, and a frozen class is slow to unpickle.
+        return Coverage, (self.reason, self.matched, self.values)

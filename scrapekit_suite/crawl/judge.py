@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
@@ -31,6 +31,7 @@ _UNDELIVERABLE = {
 _CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount"})
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
+_MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
 ITEM_FAULT = "a pipeline failed on an item"
 
 # A signal, sent when the output is in place. Its argument `healthy` is the verdict.
@@ -82,6 +83,12 @@ class Judge:
             self.page_failed(
                 reason, request.url, "" if isinstance(error, HttpError) else str(error)
             )
+
+    def check_end(self, response: Response) -> None:
+        """The page is still read, since a whole one may look the same. Cut JSON and XML fail."""
+        is_open_ended = "partial" in response.flags and isinstance(response, HtmlResponse)
+        if is_open_ended and b"</html" not in response.body[-4096:].lower():
+            self._health.skipped.add(_MAY_BE_CUT, response.url)
 
     def count_repeat(self, request: Request) -> None:
         """Many of these are how a ban, or a missing page, often looks."""

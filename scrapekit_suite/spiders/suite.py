@@ -128,6 +128,7 @@ class SuiteSpider(Spider):
         if depth_before is not None and depth_before <= visit.depth:
             self.judge.count_repeat(response.request)
             return []
+        self.judge.check_end(response)
         download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
         if download is None:
             self.collector.collect([Skipped("not a text page")], response.url)

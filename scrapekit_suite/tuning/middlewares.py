@@ -150,13 +150,13 @@ class Cookies:
 
 
 class MetaRefresh(MetaRefreshMiddleware):
-    """Parses only the pages that hold the word."""
+    """Scrapy parses every page that has an http-equiv, though most are about something else."""
 
     REPLACES = (MetaRefreshMiddleware,)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         body = response.body
-        # In UTF-16 the word is spelt otherwise, and a zero byte comes early.
-        if b"refresh" in body.lower() or b"\0" in body[:8]:
-            return super().process_response(request, response)
-        return response
+        # Searching backwards is several times as fast.
+        if b"http-equiv" in body[:1024] and body.lower().rfind(b"refresh") < 0:
+            return response
+        return super().process_response(request, response)
