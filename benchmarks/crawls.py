@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from uuid import uuid4
 
 from serving import HERE, build_site, serve_folder
 
@@ -26,6 +27,8 @@ PEERS = {
     "floor": ("floor.py", ["aiohttp", "selectolax", "orjson", "uvloop"]),
     "playwright": ("scrapy_playwright_stock.py", ["scrapy-playwright", "XStatic-jQuery<4"]),
 }
+# The suite itself, with one more setting. NEW is a path that no earlier run has used.
+VARIANTS = {"jobdir": "JOBDIR=NEW", "sqlite": "SCRAPEKIT_DATABASE_URL=sqlite:///NEW"}
 # The site, its size, the definition, and more settings.
 WORKLOADS = {
     "docs": ("docs", 1, "docs.yaml", []),
@@ -59,18 +62,21 @@ def commands_for(workload, size, peers, origin, start):
     urls = f"{origin}/product/{{1..{size}}}.html" if name.endswith(".js") else url
     options = (word for pair in FULL_SPEED + settings for word in ("-s", pair))
     shared = ["-a", f"url={urls}", *options, "-O"]
-    return {
-        "scrapy crawl": [
-            BIN / "scrapy",
-            "crawl",
-            "suite",
-            "-a",
-            f"definition={definition}",
-            *shared,
-        ],
+    crawl = [BIN / "scrapy", "crawl", "suite", "-a", f"definition={definition}"]
+    commands = {
+        "scrapy crawl": [*crawl, *shared],
         "scrapekit run": [BIN / "scrapekit", "run", definition, *shared],
-        **{name: [peer_python(name), HERE / "peers" / PEERS[name][0], kind, url] for name in peers},
     }
+    for name in peers:
+        if name in VARIANTS:
+            commands[name] = [*crawl, "-s", VARIANTS[name], *shared]
+        else:
+            commands[name] = [peer_python(name), HERE / "peers" / PEERS[name][0], kind, url]
+    return commands
+
+
+def anew(command, folder):
+    return [str(word).replace("NEW", f"{folder}/{uuid4().hex}") for word in command]
 
 
 def measure(command, **more_env):
@@ -99,7 +105,7 @@ def comparable(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("peers", nargs="*", metavar="PEER", help=", ".join(PEERS))
+    parser.add_argument("peers", nargs="*", metavar="PEER", help=", ".join(PEERS | VARIANTS))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_intermixed_args()
@@ -111,7 +117,10 @@ def main():
             commands = commands_for(options.workload, size, options.peers, origin, start)
             files = {name: Path(temp, f"{index}.jsonl") for index, name in enumerate(commands)}
             rounds = [
-                {name: measure([*command, files[name]]) for name, command in commands.items()}
+                {
+                    name: measure([*anew(command, temp), files[name]])
+                    for name, command in commands.items()
+                }
                 for _ in range(options.runs)
             ]
         items = {name: comparable(path) for name, path in files.items()}

@@ -14,7 +14,7 @@ from scrapekit_suite.jobs.work import PAGE, Work, current_work
 # While there is other work in hand, finished pages gather this long, and share a write.
 _GATHER_SECONDS = 0.02
 # How often a worker with room asks for work: at first, and when it has long found none.
-_POLL_SECONDS = 0.01, 0.2
+_POLL_SECONDS = 0.01, 0.05
 # Start URLs are read no further ahead than this.
 _MOST_QUEUED = 10_000
 _STARTS_AT_ONCE = 200

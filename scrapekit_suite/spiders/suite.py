@@ -199,9 +199,8 @@ class SuiteSpider(Spider):
 
 def _is_in_a_hurry(settings: BaseSettings) -> bool:
     """Whether the user has asked for a pace at which reading pages is what holds a crawl up."""
-    return settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") >= 16 and not settings.getfloat(
-        "DOWNLOAD_DELAY"
-    )
+    limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
+    return min(limits) >= 16 and not settings.getfloat("DOWNLOAD_DELAY")
 
 
 def _as_item(item_class: Any, found: Any) -> Any:

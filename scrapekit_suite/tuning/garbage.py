@@ -10,8 +10,10 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.utils.misc import load_object
 
 _THRESHOLD = 20_000
+_DATABASE = "scrapekit_suite.pipelines.database"
 _WRITERS = {io.BufferedWriter, io.BufferedRandom}
 
 
@@ -34,7 +36,10 @@ class GarbageTuning:
     def _on_stopped(self) -> None:
         gc.set_threshold(*self._thresholds)
         atexit.unregister(_skip_teardown)
-        if self._crawler.get_item_pipeline(object) is None:
+        pipelines = map(load_object, self._crawler.settings.getdict("ITEM_PIPELINES"))
+        # Any other may count on being finalised.
+        others = (kind for kind in pipelines if kind.__module__ != _DATABASE)
+        if all(self._crawler.get_item_pipeline(kind) is None for kind in others):
             atexit.register(_skip_teardown)
 
 
