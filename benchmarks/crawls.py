@@ -86,7 +86,7 @@ def measure(command, **more_env):
     process = subprocess.Popen(command, cwd=HERE.parent, env=env, **QUIET)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 

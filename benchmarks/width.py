@@ -10,8 +10,10 @@ import argparse
 import json
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from subprocess import CalledProcessError
 from uuid import uuid4
 
 import trustme
@@ -118,7 +120,17 @@ def build_corners(folder):
 
 def time_corners(bench, rows):
     (folder := bench.work / "site").mkdir()
-    build_corners(folder)
+    # In another process, or each crawl's peak memory would begin at this one's.
+    with ProcessPoolExecutor(1) as builder:
+        builder.submit(build_corners, folder).result()
+
+    def corner(row, workload, url):
+        try:
+            seconds, peak = bench.time(row, INTERFACES[0], workload, {"url": url})
+        except CalledProcessError:
+            return "fails"
+        return f"{seconds:.1f} s {peak:.0f} MB"
+
     with serve_folder(folder) as origin:
         corners = {
             "2 MB, 20 MB page": ("page", "page1.html", "page10.html"),
@@ -132,11 +144,7 @@ def time_corners(bench, rows):
             for workload, *paths in list(corners.values())[
                 : 2 if row in ("Skrapr", "ZScrape") else 3
             ]:
-                times = (
-                    bench.time(row, INTERFACES[0], workload, {"url": f"{origin}/{at}"})
-                    for at in paths
-                )
-                cells.append(", ".join(f"{seconds:.1f} s {peak:.0f} MB" for seconds, peak in times))
+                cells.append(", ".join(corner(row, workload, f"{origin}/{at}") for at in paths))
             print(row, *cells, sep=" | ", flush=True)
 
 

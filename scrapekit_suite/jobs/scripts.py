@@ -110,23 +110,24 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 """
 
-# Takes one of a host's places and returns 0, or returns the milliseconds until its next turn, or
-# -1 if all its places are taken. Redis keeps the time, as the workers' clocks may differ.
-TAKE_PLACE = (
+# Gives up some of a host's places and asks for others. It returns how many it got, and the
+# milliseconds until the next turn if a delay holds the rest back. Redis keeps the time, as the
+# workers' clocks may differ.
+TRADE_PLACES = (
     _NOW
     + """
 local places, turn = unpack(KEYS)
-local token, limit, delay, life = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
-local wait = redis.call('PTTL', turn)
-if wait >= 0 then return wait + 1 end
+local left, wanted, limit, delay, life = unpack(cjson.decode(ARGV[1]))
+for _, token in ipairs(left) do redis.call('ZREM', places, token) end
 redis.call('ZREMRANGEBYSCORE', places, 0, now)
-if redis.call('ZCARD', places) >= limit and not redis.call('ZSCORE', places, token) then
-  return -1
+local wait, free, got = redis.call('PTTL', turn) + 1, limit - redis.call('ZCARD', places), 0
+for _, token in ipairs(wanted) do
+  if wait > 0 or (free <= 0 and not redis.call('ZSCORE', places, token)) then break end
+  free, got, wait = free - redis.call('ZADD', places, now + life, token), got + 1, delay
+  if delay > 0 then redis.call('SET', turn, 1, 'PX', delay) end
 end
-redis.call('ZADD', places, now + life, token)
 redis.call('PEXPIRE', places, life)
-if delay > 0 then redis.call('SET', turn, 1, 'PX', delay) end
-return 0
+return {got, math.max(wait, 0)}
 """
 )
 
@@ -145,5 +146,3 @@ if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then
   redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])
 end
 """
-
-LEAVE_PLACE = "redis.call('ZREM', KEYS[1], ARGV[1])"

@@ -2,12 +2,15 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Self
 from uuid import uuid4
-from weakref import WeakValueDictionary
 
+import orjson
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
@@ -25,6 +28,16 @@ _POLL_SECONDS = 0.02
 _LONGEST_SLEEP = 0.5
 
 
+@dataclass(slots=True)
+class _Line:
+    """The requests that wait for one host, and the tokens of those that are done with it."""
+
+    pace: Pace
+    waiting: deque[tuple[str, Request, asyncio.Future[None]]] = field(default_factory=deque)
+    left: list[str] = field(default_factory=list)
+    news: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class SharedPace:
     # After the HTTP cache (900), whose answers cost the host nothing.
     PRIORITY = 940
@@ -36,11 +49,9 @@ class SharedPace:
         assert isinstance(store, SharedStore)
         self._server = store.server
         self._life = math.ceil(store.lease_seconds * 1000)
-        # For each request that has a place: the host's key in Redis, and its token there.
-        self._places: dict[Request, tuple[str, str]] = {}
-        # Only one request for each host waits on Redis.
-        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._has_left = asyncio.Event()
+        # Each request that has a place, with its token in Redis.
+        self._places: dict[Request, tuple[Pace, str]] = {}
+        self._lines: dict[str, _Line] = {}
         self._errands: set[asyncio.Task[None]] = set()
         crawler.signals.connect(self._on_opened, signals.spider_opened)
         crawler.signals.connect(self._on_closed, signals.spider_closed)
@@ -55,13 +66,11 @@ class SharedPace:
         # A rendered page's navigation passes here by itself.
         if RENDER in request.meta and PASSAGE not in request.meta:
             return
-        pace = pace_of(self._crawler, request)
-        async with self._lines.setdefault(pace.key, asyncio.Lock()):
-            try:
-                self._places[request] = await self._take_place(pace)
-            except StoreError as error:
-                self._job.fail(error)
-                raise IgnoreRequest("the crawl is stopping") from None
+        pace, turn = pace_of(self._crawler, request), asyncio.get_running_loop().create_future()
+        line = self._line_for(pace)
+        line.pace = pace
+        line.waiting.append((uuid4().hex, request, turn))
+        await turn
 
     def process_response(self, request: Request, response: Response) -> Response:
         self._leave(request)
@@ -70,25 +79,55 @@ class SharedPace:
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._leave(request)
 
-    async def _take_place(self, pace: Pace) -> tuple[str, str]:
-        keys, token = _keys(pace.key), uuid4().hex
-        args = token, pace.concurrency, math.ceil(pace.delay * 1000), self._life
-        while self._crawler.engine.running:
-            self._has_left.clear()
-            wait = await self._job.line.call(self._server.call, scripts.TAKE_PLACE, keys, *args)
-            if not wait:
-                return keys[0], token
-            with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    _POLL_SECONDS if wait < 0 else min(wait / 1000, _LONGEST_SLEEP)
-                ):
-                    await self._has_left.wait()
-        raise IgnoreRequest("the crawl is stopping")
-
     def _leave(self, request: Request) -> None:
         if place := self._places.pop(request, None):
-            self._tell(self._server.call, scripts.LEAVE_PLACE, place[:1], place[1])
-            self._has_left.set()
+            pace, token = place
+            self._line_for(pace).left.append(token)
+
+    def _line_for(self, pace: Pace) -> _Line:
+        if not (line := self._lines.get(pace.key)):
+            line = self._lines[pace.key] = _Line(pace)
+            self._begin(self._serve(line))
+        line.news.set()
+        return line
+
+    async def _serve(self, line: _Line) -> None:
+        """One call at a time for each host, for all who have come and gone since the last."""
+        try:
+            while line.left or (line.waiting and self._crawler.engine.running):
+                line.news.clear()
+                seconds = await self._trade(line)
+                if line.waiting:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(line.news.wait(), seconds)
+        except StoreError as error:
+            # Places run out by themselves.
+            if line.waiting:
+                self._job.fail(error)
+        finally:
+            del self._lines[line.pace.key]
+            for _, _, turn in line.waiting:
+                if not turn.done():
+                    turn.set_exception(IgnoreRequest("the crawl is stopping"))
+
+    async def _trade(self, line: _Line) -> float:
+        """Return how long to wait before the next."""
+        pace, left, line.left = line.pace, line.left, []
+        wanted = [token for token, _, _ in islice(line.waiting, pace.concurrency)]
+        terms = orjson.dumps(
+            [left, wanted, pace.concurrency, math.ceil(pace.delay * 1000), self._life]
+        )
+        got, wait = await self._job.line.call(
+            self._server.call, scripts.TRADE_PLACES, _keys(pace.key), terms
+        )
+        for _ in range(got):
+            token, request, turn = line.waiting.popleft()
+            if turn.done():
+                line.left.append(token)
+            else:
+                self._places[request] = pace, token
+                turn.set_result(None)
+        return float(min(wait / 1000, _LONGEST_SLEEP) or _POLL_SECONDS)
 
     def _on_paused(self, key: str, seconds: float) -> None:
         self._tell(self._server.call, scripts.PAUSE, _keys(key)[1:], math.ceil(seconds * 1000))
@@ -98,7 +137,10 @@ class SharedPace:
             with suppress(StoreError):  # places run out by themselves
                 await self._job.line.call(function, *args)
 
-        self._errands.add(errand := asyncio.create_task(tell()))
+        self._begin(tell())
+
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+        self._errands.add(errand := asyncio.create_task(work))
         errand.add_done_callback(self._errands.discard)
 
     def _on_opened(self) -> None:
@@ -108,7 +150,8 @@ class SharedPace:
         while True:
             await asyncio.sleep(self._life / 5000)
             if self._places:
-                keys, tokens = zip(*self._places.values(), strict=True)
+                paces, tokens = zip(*self._places.values(), strict=True)
+                keys = [_keys(pace.key)[0] for pace in paces]
                 self._tell(self._server.call, scripts.KEEP_PLACES, keys, self._life, *tokens)
 
     async def _on_closed(self) -> None:
