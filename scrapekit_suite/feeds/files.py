@@ -97,7 +97,7 @@ class LocalFile(FileFeedStorage):
         self._is_whole = True
 
     def publish(self, health: Health) -> None:
-        left = f"{self.path} is left as it was"
+        left = f"{self.path} is {'left as it was' if self.target.exists() else 'not written'}"
         is_whole = self._is_whole and "feed" not in dict(health.other_faults)
         if self.appends and state_of(self.target) != self._copied:
             health.add_fault("feed", f"another program has changed {self.path} meanwhile")
@@ -106,15 +106,16 @@ class LocalFile(FileFeedStorage):
             try:
                 self._draft.replace(self.target)
             except OSError:
-                health.notices.append(f"{left}, with this run's items beside it in {self._draft}")
+                health.notices.append(f"{left}; this run's items are in {self._draft}")
                 raise
             self._tidy(is_new=not self.appends)
             return
         # A job has its items safe in its store, and may need the room.
         if self.has_items and (is_whole or not self._spider.job):
             self._draft.replace(self._beside("failed"))
-            part = "this run's items" if is_whole else "what could be written of this run's items"
-            left += f", with {part} beside it in {self._beside('failed')}"
+            part = "this run's items" if is_whole else "the items that could be written"
+            kept = self._beside("failed") if Path(self.path).is_symlink() else f"{self.path}.failed"
+            left += f"; {part} are in {kept}"
         self._draft.unlink(missing_ok=True)
         health.notices.append(left)
 

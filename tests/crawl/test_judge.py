@@ -29,7 +29,8 @@ def test_over_a_tenth_of_requests_failed(serve, scrapy_crawl, tmp_path, pages, s
     site = serve({"*": "<h1>a</h1>", "/1": (500, HTML, b"<h1>error</h1>")})
     done = scrapy_crawl(f"start: {site.url}/{{1..{pages}}}\n{NAME}")
     assert done.status == status
-    assert read_lines(tmp_path / "items.jsonl") == [{"name": "a"}] * (pages - 1)
+    file = "items.jsonl.failed" if status else "items.jsonl"
+    assert read_lines(tmp_path / file) == [{"name": "a"}] * (pages - 1)
     assert f"failed 1: HTTP 500 ({site.url}/1)" in done.log
     assert "'scrapekit/failed': 1" in done.log
     assert ("'finish_reason': 'max_errors'" in done.log) == bool(status)
@@ -69,12 +70,15 @@ def test_a_failing_pipeline_fails_the_run(serve, crawl, write):
     assert "a pipeline failed on 1 item: KeyError: 7" in done.log
 
 
-@pytest.mark.parametrize("target", ["/dev/full:jsonl", "site.yaml/items.jsonl"])
-def test_a_feed_that_cannot_be_written_fails_the_run(serve, crawl, target):
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("/dev/full:jsonl", "No space left"), ("site.yaml/items.jsonl", "cannot be written: File")],
+)
+def test_a_feed_that_cannot_be_written_fails_the_run(serve, crawl, target, cause):
     done = crawl(serve({"/": "<h1>a</h1>"}).url, NAME, "-O", target)
     assert done.status == 1
     assert "FAILED feed" in done.log
-    assert "error: " in done.log
+    assert cause in done.log
 
 
 def test_an_interrupted_run_is_not_healthy(serve, write):

@@ -23,7 +23,7 @@ def test_only_a_healthy_run_replaces_the_file(serve, crawl, write, tmp_path):
     failed = crawl(url, rules, "-O", "out.jsonl", SCRAPEKIT_MIN_ITEMS=2)
     assert (failed.status, real.read_text()) == (1, GOOD)
     assert (
-        f"out.jsonl is left as it was, with this run's items beside it in {real}.failed"
+        f"out.jsonl is left as it was; this run's items are in {real}.failed"
         in failed.log
     )
     assert crawl(url, "fields: {name: h2}", "-O", "out.jsonl").status == 1
