@@ -69,11 +69,27 @@ def test_the_readme_shows_the_bundled_definition():
     assert (ROOT / "spiders/definitions/bookshop.yaml").read_text() in PAGES[0].read_text()
 
 
+def source():
+    return "".join(path.read_text() for path in ROOT.glob("scrapekit_suite/**/*.py"))
+
+
+def first_column(page, heading):
+    """The names in the first column of the table that begins with this heading."""
+    table = (ROOT / "docs" / page).read_text().split(f"| {heading} |")[1].split("\n\n")[0]
+    return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))))
+
+
 def test_every_setting_is_in_the_table():
-    code = "".join(path.read_text() for path in ROOT.glob("scrapekit_suite/**/*.py"))
-    table = (ROOT / "docs/settings.md").read_text()
-    names = {*re.findall(r'"(SCRAPEKIT_\w+)"', code), *SAFE_DEFAULTS}
-    assert [name for name in names if f"`{name}`" not in table] == []
+    names = set(re.findall(r'"(SCRAPEKIT_\w+)"', source()))
+    assert first_column("settings.md", "Setting | Default") == names | {"JOBDIR"}
+    assert first_column("settings.md", "Setting | Default here") >= SAFE_DEFAULTS.keys()
+
+
+def test_every_check_is_in_the_table():
+    code, listed = source(), first_column("running.md", "Check")
+    raised = re.findall(r'(?:Fault|add_fault|stop_for|faults\.fail|CloseSpider)\(\s*"(\w+)"', code)
+    assert set(raised) <= listed
+    assert [name for name in listed if f'"{name}"' not in code] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
