@@ -46,7 +46,10 @@ def cron(
     args: dict[str, str],
     settings: dict[str, str],
 ) -> None:
-    """Print crontab lines for the schedules of Skrapr definitions, or for any with --at."""
+    """Print crontab lines that run definitions.
+
+    The times are a Skrapr definition's own schedules or, in any language, those of --at.
+    """
     from scrapekit_suite.deploy import crontab
     from scrapekit_suite.deploy.egg import DeployError
     from scrapekit_suite.formats.skrapr.definition import schedules_of

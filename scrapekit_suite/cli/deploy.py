@@ -18,7 +18,7 @@ from scrapekit_suite.upkeep.project import project_options
 @click.option("-v", "--version", help="The name of this version. By default, the time.")
 @click.option("--check/--no-check", default=True, help="Whether a broken definition stops it.")
 def deploy(target: str, project: str | None, version: str | None, check: bool) -> None:
-    """Check the project's definitions, and upload it to a scrapyd server.
+    """Check the project's definitions, and upload it to scrapyd.
 
     TARGET names a [deploy:TARGET] section of scrapy.cfg. If the server refuses the egg, it is
     removed again, and jobs go on with the version before.

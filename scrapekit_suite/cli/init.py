@@ -10,7 +10,7 @@ from scrapekit_suite.cli.common import say
 @click.command(epilog="Example: scrapekit init shops")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
-    """Start a Scrapy project that runs definitions and deploys to scrapyd.
+    """Start a Scrapy project for definitions, ready for scrapyd.
 
     A file that is there already is kept as it is.
     """

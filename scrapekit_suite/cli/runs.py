@@ -63,7 +63,10 @@ def show(run: str, redis: str | None, failed: bool) -> None:
 @_redis_option
 @click.option("-O", "file", type=Path, help="Write a file; its extension picks the format.")
 def export(run: str, redis: str | None, file: Path | None) -> None:
-    """Write the items so far, as JSON Lines on standard output unless a file is named."""
+    """Write out the items so far.
+
+    They go to standard output as JSON Lines, unless a file is named.
+    """
     from scrapekit_suite.feeds.export import export_file, export_items
     from scrapekit_suite.jobs.inspection import state_of
 

@@ -24,7 +24,7 @@ def workbench(
     args: dict[str, str],
     settings: dict[str, str],
 ) -> None:
-    """Write a definition in a local web page, and see its items as you type.
+    """Edit a definition in a web page, with its items in view.
 
     The file need not exist yet. URL is the page to work on, by default the first start URL.
     """
