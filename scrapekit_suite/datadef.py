@@ -1,33 +1,26 @@
 """Run data_defs from Python: trees, requests, hooks, warnings, progress and abort."""
 
-from scrapekit_suite.formats.datadef import (
-    NULL_NODE,
+from scrapekit_suite.formats.datadef.data_def import DataDef, Result
+from scrapekit_suite.formats.datadef.engine import Engine
+from scrapekit_suite.formats.datadef.html_tree import HtmlNode, HtmlTree
+from scrapekit_suite.formats.datadef.json_tree import JsonNode, JsonTree
+from scrapekit_suite.formats.datadef.request import Request
+from scrapekit_suite.formats.datadef.status import (
     CalcWarning,
     ConversionWarning,
-    DataDef,
     DataTreeWarning,
     DataWarning,
     DefinitionWarning,
-    Dialect,
-    Engine,
     Flag,
-    HtmlNode,
-    HtmlTree,
-    JsonNode,
-    JsonTree,
     LinkWarning,
-    Node,
-    NullNode,
     PageError,
     ParseWarning,
-    Request,
-    Result,
     Severity,
     Status,
-    Tree,
     UrlWarning,
     filter_warnings,
 )
+from scrapekit_suite.formats.datadef.tree import NULL_NODE, Dialect, Node, NullNode, Tree
 
 __all__ = [
     "NULL_NODE",

@@ -21,7 +21,7 @@ from scrapekit_suite.core.source import File, Source, split_member
 from scrapekit_suite.loader import Compiler, language_module, load
 
 if TYPE_CHECKING:
-    from scrapekit_suite.formats.scrapekit import Debugger
+    from scrapekit_suite.scrapekit import Debugger
 
 _T = TypeVar("_T")
 

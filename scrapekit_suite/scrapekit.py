@@ -1,20 +1,15 @@
 """Run ScrapeKit scripts from Python, and extend them with rules, classes and debuggers."""
 
-from scrapekit_suite.formats.scrapekit import (
-    Buffer,
-    Check,
+from scrapekit_suite.formats.scrapekit.buffers import Buffer
+from scrapekit_suite.formats.scrapekit.custom import Check, CustomRule, RuleContext, custom_rule
+from scrapekit_suite.formats.scrapekit.debugger import (
     ConsoleDebugger,
-    CustomRule,
     Debugger,
-    Engine,
-    Function,
     PausingDebugger,
-    Rule,
-    RuleContext,
-    Script,
     TextStack,
-    custom_rule,
 )
+from scrapekit_suite.formats.scrapekit.engine import Engine, Script
+from scrapekit_suite.formats.scrapekit.rules import Function, Rule
 
 __all__ = [
     "Buffer",

@@ -1,22 +1,21 @@
 """Extend Skrapr with tasks of your own, and read a definition's schedules."""
 
 from scrapekit_suite.core.flow import TaskError
-from scrapekit_suite.formats.skrapr import (
-    Context,
+from scrapekit_suite.formats.skrapr.context import Context
+from scrapekit_suite.formats.skrapr.definition import schedules_of
+from scrapekit_suite.formats.skrapr.engine import Engine
+from scrapekit_suite.formats.skrapr.errors import FailedAssertionError
+from scrapekit_suite.formats.skrapr.kinds import (
     Css,
-    Engine,
-    FailedAssertionError,
     FileName,
     JavaScript,
     Milliseconds,
-    Schedule,
     Selector,
-    Task,
-    Trait,
     Url,
-    json_schema,
-    schedules_of,
 )
+from scrapekit_suite.formats.skrapr.schedules import Schedule
+from scrapekit_suite.formats.skrapr.schema import json_schema
+from scrapekit_suite.formats.skrapr.task import Task, Trait
 
 __all__ = [
     "Context",

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,6 +20,15 @@ ENV = {
     for name, value in os.environ.items()
     if not name.lower().endswith("_proxy") and not name.startswith(("SCRAPY_", "TLDEXTRACT_"))
 }
+
+
+def until(condition):
+    """Wait for a true result, and return it."""
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
 
 
 def redirect(to, status=302, **headers):

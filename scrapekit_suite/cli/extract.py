@@ -36,7 +36,7 @@ def extract(
     """Run a definition on saved pages, with no network. A page of - is standard input."""
     debugger = None
     if trace:
-        from scrapekit_suite.formats.scrapekit import ConsoleDebugger
+        from scrapekit_suite.scrapekit import ConsoleDebugger
 
         debugger = ConsoleDebugger()
     try:

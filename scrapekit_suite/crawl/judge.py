@@ -54,6 +54,11 @@ def reason_for(error: BaseException | None) -> str:
     return known or type(error).__name__
 
 
+def stop_now(crawler: Crawler, reason: str) -> None:
+    """End the crawl as failed, without waiting for its downloads."""
+    deferred_from_coro(crawler.engine.close_spider_async(reason=reason, mode="fast", error=True))
+
+
 class Judge:
     def __init__(self, crawler: Crawler, collector: Collector, report_file: Path | None) -> None:
         self._crawler = crawler
@@ -112,8 +117,7 @@ class Judge:
     def stop_for(self, check: str, message: str) -> None:
         """Fail the run now, since nothing more could be saved."""
         self._health.add_fault(check, message)
-        closing = self._crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
-        deferred_from_coro(closing)
+        stop_now(self._crawler, check)
 
     def _on_opened(self) -> None:
         # A run that is killed must not leave yesterday's good report.

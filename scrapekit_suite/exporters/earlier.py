@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from scrapekit_suite.core.drafts import replacing
+
 
 @contextmanager
 def earlier_in(file: Any) -> Iterator[IO[bytes] | None]:
@@ -27,12 +29,8 @@ def earlier_in(file: Any) -> Iterator[IO[bytes] | None]:
 def whole_content_of(file: Any) -> Iterator[IO[bytes]]:
     """A file to write to. Only once that has gone well does it replace what `file` holds."""
     if path := _appended_path(file):
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name[:50]}.") as folder:
-            draft = Path(folder, path.name)
-            with draft.open("wb") as content:
-                yield content
-            shutil.copymode(path, draft)
-            draft.replace(path)
+        with replacing(path) as content:
+            yield content
         return
     with tempfile.TemporaryFile() as content:
         yield content

@@ -7,6 +7,7 @@ from typing import IO, Any
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
+from scrapekit_suite.core.drafts import replacing
 from scrapekit_suite.exporters import offer_formats, replace_formats
 
 
@@ -30,11 +31,5 @@ def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> 
 
 def export_file(items: Iterable[Any], target: Path) -> int:
     """The file is replaced only by a whole one."""
-    draft = target.with_name(f"{target.name}.partial")
-    try:
-        with draft.open("w+b") as file:
-            count = export_items(items, file, target.suffix[1:].lower())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    return count
+    with replacing(target) as file:
+        return export_items(items, file, target.suffix[1:].lower())

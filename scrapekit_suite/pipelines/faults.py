@@ -4,9 +4,9 @@ import logging
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.utils.defer import deferred_from_coro
 
 from scrapekit_suite.core.collector import Collector
+from scrapekit_suite.crawl.judge import stop_now
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +35,7 @@ class Faults:
         if self._crawler.stats.get_value(FAULTS_STAT):
             return
         self.fail(check, message)
-        closing = self._crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
-        deferred_from_coro(closing)
+        stop_now(self._crawler, check)
 
     def _give_verdict(self) -> None:
         if self._crawler.stats.get_value(FAULTS_STAT):

@@ -4,17 +4,16 @@ The work is done by a child process, because SQLAlchemy's import alone would cos
 tenth of its time.
 """
 
-import os
 import pickle
 import re
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scrapekit_suite.core.children import child_command, child_environment
 from scrapekit_suite.sinks.cells import Declared, cells_of, digest_of
 
 DEFAULT_TABLE = "items"
@@ -63,11 +62,10 @@ class Database:
         self._lock = threading.Lock()
         self._answers_due = 0
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.writer"],
+            child_command(f"{__package__}.writer"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # The same code as ours, even if that came from an egg.
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=child_environment(),
             # Ctrl-C must not reach it before the last rows do. It ends when we do.
             start_new_session=True,
         )

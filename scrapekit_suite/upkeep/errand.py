@@ -1,14 +1,13 @@
 """Hands work that needs Scrapy to a process of its own, whose reactor may start and end."""
 
-import os
 import pickle
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scrapekit_suite.browser.rig import Clock
+from scrapekit_suite.core.children import child_command, child_environment
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.upkeep.errors import FetchError
@@ -49,14 +48,12 @@ class Driven:
 
 def send(errand: Fetch | Drive) -> Any:
     settings = {name: value for name, value in errand.settings.items() if name.isupper()}
-    # The same code as ours, wherever that came from.
-    path = os.pathsep.join(map(os.path.abspath, sys.path))
     done = subprocess.run(
-        [sys.executable, "-P", "-m", f"{__package__}.worker"],
+        child_command(f"{__package__}.worker"),
         input=pickle.dumps(replace(errand, settings=settings)),
         stdout=subprocess.PIPE,
         stderr=None if any(name.startswith("LOG_") for name in settings) else subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": path},
+        env=child_environment(),
         check=False,
     )
     if not done.stdout:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
@@ -14,6 +13,7 @@ from typing import Any, get_origin
 from zoneinfo import ZoneInfo
 
 from scrapekit_suite.browser.rig import Clock
+from scrapekit_suite.core.drafts import replacing
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.source import split_member
@@ -269,8 +269,7 @@ def _write(path: Path, content: bytes | None) -> None:
             path.unlink(missing_ok=True)
             return
         path.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            Path(folder, path.name).write_bytes(content)
-            Path(folder, path.name).replace(path)
+        with replacing(path) as file:
+            file.write(content)
     except OSError as error:
         raise UpkeepError(f"cannot write {path}: {error.strerror}") from None

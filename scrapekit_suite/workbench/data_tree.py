@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from scrapekit_suite.formats.datadef import DataDef, Node, PageError
+from scrapekit_suite.datadef import DataDef, Node, PageError
 from scrapekit_suite.workbench.results import Json, clipped
 
 MAX_LINES = 2000

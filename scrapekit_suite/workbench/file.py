@@ -5,11 +5,10 @@ import errno
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from scrapekit_suite.core.drafts import replacing
 from scrapekit_suite.core.source import Source, split_member
 from scrapekit_suite.loader import language_of
 
@@ -67,17 +66,10 @@ class DefinitionFile:
         if old is not None and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-        try:
-            with draft.open("xb") as stream:
-                if old is not None:
-                    shutil.copymode(target, draft)
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
         return _version(data)
 
     def _bytes(self) -> bytes | None:

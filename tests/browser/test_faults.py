@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from scrapekit_suite.core.flow import RetryableError, TaskError
-from tests.support import BIN, ENV
+from tests.support import BIN, ENV, until
 
 TITLE = "() => document.title"
 
@@ -94,7 +94,7 @@ def test_the_browser_ends_with_the_run(serve, write, tmp_path, how):
         run.send_signal(how)
         _, log = run.communicate(timeout=60)
     assert len(started) > 3
-    wait_for_the_end_of(started)
+    until(lambda: not any(map(is_alive, started)))
     assert "Traceback" not in log
 
 
@@ -122,14 +122,7 @@ def test_ctrl_c_ends_a_flow_without_its_finish(serve, write, tmp_path):
     assert "Traceback" not in log
     assert "Failed http" not in log
     assert "'scrapekit/failed': 0" in log
-    wait_for_the_end_of(started)
-
-
-def wait_for_the_end_of(processes):
-    deadline = time.monotonic() + 30
-    while any(map(is_alive, processes)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    until(lambda: not any(map(is_alive, started)))
 
 
 def is_alive(process):

@@ -1,6 +1,4 @@
-import time
-
-from tests.support import HTML, POSTGRES_MANUAL, folder_pages, links, redirect
+from tests.support import HTML, POSTGRES_MANUAL, folder_pages, links, redirect, until
 
 
 def test_each_page_is_read_once(serve, crawl):
@@ -62,9 +60,7 @@ def test_odd_links_cost_nothing(serve, crawl, write):
 
 def test_depth_counts_the_shortest_way_even_if_it_is_found_last(serve, crawl):
     def slow(request):
-        deadline = time.monotonic() + 20
-        while "/edge" not in site.paths and time.monotonic() < deadline:
-            time.sleep(0.01)
+        until(lambda: "/edge" in site.paths)
         return "<h1>slow</h1>" + links("/edge")
 
     site = serve(

@@ -3,14 +3,13 @@
 import socket
 import subprocess
 import sysconfig
-import time
 import venv
 from contextlib import contextmanager
 
 import psutil
 import requests
 
-from tests.support import ENV
+from tests.support import ENV, until
 
 USER, PASSWORD = "operator", "open-sesame"
 CONFIG = f"""[scrapyd]
@@ -21,14 +20,6 @@ max_proc = 2
 jobs_to_keep = 1
 items_dir = items
 """
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 class Scrapyd:
@@ -57,7 +48,7 @@ class Job:
         self.server, self.project, self.spider, self.name = server, project, spider, name
 
     def fetch(self, folder, suffix):
-        wait_for(lambda: self.server.ask("status", job=self.name)["currstate"] == "finished")
+        until(lambda: self.server.ask("status", job=self.name)["currstate"] == "finished")
         return self.server.request("GET", f"{folder}/{self.spider}/{self.name}.{suffix}")
 
     @property
@@ -98,7 +89,7 @@ def running(folder, **env):
         return "Site starting on" in log.read_text()
 
     try:
-        wait_for(is_up)
+        until(is_up)
         yield Scrapyd(f"http://127.0.0.1:{port}", folder)
     finally:
         held.close()

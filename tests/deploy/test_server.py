@@ -11,8 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.deploy.scrapyd import PASSWORD, USER, running, wait_for
-from tests.support import ENV, ROOT, Site, closed_port, command, folder_pages
+from tests.deploy.scrapyd import PASSWORD, USER, running
+from tests.support import ENV, ROOT, Site, closed_port, command, folder_pages, until
 
 BOOK = "/books/moby-dick.html"
 PIPELINES = """
@@ -167,8 +167,8 @@ def test_a_crontab_line_posts_a_job_and_fails_if_it_is_refused(world, tmp_path):
     done = run("-s", f"USER_AGENT={agent}")
     assert (done.returncode, done.stdout) == (0, "")
 
-    wait_for(lambda: agent in [asked.headers["User-Agent"] for asked in world.site.asked])
-    wait_for(lambda: not server.ask("daemonstatus")["running"])
+    until(lambda: agent in [asked.headers["User-Agent"] for asked in world.site.asked])
+    until(lambda: not server.ask("daemonstatus")["running"])
     done = run("--project", "other")
     assert (done.returncode, "project 'other' not found" in done.stdout) == (1, True)
 

@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from tests.jobs.support import Crawls, Tree, until
-from tests.support import read_lines
+from tests.jobs.support import Crawls, Tree
+from tests.support import read_lines, until
 
 GOOD = '{"name": "yesterday"}\n'
 
@@ -22,10 +22,7 @@ def test_only_a_healthy_run_replaces_the_file(serve, crawl, write, tmp_path):
     url, rules = serve({"/": "<h1>a</h1>"}).url, "fields: {name: h1}"
     failed = crawl(url, rules, "-O", "out.jsonl", SCRAPEKIT_MIN_ITEMS=2)
     assert (failed.status, real.read_text()) == (1, GOOD)
-    assert (
-        f"out.jsonl is left as it was; this run's items are in {real}.failed"
-        in failed.log
-    )
+    assert f"out.jsonl is left as it was; this run's items are in {real}.failed" in failed.log
     assert crawl(url, "fields: {name: h2}", "-O", "out.jsonl").status == 1
     assert read_lines(f"{real}.failed") == [{"name": "a"}]
     assert crawl(url, rules, "-O", "out.jsonl").status == 0

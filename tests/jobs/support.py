@@ -8,16 +8,9 @@ from contextlib import suppress
 
 import redis
 
-from tests.support import BIN, ENV, HTML, Done, as_options, closed_port, links, redirect
+from tests.support import BIN, ENV, HTML, Done, as_options, closed_port, links, redirect, until
 
 RULES = "follow: a\nfields: {name: h1}"
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
 
 
 class Tree:

@@ -9,9 +9,9 @@ import psycopg
 import pytest
 
 from tests.formats.crawlfile.test_shop import ENV, SHOP, Shop
-from tests.jobs.support import RULES, until
+from tests.jobs.support import RULES
 from tests.postgres import Postgres
-from tests.support import HTML, links, read_lines, redirect
+from tests.support import HTML, links, read_lines, redirect, until
 
 JOB = {"JOBDIR": "job"}
 

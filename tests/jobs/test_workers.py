@@ -5,12 +5,11 @@ import signal
 import sqlite3
 import threading
 import time
-from itertools import pairwise
 
 import pytest
 
-from tests.jobs.support import RULES, Redis, until
-from tests.support import HTML, closed_port, links, read_lines
+from tests.jobs.support import RULES, Redis
+from tests.support import HTML, closed_port, links, read_lines, redirect, until
 
 
 @pytest.fixture
@@ -179,12 +178,54 @@ def test_the_pace_holds_for_all_workers_together(
     settings = shared | {"CONCURRENT_REQUESTS": 3, "CONCURRENT_REQUESTS_PER_DOMAIN": 2}
     workers = [crawls.start(**settings | {"SCRAPEKIT_LEASE": 60}) for _ in range(2)]
     until(lambda: len(server.client.client_list()) >= 3)
+    opened = time.monotonic()
     watched.gate.set()
     assert [len(crawls.end(worker).items) for worker in workers] == [13, 13]
     assert watched.most <= 2
     if robots:
-        # Load can bunch two arrivals, but cannot halve the time that all of them take.
-        assert sum(b - a for a, b in pairwise(watched.times)) > 0.2 * 11 * 0.7
+        # Load can bunch arrivals, but can only make the last one later.
+        assert watched.times[-1] - opened > 0.2 * 10
+
+
+def test_a_worker_that_is_stopped_keeps_the_pages_that_wait_for_a_place(
+    crawls, serve, write, server, shared
+):
+    site = serve({"/": "<h1>a</h1>" + links(*(f"/{n}" for n in range(6)))})
+    write("site.yaml", f"start: {site.url}/\n{RULES}")
+    turn = "scrapekit-host:{127.0.0.1}:turn"
+    site.pages["/robots.txt"] = ""
+    site.pages["*"] = lambda _: server.client.set(turn, 1, ex=300) and "<h1>b</h1>"
+    worker = crawls.start(CONCURRENT_REQUESTS_PER_DOMAIN=1, **shared)
+    until(lambda: server.client.exists(turn))
+    worker.terminate()
+    stopped = crawls.end(worker)
+    assert [word for word in ("Traceback", "refused", "Failed") if word in stopped.log] == []
+    site.pages["*"] = "<h1>b</h1>"
+    server.client.delete(turn)
+    done = crawls.run(**shared)
+    assert (done.status, done.values()) == (0, ["a"] + ["b"] * 6), done.log
+
+
+def test_workers_log_in_again_with_one_place_between_them(crawls, serve, write, shared):
+    logins = []
+
+    def answer(request):
+        if request.method == "POST":
+            logins.append(3)
+            return 200, {**HTML, "Set-Cookie": f"n={len(logins) - 1}"}, b"<p>in"
+        if request.path == "/login":
+            return "<form method=post><input name=u></form>"
+        if not logins[session := int(request.headers["Cookie"][2:])]:
+            return redirect("/login")
+        logins[session] -= 1
+        return f"<h1>{request.path}</h1>"
+
+    url = serve({"/robots.txt": "", "*": answer}).url
+    login = f"login: {{url: '{url}/login', form: {{u: a}}}}"
+    write("site.yaml", f"start: {url}/{{1..20}}\n{login}\n{RULES}")
+    workers = [crawls.start(CONCURRENT_REQUESTS_PER_DOMAIN=1, **shared) for _ in range(2)]
+    for done in map(crawls.end, workers):
+        assert (done.status, len(set(done.values())), len(done.items)) == (0, 20, 20), done.log
 
 
 SKRAPR = '{"startup": [{"name": "Navigate", "url": "http://localhost:1/"}]}'

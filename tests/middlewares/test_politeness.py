@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scrapy.http import Headers
 
 from scrapekit_suite.middlewares.politeness import host_paused, pace_of, retry_after
-from tests.support import BIN, ENV, HTML, links, read_lines
+from tests.support import BIN, ENV, HTML, links, read_lines, until
 
 PAGE = "<h1>a</h1>"
 NO_ROBOTS = {"/robots.txt": (404, HTML, b"")}
@@ -211,12 +211,10 @@ def test_ctrl_c_does_not_wait_out_a_pause_and_a_job_keeps_its_pages(serve, write
     site.pages[slow] = 429, {"Retry-After": "300"}, b""
     write("site.yaml", f"start: {site.url}\nfollow: a\nfields: {{name: h1}}")
     run = [BIN / "scrapekit", "run", "site.yaml", "-o", "items.jsonl", "-s", "JOBDIR=job"]
-    log, deadline = write("log", ""), time.monotonic() + 60
+    log = write("log", "")
     with subprocess.Popen([*run, "-s", "LOG_FILE=log"], cwd=tmp_path, env=ENV) as crawl:
         try:
-            while "pausing it for 300 s" not in log.read_text():
-                assert time.monotonic() < deadline
-                time.sleep(0.02)
+            until(lambda: "pausing it for 300 s" in log.read_text())
             crawl.send_signal(signal.SIGINT)
             crawl.wait(timeout=60)
         finally:
