@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.support import ROOT, as_options, command, links
+from tests.support import HTML, ROOT, as_options, command, links
 
 both_ways = pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
 OWN = """
@@ -16,6 +16,11 @@ class Early:
 class Between:
     def process_request(self, request):
         request.headers.setdefault("User-Agent", f"between {request.headers['Accept-Language']}")
+
+class LateAddon:
+    def update_settings(self, settings):
+        for name in "cookies.CookiesMiddleware", "useragent.UserAgentMiddleware":
+            settings["DOWNLOADER_MIDDLEWARES"][f"scrapy.downloadermiddlewares.{name}"] = None
 
 class Sloppy:
     def __init__(self):
@@ -77,3 +82,67 @@ def test_a_file_that_a_component_leaves_open_is_still_flushed(serve, write, tmp_
     assert (tmp_path / "unclosed.txt").read_text() == "kept"
     command("scrapekit", "run", definition, *arguments[2:], cwd=tmp_path)
     assert (tmp_path / "unclosed.txt").read_text() == "kept"
+
+
+def test_an_addon_after_ours_can_still_switch_scrapys_off(serve, crawl):
+    first = 200, {"Set-Cookie": "a=1"}, links("/b").encode()
+    site = serve({"/": first, "/b": echo("Cookie")})
+    done = crawl(site.url, ADDONS={"own.LateAddon": 200}, USER_AGENT="ours")
+    assert done.values() == ["[None]"]
+    assert site.asked[-1].headers["User-Agent"] != "ours"
+
+
+def test_a_base_list_of_the_users_own_is_kept(serve, crawl):
+    site = serve({"/": echo("X-Team")})
+    done = crawl(site.url, DOWNLOADER_MIDDLEWARES_BASE={}, DEFAULT_REQUEST_HEADERS={"X-Team": "a"})
+    assert done.values() == ["[None]"]
+
+
+@both_ways
+def test_a_refresh_is_followed_however_it_is_written(serve, crawl, tuned):
+    kind = '<meta http-equiv="Content-Type" content="text/html">'
+    refresh = '<META HTTP-EQUIV="ReFresh" content="0; url=/to{}">'
+    site = serve(
+        {
+            "/1": kind + refresh.format(1),
+            "/2": kind + f"<!--{' ' * 3000}-->" + refresh.format(2),
+            "/3": kind + "<h1>refresh</h1>",
+            "/4": (200, HTML, refresh.format(4).encode("utf-16")),
+            "*": lambda request: f"<h1>{request.path}</h1>",
+        }
+    )
+    done = crawl(site.url + "/{1..4}", SCRAPEKIT_TUNING=tuned)
+    assert done.values() == ["/to1", "/to2", "/to4", "refresh"]
+
+
+TWO_CRAWLERS = """
+import sys
+from scrapy import Request, Spider
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapekit_suite.spiders import SuiteSpider
+
+class Own(Spider):
+    name = "own"
+    start_urls = [sys.argv[1] + "/own"]
+    def parse(self, response):
+        yield Request(response.url + "/next", lambda response: None)
+
+process = AsyncCrawlerProcess({"ADDONS": {"scrapekit_suite.Addon": 100}, "LOG_LEVEL": "ERROR",
+    "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False})
+for name in "one", "two":
+    process.crawl(SuiteSpider, definition="site.yaml", url=f"{sys.argv[1]}/{name}")
+process.crawl(Own)
+process.start()
+"""
+
+
+def test_each_crawler_in_a_process_has_cookies_of_its_own(serve, write, tmp_path):
+    def answer(request):
+        name = request.path.split("/")[1]
+        return 200, {**HTML, "Set-Cookie": f"{name}=1; Path=/"}, links(f"/{name}/next").encode()
+
+    site = serve({"/robots.txt": "", "*": answer})
+    write("site.yaml", "follow: a\nfields: {name: a}")
+    command("python", write("two.py", TWO_CRAWLERS), site.url, cwd=tmp_path)
+    sent = {at.path: at.headers["Cookie"] for at in site.asked if at.path.endswith("next")}
+    assert sent == {f"/{name}/next": f"{name}=1" for name in ("one", "two", "own")}
