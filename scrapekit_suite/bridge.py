@@ -23,10 +23,12 @@ PASSAGE_HANDLER = "scrapekit-browser"
 
 
 def request_for(
-    visit: Visit, errback: Callable[..., Any] | None = None, render: Rendering | None = None
+    visit: Visit,
+    errback: Callable[..., Any] | None = None,
+    rendering: Callable[[Visit], Rendering | None] | None = None,
 ) -> Request:
     meta: dict[str, Any] = {VISIT: visit._asdict()}
-    if render is not None:
+    if rendering and (render := rendering(visit)) is not None:
         meta[RENDER] = dict(render) or True
     return Request(
         visit.url,

@@ -27,8 +27,8 @@ def main() -> None:
         crawl.sendall(_framed("ready"))
         while True:
             crawl.sendall(_answer(definition, pickle.load(incoming)))
-    except (EOFError, OSError):
-        pass
+    except (EOFError, OSError, pickle.UnpicklingError):
+        pass  # the crawl has gone, perhaps half way through a page
 
 
 def _answer(definition: Definition, download: Download) -> bytes:

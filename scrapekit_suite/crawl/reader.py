@@ -6,18 +6,21 @@ import os
 import pickle
 import socket
 import subprocess
-import sys
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from scrapy.utils.asyncio import is_asyncio_available
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
+from scrapekit_suite.core.children import child_command, child_environment
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl import helper
+from scrapekit_suite.options import Options
 
 logger = logging.getLogger(__name__)
 
@@ -33,15 +36,14 @@ class Reader:
     """The results are the same wherever a page is read. If the helper dies, the crawl goes on."""
 
     def __init__(
-        self,
-        definition: Definition,
-        may_use_helper: bool,
-        is_seen: Callable[[str, int], bool],
+        self, crawler: Crawler, definition: Definition, is_seen: Callable[[str, int], bool]
     ) -> None:
         """A link that `is_seen` knows, by its URL and depth, may be left out of the results."""
+        self._crawler = crawler
         self._is_seen = is_seen
         self._definition = definition
-        self._may_start = may_use_helper and definition.rebuild is not None and _has_spare_core()
+        is_portable = definition.rebuild is not None and not definition.reads_in_browser
+        self._may_start = Options(crawler.settings).tuning and is_portable and _has_spare_core()
         self._pages = 0
         self._began = self._busy = 0.0
         self._task: asyncio.Task[None] | None = None
@@ -49,6 +51,9 @@ class Reader:
         self._backlog: deque[tuple[asyncio.Future[Any], int]] = deque()
         self._backlog_bytes = 0
         self.pages_helped = 0
+        crawler.signals.connect(self._on_closed, signals.spider_closed)
+        if self._may_start and _is_in_a_hurry(crawler.settings):
+            self._start_helper()
 
     async def read(self, download: Download) -> list[Any]:
         size = len(download.body)
@@ -69,7 +74,8 @@ class Reader:
             self._consider_help(began)
         return found
 
-    async def close(self) -> None:
+    async def _on_closed(self) -> None:
+        self._crawler.stats.set_value("scrapekit/pages_read_by_helper", self.pages_helped)
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
@@ -80,16 +86,19 @@ class Reader:
         self._busy += now - began
         self._pages += 1
         if self._pages >= _PAGES_BEFORE_HELP and self._busy > _BUSY_SHARE * (now - self._began):
-            self.start_helper()
+            self._start_helper()
 
-    def start_helper(self) -> None:
+    def _start_helper(self) -> None:
         """It is started here and now, so that it loads while this process goes on."""
-        may_start, self._may_start = self._may_start, False
-        if may_start and is_asyncio_available():
-            try:
-                self._task = asyncio.create_task(self._run_helper(*_spawn(self._definition)))
-            except OSError as error:
-                logger.warning("Going on without the helper process: %r", error)
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # `CrawlerProcess` makes its spiders before it has a loop
+            return
+        self._may_start = False
+        try:
+            self._task = loop.create_task(self._run_helper(*_spawn(self._definition)))
+        except OSError as error:
+            logger.warning("Going on without the helper process: %r", error)
 
     async def _run_helper(self, ours: socket.socket, process: subprocess.Popen[bytes]) -> None:
         try:
@@ -110,7 +119,8 @@ class Reader:
         try:
             await _receive(incoming)
             self._helper = outgoing
-            while True:
+            # A crawl that could not begin sends no signal.
+            while self._crawler.crawling:
                 self._settle(await _receive(incoming))
         finally:
             outgoing.transport.abort()
@@ -120,6 +130,12 @@ class Reader:
         self._backlog_bytes -= size
         if not answer.done():
             answer.set_result(found)
+
+
+def _is_in_a_hurry(settings: BaseSettings) -> bool:
+    """Whether the user has asked for a pace at which reading pages is what holds a crawl up."""
+    limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
+    return min(limits) >= 16 and not settings.getfloat("DOWNLOAD_DELAY")
 
 
 def _has_spare_core() -> bool:
@@ -133,12 +149,11 @@ def _spawn(definition: Definition) -> tuple[socket.socket, subprocess.Popen[byte
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BACKLOG_BYTES)
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", helper.__name__, str(theirs.fileno())],
+            child_command(helper.__name__, str(theirs.fileno())),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
-            # The same code as ours, even if that came from an egg.
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=child_environment(),
         )
     ours.sendall(pickle.dumps(definition.rebuild))
     return ours, process

@@ -7,11 +7,12 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import maybe_deferred_to_future
 
-from scrapekit_suite.bridge import PASSAGE, download_of, request_for, visit_of
+from scrapekit_suite.bridge import PASSAGE, download_of, is_visit, request_for, visit_of
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.health import Fault, Health
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.crawl.errands import fetch_now
@@ -75,17 +76,11 @@ class Session:
 
     async def bounce(self, request: Request, led_to: str) -> Request | Response | None:
         """If a request has led to the login page: the request anew, or the answer to that."""
-        visit = visit_of(request)
-        if not self.is_login(led_to) or self.is_login(visit.url):
+        if not self.is_login(led_to) or self.is_login((again := self._anew(request)).url):
             return None
         if _ALONE in request.meta:
-            self._fail(f"{visit.url} leads to the login page even after logging in again")
+            self._fail(f"{again.url} leads to the login page even after logging in again")
             self._stop_if_failed()
-        rendering = self._definition.rendering
-        again = request_for(visit, request.errback, rendering and rendering(visit))
-        again.meta.update({key: request.meta[key] for key in _KEPT if key in request.meta})
-        again.meta["skip_dupefilter_once"] = True
-        again.priority = request.priority
         # Whoever has the turn must not wait for an exchange that is waiting for the turn.
         self._on_ended(asyncio.current_task())
         async with self._turn:
@@ -95,6 +90,18 @@ class Session:
             # The middlewares have dealt with the answer by the time it stands in for this one's.
             request.meta.update(_ALREADY_HANDLED)
             return await self._fetch_alone(again)
+
+    def _anew(self, request: Request) -> Request:
+        """The request as it was before its redirects."""
+        meta = request.meta
+        if request.callback is NO_CALLBACK and not is_visit(request):  # it downloads a file
+            kept = {key: value for key, value in meta.items() if not key.startswith("redirect_")}
+            return request.replace(url=meta.get("redirect_urls", [request.url])[0], meta=kept)
+        again = request_for(visit_of(request), request.errback, self._definition.rendering)
+        again.meta.update({key: meta[key] for key in _KEPT if key in meta})
+        again.meta["skip_dupefilter_once"] = True
+        again.priority = request.priority
+        return again
 
     async def _renew(self) -> None:
         self._stop_if_failed()
@@ -144,9 +151,8 @@ class Session:
             visit = next((each for each in found if isinstance(each, Visit)), None)
 
     def _fail(self, message: str) -> None:
-        if not self._has_failed:
-            self._has_failed = True
-            self._health.other_faults.append(Fault("login", message))
+        self._has_failed = True
+        self._health.add_fault("login", message)
 
     def _stop_if_failed(self) -> None:
         if self._has_failed:

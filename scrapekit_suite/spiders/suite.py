@@ -5,16 +5,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import ItemAdapter
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from scrapekit_suite.bridge import download_of, exchange_of, request_for, visit_of
-from scrapekit_suite.browser.browsing import Browsing
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import BrowserError
@@ -30,11 +28,12 @@ from scrapekit_suite.crawl.judge import Judge
 from scrapekit_suite.crawl.load_errors import stop_for, told_as_load_error
 from scrapekit_suite.crawl.reader import Reader
 from scrapekit_suite.crawl.secrecy import keep_secret
-from scrapekit_suite.crawl.session import Session
 from scrapekit_suite.crawl.starter import Starter
 from scrapekit_suite.options import Options
 
 if TYPE_CHECKING:
+    from scrapekit_suite.browser.browsing import Browsing
+    from scrapekit_suite.crawl.session import Session
     from scrapekit_suite.jobs.job import Job
 
 _JOB_SETTINGS = ("JOBDIR", "SCRAPEKIT_REDIS_URL", "SCRAPEKIT_RUN")
@@ -51,7 +50,8 @@ class SuiteSpider(Spider):
     health: Health
     judge: Judge
     job: "Job | None" = None
-    browsing: Browsing | None
+    session: "Session | None" = None
+    browsing: "Browsing | None" = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *_: Any, **args: Any) -> Self:
@@ -63,16 +63,23 @@ class SuiteSpider(Spider):
         job = {"_job": args.pop("_job")} if "_job" in args else {}
         spider = super().from_crawler(crawler, **job)
         with told_as_load_error(crawler.settings):
-            spider._prepare(Options(crawler.settings), args)
+            options = Options(crawler.settings)
+            with texts_read() as texts:
+                spider._load(options, args)
+            spider._assemble(options)
+            if any(map(crawler.settings.get, _JOB_SETTINGS)):
+                from scrapekit_suite.jobs.setup import make_job
+
+                parts = spider.collector, spider.frontier, spider.judge
+                spider.job = make_job(crawler, spider.compiled, texts, args, parts)
         return spider
 
-    def _prepare(self, options: Options, args: dict[str, Any]) -> None:
+    def _load(self, options: Options, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
         if not name:
             hint = "pass -a definition=FILE"
             raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
-        with texts_read() as texts:
-            self.compiled = compiled = options.load(name, args, self.language)
+        self.compiled = compiled = options.load(name, args, self.language)
         if not isinstance(compiled.start, Starts):
             hint = "give one: -a url=https://example.com/"
             no_start = Problem(Position(compiled.name), "there is no URL to start at", hint)
@@ -85,26 +92,26 @@ class SuiteSpider(Spider):
             self.settings.set("SCRAPEKIT_ENCODING", compiled.encoding, "spider")
         if compiled.secrets:
             keep_secret(self.crawler, compiled.secrets)
+
+    def _assemble(self, options: Options) -> None:
+        """A part that this crawl does not need is not even imported."""
+        crawler, compiled = self.crawler, self.compiled
         self.collector = Collector(compiled, make_item=partial(_as_item, options.item_class))
         self.health = self.collector.health
-        scope = Scope(compiled.start.hosts, compiled.hosts)
-        self.frontier = Frontier(self.crawler, scope, merges=not compiled.separate_starts)
-        self.session = Session(self.crawler, compiled, self.health) if compiled.login else None
-        self._reader = Reader(compiled, options.tuning, self.frontier.has_link)
-        if _is_in_a_hurry(self.settings):
-            self._reader.start_helper()
-        self.crawler.signals.connect(self._close_reader, signals.spider_closed)
-        self.judge = Judge(self.crawler, self.collector, options.report_file)
-        self.browsing = None
-        if compiled.reads_in_browser or compiled.rendering:
-            self.browsing = Browsing(
-                self.crawler, compiled, scope, self.collector, self.judge, self.session
-            )
-        if any(map(self.settings.get, _JOB_SETTINGS)):
-            from scrapekit_suite.jobs.setup import make_job
+        scope = Scope(self._starts.hosts, compiled.hosts)
+        self.frontier = Frontier(crawler, scope, merges=not compiled.separate_starts)
+        self._reader = Reader(crawler, compiled, self.frontier.has_link)
+        self.judge = Judge(crawler, self.collector, options.report_file)
+        if compiled.login:
+            from scrapekit_suite.crawl.session import Session
 
-            parts = self.collector, self.frontier, self.judge
-            self.job = make_job(self.crawler, compiled, texts, args, parts)
+            self.session = Session(crawler, compiled, self.health)
+        if compiled.reads_in_browser or compiled.rendering:
+            from scrapekit_suite.browser.browsing import Browsing
+
+            self.browsing = Browsing(
+                crawler, compiled, scope, self.collector, self.judge, self.session
+            )
 
     async def start(self) -> AsyncIterator[Any]:
         if self.browsing and self.compiled.flow:
@@ -162,13 +169,12 @@ class SuiteSpider(Spider):
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []
-        rendering = self.compiled.rendering
         for visit in filter(self.frontier.is_new, visits):
             if reason := self.frontier.refusal(visit.url):
                 self.judge.refuse(reason, visit.url)
                 output += self._rescue(visit)
             else:
-                output.append(request_for(visit, self.on_failure, rendering and rendering(visit)))
+                output.append(request_for(visit, self.on_failure, self.compiled.rendering))
         return output
 
     def _rescue(self, visit: Visit) -> list[Any]:
@@ -177,10 +183,6 @@ class SuiteSpider(Spider):
         if step is None or not isinstance(step, Rescuer):
             return []
         return self.collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
-
-    async def _close_reader(self) -> None:
-        self.crawler.stats.set_value("scrapekit/pages_read_by_helper", self._reader.pages_helped)
-        await self._reader.close()
 
     async def _read(self, download: Download, request: Request) -> list[Found]:
         try:
@@ -195,12 +197,6 @@ class SuiteSpider(Spider):
             # Not foreseen, so worth a traceback; but it too costs only this page.
             self.logger.exception("Reading %s failed", download.url)
             raise ExtractionError(type(error).__name__, download.url) from error
-
-
-def _is_in_a_hurry(settings: BaseSettings) -> bool:
-    """Whether the user has asked for a pace at which reading pages is what holds a crawl up."""
-    limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
-    return min(limits) >= 16 and not settings.getfloat("DOWNLOAD_DELAY")
 
 
 def _as_item(item_class: Any, found: Any) -> Any:

@@ -5,12 +5,11 @@ import os
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.support import BIN, ENV, HTML, read_lines
+from tests.support import BIN, ENV, HTML, command, links, read_lines, until
 
 pytestmark = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2 and not os.environ.get("CI"), reason="needs two cores"
@@ -46,14 +45,6 @@ def test_a_users_own_rules_stay_in_the_crawls_process(serve, write, scrapekit):
     assert (len(done.items), helped(done)) == (600, 0)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
-
-
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
@@ -69,8 +60,8 @@ def busy_crawl(serve, write, tmp_path):
     arguments = [BIN / "scrapekit", "run", "site.yaml", "-O", "items.jsonl"]
     with subprocess.Popen(arguments, cwd=tmp_path, env=ENV, stderr=subprocess.DEVNULL) as crawl:
         children = Path(f"/proc/{crawl.pid}/task/{crawl.pid}/children")
-        wait_until(lambda: len(site.asked) > 1000)
-        (helper,) = wait_until(lambda: children.read_text().split())
+        until(lambda: len(site.asked) > 1000)
+        (helper,) = until(lambda: children.read_text().split())
         yield crawl, int(helper)
         crawl.kill()
 
@@ -89,4 +80,62 @@ def test_the_helper_ends_with_the_crawl(busy_crawl, how):
     assert is_running(helper)
     crawl.send_signal(how)
     crawl.wait(timeout=60)
-    wait_until(lambda: not is_running(helper))
+    until(lambda: not is_running(helper))
+
+
+HURRY = {"CONCURRENT_REQUESTS": 16, "CONCURRENT_REQUESTS_PER_DOMAIN": 16}
+
+
+def test_links_that_it_finds_are_followed_once_and_to_their_depth(serve, crawl):
+    def page(request):
+        number = int(request.path[1:])
+        onward = links("/1", f"/{number // 2 or 1}", f"/{2 * number}", f"/{2 * number + 1}")
+        return f"<h1>{number}</h1>{onward}{ROWS}"
+
+    site = serve({"/robots.txt": "", "*": page})
+    done = crawl(site.url + "/1", f"follow: a\ndepth: 9\n{RULES}", LOG_LEVEL="INFO", **HURRY)
+    assert helped(done) > 0
+    assert sorted(map(int, done.values())) == list(range(1, 1024))
+    assert len(site.paths) == 1023
+
+
+SCRIPT = """
+import asyncio, json, sys, psutil
+from scrapy import crawler
+from scrapekit_suite.spiders import SuiteSpider
+
+def count_children(_=None):
+    print(len(psutil.Process().children()))
+
+settings = json.loads(sys.argv[2])
+if sys.argv[1] == "twisted":
+    process = crawler.CrawlerProcess(settings)
+    process.crawl(SuiteSpider, definition="site.yaml").addCallback(count_children)
+    process.start()
+else:
+    async def main():
+        runner = crawler.AsyncCrawlerRunner(settings | {"TWISTED_REACTOR_ENABLED": False})
+        await asyncio.wait([runner.crawl(SuiteSpider, definition="site.yaml")])
+        for _ in range(300):
+            await asyncio.sleep(0.1 * len(psutil.Process().children()))
+        count_children()
+    asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize(
+    ("runner", "broken"),
+    [
+        ("twisted", {}),
+        ("asyncio", {}),
+        ("asyncio", {"SCRAPEKIT_RUN": "without a Redis"}),
+        ("asyncio", {"SCRAPEKIT_FILES": "without a store"}),
+    ],
+)
+def test_an_early_helper_is_not_left_in_a_script(serve, write, tmp_path, runner, broken):
+    site = serve({"/": "<h1>a</h1>"})
+    write("site.yaml", f"start: {site.url}/\n{RULES}")
+    done = command(
+        "python", write("a.py", SCRIPT), runner, json.dumps(HURRY | broken), cwd=tmp_path
+    )
+    assert (done.out, site.paths) == ("0\n", [] if broken else ["/"]), done.log

@@ -56,3 +56,24 @@ def test_a_store_that_lacks_its_library_stops_the_run(serve, crawl, write):
     done = crawl(site.url, SCRAPEKIT_FILES="name", FILES_STORE="cloud:a", MEDIA_STORAGES=storages)
     assert (done.status != 0, site.asked) == (True, [])
     assert "missing cloud library" in done.log
+
+
+def test_a_file_that_leads_to_the_login_is_fetched_after_logging_in_again(serve, crawl, tmp_path):
+    logins = []
+
+    def login(request):
+        if request.method != "POST":
+            return "<form method=post><input name=u></form>"
+        logins.append(1)
+        return 200, {"Content-Type": "text/html", "Set-Cookie": f"n={len(logins)}"}, b"<p>in"
+
+    def picture(request):
+        return PNG if request.headers["Cookie"] == "n=2" else redirect("/login")
+
+    site = serve({"/login": login, "/a.png": picture})
+    site.pages["/"] = f"<b>{site.url}/a.png</b>"
+    rules = f"login: {{url: '{site.url}/login', form: {{u: a}}}}\nheaders: {{X-Key: secret}}\n"
+    done = crawl(site.url, rules + "fields: {cover: b}", SCRAPEKIT_FILES="cover", FILES_STORE="s")
+    assert done.status == 0, done.log
+    assert [path.read_bytes() for path in tmp_path.glob("s/*/*")] == [b"picture"]
+    assert [at.headers["X-Key"] for at in site.asked if at.path == "/a.png"] == [None, None]
