@@ -24,8 +24,7 @@ def deploy(target: str, project: str | None, version: str | None, check: bool) -
     removed again, and jobs go on with the version before.
     """
     if not find_spec("scrapyd_client"):
-        hint = install_hint("scrapyd")
-        raise click.ClickException(f"deploying needs scrapyd-client: {hint}")
+        raise click.UsageError(f"deploying needs scrapyd-client: {install_hint('scrapyd')}")
     from scrapy.utils.conf import closest_scrapy_cfg
 
     from scrapekit_suite.deploy import packing

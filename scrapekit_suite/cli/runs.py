@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrapekit_suite.cli.common import FAILED, NOT_STARTED, say
+from scrapekit_suite.cli.common import FAILED, NOT_STARTED, refuse, say
+from scrapekit_suite.core.errors import DefinitionError
 
 if TYPE_CHECKING:
     from scrapekit_suite.jobs.ledger import Ledger
@@ -112,3 +113,5 @@ def _told_plainly() -> Iterator[None]:
     except StoreError as error:
         say(f"error: {error}")
         raise SystemExit(NOT_STARTED) from None
+    except DefinitionError as error:
+        refuse(error)

@@ -34,11 +34,17 @@ class FeedCheck:
         raise NotConfigured
 
 
-def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem]:
+def missing_package(name: str, exporter: Any) -> Problem | None:
     extra, module = getattr(exporter, "needs", None) or ("", "")
-    if extra and not find_spec(module):
-        message = f"the format {feed['format']} needs the package {module}"
-        yield Problem(Position("<settings>"), message, install_hint(extra))
+    if not extra or find_spec(module):
+        return None
+    message = f"the format {name} needs the package {module}"
+    return Problem(Position("<settings>"), message, install_hint(extra))
+
+
+def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem]:
+    if missing := missing_package(feed["format"], exporter):
+        yield missing
     elif feed.get("mode") in (None, "append"):
         path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
         try:

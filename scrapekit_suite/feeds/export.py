@@ -9,6 +9,7 @@ from scrapy.utils.misc import load_object
 
 from scrapekit_suite.core.drafts import replacing
 from scrapekit_suite.exporters import offer_formats, replace_formats
+from scrapekit_suite.exporters.check import missing_package
 
 
 def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> int:
@@ -19,7 +20,9 @@ def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> 
     formats = settings.getwithbase("FEED_EXPORTERS")
     if name not in formats:
         raise ValueError(f"{name!r} is no format: choose from {', '.join(sorted(formats))}")
-    exporter = load_object(formats[name])(file, encoding="utf-8")
+    if missing := missing_package(name, kind := load_object(formats[name])):
+        raise ValueError(f"{missing.message}: {missing.hint}")
+    exporter = kind(file, encoding="utf-8")
     exporter.start_exporting()
     count = 0
     for item in items:

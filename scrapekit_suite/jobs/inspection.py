@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapekit_suite.core.errors import install_hint, printable
+from scrapekit_suite.core.errors import bad_setting, install_hint, printable
 from scrapekit_suite.core.health import Expect, Health, counted
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def server_at(url: str) -> "Server":
     if not find_spec("redis"):
-        raise StoreError(install_hint("redis"))
+        raise bad_setting("a shared run needs the package redis", install_hint("redis"))
     from scrapekit_suite.jobs.shared import Server
 
     return Server(url)

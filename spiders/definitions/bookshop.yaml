@@ -7,3 +7,4 @@ pages:
       author: .author
       price: .price
       subjects: {each: .subjects li}
+    key: title

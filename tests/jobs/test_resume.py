@@ -289,3 +289,15 @@ def test_a_users_scheduler_keeps_the_folder(crawls, tree, tmp_path):
     assert done.values() == tree.names
     assert (tmp_path / "job/requests.seen").exists()
     assert not (tmp_path / "job/job.sqlite").exists()
+
+
+def test_a_missing_extra_is_named(crawls, tree, write, scrapekit):
+    tree.size = 1
+    crawls.run(**JOB)
+    write("bare/sitecustomize.py", "import sys\nsys.modules.update(pyarrow=None, redis=None)")
+    env = {"PYTHONPATH": "bare"}
+    assert (
+        "the `parquet` extra" in scrapekit("runs", "export", "job", "-O", "a.parquet", env=env).log
+    )
+    shared = crawls.run(SCRAPEKIT_REDIS_URL="redis://127.0.0.1:1", SCRAPEKIT_RUN="a", env=env)
+    assert (shared.status, "hint: install the `redis` extra" in shared.log) == (2, True)
