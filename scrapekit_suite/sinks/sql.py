@@ -67,7 +67,7 @@ class Database:
             stdout=subprocess.PIPE,
             env=child_environment(),
             # Ctrl-C must not reach it before the last rows do. It ends when we do.
-            start_new_session=True,
+            process_group=0,
         )
         try:
             self._send((url, table, declared or {}))

@@ -17,6 +17,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # Faults go into the answers. The driver would also print its own, outside the crawl's log.
     logging.disable()
+    # On a busy machine it uses the time that the crawl leaves. The crawl waits if it falls behind.
+    if hasattr(os, "nice"):
+        os.nice(10)
     gc.disable()
     from scrapekit_suite.sinks.engines import described, engine_for
     from scrapekit_suite.sinks.tables import Table
