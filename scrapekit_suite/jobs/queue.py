@@ -92,7 +92,8 @@ class Queue:
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause if self._store.is_shared else None):
                     await self._news.wait()
-            if self.has_stock():
+            # Start URLs come one at a time, and would each get a write of their own.
+            if self.has_stock() or self._loose.tasks:
                 await asyncio.sleep(_GATHER_SECONDS)
         await self._commit()
         if self.held:
