@@ -9,9 +9,8 @@ from environment import BIN, call, install, install_system
 
 
 def main() -> None:
-    install_system(
-        "chromium", "git", "nginx-light", "postgresql-15", "postgresql-doc-15", "redis-server"
-    )
+    servers = "nginx-light", "postgresql-15", "redis-server"
+    install_system("chromium", "curl", "git", "postgresql-doc-15", *servers)
     install("--editable", ".[all]", "--group", "dev")
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
