@@ -5,6 +5,7 @@ from scrapy.settings import BaseSettings
 from scrapekit_suite.bridge import add_entries
 from scrapekit_suite.exporters.check import FeedCheck
 
+LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _LINES = f"{__name__}.json.JsonLinesExporter"
 # Formats that Scrapy lacks. `scrapy crawl -O` looks for a format before it runs any add-on, so a
 # project that wants these there names them in its own FEED_EXPORTERS.
@@ -16,7 +17,7 @@ SAFER_FORMATS = {
     "csv": f"{__name__}.tables.CsvExporter",
     "json": f"{__name__}.json.JsonExporter",
     "xml": f"{__name__}.xml.XmlExporter",
-    **dict.fromkeys(("jsonlines", "jsonl", "jl"), _LINES),
+    **dict.fromkeys(LINE_FORMATS, _LINES),
 }
 
 

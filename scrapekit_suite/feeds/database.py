@@ -13,10 +13,9 @@ from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.jobs.codec import digest
 from scrapekit_suite.jobs.scheduler import job_of
 from scrapekit_suite.jobs.store import StoreError
-from scrapekit_suite.pipelines.database import URL_SETTING, open_database, row_of
+from scrapekit_suite.pipelines.database import TABLE_SETTING, URL_SETTING, open_database, row_of
 from scrapekit_suite.sinks.sql import Row
 
-_TABLE = "SCRAPEKIT_DATABASE_TABLE"
 _EVERY_SECONDS = 0.5
 _ROWS_AT_ONCE = 1000
 
@@ -31,7 +30,7 @@ class JobDatabase:
             raise NotConfigured
         self._crawler, self._database, self._job = crawler, database, job_of(crawler)
         settings = crawler.settings
-        self._note = f"saved:{digest(f'{settings[URL_SETTING]} {settings.get(_TABLE)}')}"
+        self._note = f"saved:{digest(f'{settings[URL_SETTING]} {settings.get(TABLE_SETTING)}')}"
         self._is_closing = asyncio.Event()
         crawler.signals.connect(self._on_opened, signals.spider_opened)
         crawler.signals.connect(self._on_closed, signals.spider_closed)

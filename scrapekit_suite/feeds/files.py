@@ -14,8 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FileFeedStorage
 
 from scrapekit_suite.core.health import Health
-
-_LINES = ("jsonlines", "jsonl", "jl")
+from scrapekit_suite.exporters import LINE_FORMATS
 
 
 class LocalFile(FileFeedStorage):
@@ -25,7 +24,8 @@ class LocalFile(FileFeedStorage):
         # A link stays a link.
         self.target = Path(os.path.realpath(self.path))
         self.appends = self.write_mode == "ab"
-        self._is_lines = feed_options["format"] in _LINES and "postprocessing" not in feed_options
+        is_plain = "postprocessing" not in feed_options
+        self._is_lines = is_plain and feed_options["format"] in LINE_FORMATS
         self._draft = self._beside(f"{socket.gethostname()}-{os.getpid()}.partial")
         self._copied: object = None
         self._is_whole = False

@@ -17,6 +17,7 @@ from scrapekit_suite.sinks.cells import declared_by
 from scrapekit_suite.sinks.sql import DEFAULT_TABLE, Database, DatabaseError, Row
 
 URL_SETTING = "SCRAPEKIT_DATABASE_URL"
+TABLE_SETTING = "SCRAPEKIT_DATABASE_TABLE"
 _BATCH_ROWS = 250
 _BATCH_CHARACTERS = 2**21
 _FLUSH_SECONDS = 1
@@ -29,7 +30,7 @@ def open_database(crawler: Crawler) -> Database | None:
     options = Options(crawler.settings)
     if not (url := options.read(URL_SETTING, lambda url: str(url).strip(), "a database URL")):
         return None
-    table = options.read("SCRAPEKIT_DATABASE_TABLE", str, "the name of a table")
+    table = options.read(TABLE_SETTING, str, "the name of a table")
     Rows.of(crawler)  # A bad SCRAPEKIT_KEY is told now, and not at the first item.
     shapes = shapes_of(crawler)
     kinds = {shape.kind for shape in shapes}
