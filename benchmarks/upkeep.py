@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from scrapekit_suite.core.page import Download
-from scrapekit_suite.upkeep.recording import record_page
+from scrapekit_suite.testing.recording import record_page
 
 DEFINITIONS, PAGES, ROWS, RUNS = 60, 5, 40, 7
 SCRAPEKIT = Path(sys.executable).with_name("scrapekit")

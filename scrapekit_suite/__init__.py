@@ -8,7 +8,7 @@ from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.loader import load
+from scrapekit_suite.languages.loader import load
 
 if TYPE_CHECKING:
     from scrapekit_suite.addon import Addon

@@ -9,10 +9,10 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from scrapekit_suite import __version__
-from scrapekit_suite.bridge import add_entries
+from scrapekit_suite.components import add_entries
 from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.exporters import offer_formats, replace_formats
-from scrapekit_suite.feeds import add_feed_storage
+from scrapekit_suite.exporters.setup import add_feed_storage
 from scrapekit_suite.middlewares import (
     BrowserMiddleware,
     CompressionMiddleware,
@@ -26,8 +26,8 @@ from scrapekit_suite.middlewares import (
 )
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines import add_pipelines
+from scrapekit_suite.speedups.settings import accept_running_loop, offer_uvloop, tune_crawl
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.tuning.settings import accept_running_loop, offer_uvloop, tune_crawl
 
 logger = logging.getLogger(__name__)
 

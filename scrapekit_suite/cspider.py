@@ -7,10 +7,10 @@ from typing import Any
 
 from scrapekit_suite.core.errors import CrawlError, Position
 from scrapekit_suite.core.health import Expect
-from scrapekit_suite.formats.cspider.module import is_loading
-from scrapekit_suite.formats.cspider.processing import LOCK, NO_LOCK, Spider
-from scrapekit_suite.formats.cspider.program import Program
-from scrapekit_suite.formats.cspider.tools import (
+from scrapekit_suite.languages.cspider.module import is_loading
+from scrapekit_suite.languages.cspider.processing import LOCK, NO_LOCK, Spider
+from scrapekit_suite.languages.cspider.program import Program
+from scrapekit_suite.languages.cspider.tools import (
     REGEX_ALL,
     REGEX_NO_ALL,
     jmespath,

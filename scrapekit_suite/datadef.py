@@ -1,11 +1,11 @@
 """Run data_defs from Python: trees, requests, hooks, warnings, progress and abort."""
 
-from scrapekit_suite.formats.datadef.data_def import DataDef, Result
-from scrapekit_suite.formats.datadef.engine import Engine
-from scrapekit_suite.formats.datadef.html_tree import HtmlNode, HtmlTree
-from scrapekit_suite.formats.datadef.json_tree import JsonNode, JsonTree
-from scrapekit_suite.formats.datadef.request import Request
-from scrapekit_suite.formats.datadef.status import (
+from scrapekit_suite.languages.datadef.data_def import DataDef, Result
+from scrapekit_suite.languages.datadef.engine import Engine
+from scrapekit_suite.languages.datadef.html_tree import HtmlNode, HtmlTree
+from scrapekit_suite.languages.datadef.json_tree import JsonNode, JsonTree
+from scrapekit_suite.languages.datadef.request import Request
+from scrapekit_suite.languages.datadef.status import (
     CalcWarning,
     ConversionWarning,
     DataTreeWarning,
@@ -20,7 +20,7 @@ from scrapekit_suite.formats.datadef.status import (
     UrlWarning,
     filter_warnings,
 )
-from scrapekit_suite.formats.datadef.tree import NULL_NODE, Dialect, Node, NullNode, Tree
+from scrapekit_suite.languages.datadef.tree import NULL_NODE, Dialect, Node, NullNode, Tree
 
 __all__ = [
     "NULL_NODE",

@@ -1,15 +1,15 @@
 """Run ScrapeKit scripts from Python, and extend them with rules, classes and debuggers."""
 
-from scrapekit_suite.formats.scrapekit.buffers import Buffer
-from scrapekit_suite.formats.scrapekit.custom import Check, CustomRule, RuleContext, custom_rule
-from scrapekit_suite.formats.scrapekit.debugger import (
+from scrapekit_suite.languages.scrapekit.buffers import Buffer
+from scrapekit_suite.languages.scrapekit.custom import Check, CustomRule, RuleContext, custom_rule
+from scrapekit_suite.languages.scrapekit.debugger import (
     ConsoleDebugger,
     Debugger,
     PausingDebugger,
     TextStack,
 )
-from scrapekit_suite.formats.scrapekit.engine import Engine, Script
-from scrapekit_suite.formats.scrapekit.rules import Function, Rule
+from scrapekit_suite.languages.scrapekit.engine import Engine, Script
+from scrapekit_suite.languages.scrapekit.rules import Function, Rule
 
 __all__ = [
     "Buffer",

@@ -1,11 +1,11 @@
 """Extend Skrapr with tasks of your own, and read a definition's schedules."""
 
 from scrapekit_suite.core.flow import TaskError
-from scrapekit_suite.formats.skrapr.context import Context
-from scrapekit_suite.formats.skrapr.definition import schedules_of
-from scrapekit_suite.formats.skrapr.engine import Engine
-from scrapekit_suite.formats.skrapr.errors import FailedAssertionError
-from scrapekit_suite.formats.skrapr.kinds import (
+from scrapekit_suite.languages.skrapr.context import Context
+from scrapekit_suite.languages.skrapr.definition import schedules_of
+from scrapekit_suite.languages.skrapr.engine import Engine
+from scrapekit_suite.languages.skrapr.errors import FailedAssertionError
+from scrapekit_suite.languages.skrapr.kinds import (
     Css,
     FileName,
     JavaScript,
@@ -13,9 +13,9 @@ from scrapekit_suite.formats.skrapr.kinds import (
     Selector,
     Url,
 )
-from scrapekit_suite.formats.skrapr.schedules import Schedule
-from scrapekit_suite.formats.skrapr.schema import json_schema
-from scrapekit_suite.formats.skrapr.task import Task, Trait
+from scrapekit_suite.languages.skrapr.schedules import Schedule
+from scrapekit_suite.languages.skrapr.schema import json_schema
+from scrapekit_suite.languages.skrapr.task import Task, Trait
 
 __all__ = [
     "Context",

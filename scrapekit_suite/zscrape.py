@@ -17,8 +17,8 @@ from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import START_STEP, Visit
-from scrapekit_suite.formats.zscrape import compile_definition
-from scrapekit_suite.options import Options
+from scrapekit_suite.languages.zscrape import compile_definition
+from scrapekit_suite.settings import flow_settings
 
 __all__ = ["OPEN_GRAPH", "scrape", "scrape_async"]
 
@@ -29,7 +29,7 @@ _SETTINGS = {
     "TWISTED_REACTOR_ENABLED": False,
     # The process is the caller's, and so are its log and its garbage collector.
     "LOG_INSTALL_ROOT_HANDLER": False,
-    "EXTENSIONS": {"scrapekit_suite.tuning.garbage.GarbageTuning": None},
+    "EXTENSIONS": {"scrapekit_suite.speedups.garbage.GarbageTuning": None},
 }
 
 
@@ -54,7 +54,7 @@ def scrape(
     # On a thread of its own, since the caller's may already be running an event loop.
     with ThreadPoolExecutor(1) as thread:
         page = thread.submit(asyncio.run, _download(definition, url, settings)).result()
-    token = offline_settings.set(Options(settings).flow)
+    token = offline_settings.set(flow_settings(settings))
     try:
         return [found for found in definition.read(page) if isinstance(found, dict)]
     finally:

@@ -210,7 +210,7 @@ def test_a_project_fresh_from_startproject(serve, write, tmp_path):
     log, items = crawl("own", "-s", "TELNETCONSOLE_ENABLED=0", "-s", "REMOTE_CONTROL_ENABLED=0")
     assert items == [{"timeout": 7}]
     assert "DOWNLOAD_MAXSIZE" not in log
-    assert "scrapekit_suite.tuning" not in log
+    assert "scrapekit_suite.speedups" not in log
 
 
 def test_a_script_that_brings_its_own_reactor(serve, write, tmp_path):

@@ -14,10 +14,10 @@ from scrapekit_suite.core.flow import BrowserError, is_scripted, require_browser
 from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope
-from scrapekit_suite.crawl.judge import Judge
-from scrapekit_suite.crawl.load_errors import stop_for
-from scrapekit_suite.crawl.session import Session
-from scrapekit_suite.options import Options
+from scrapekit_suite.extensions.health import Judge
+from scrapekit_suite.extensions.load_errors import stop_for
+from scrapekit_suite.middlewares.login import Session
+from scrapekit_suite.settings import flow_settings
 
 if TYPE_CHECKING:
     from scrapekit_suite.jobs.job import Job
@@ -38,7 +38,7 @@ class Browsing:
         self._definition = definition
         self._collector = collector
         self._judge = judge
-        self._settings = Options(crawler.settings).flow
+        self._settings = flow_settings(crawler.settings)
         # The tabs are shared, and a page is rendered for the sake of its scripts.
         if definition.rendering or not definition.flows:
             self._settings = replace(self._settings, render="exact")

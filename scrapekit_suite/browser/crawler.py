@@ -20,7 +20,7 @@ from scrapekit_suite.browser.pool import Pool
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.browser.sandbox import SandboxTabs
 from scrapekit_suite.core.flow import ScriptedExtractor
-from scrapekit_suite.options import Options
+from scrapekit_suite.settings import flow_settings
 
 _BROWSERS: WeakKeyDictionary[Crawler, "CrawlBrowser"] = WeakKeyDictionary()
 
@@ -36,7 +36,7 @@ class CrawlBrowser:
     """Starts at the first need, and ends with the crawl."""
 
     def __init__(self, crawler: Crawler, policy: Policy) -> None:
-        self.settings = Options(crawler.settings).flow
+        self.settings = flow_settings(crawler.settings)
         self.policy = policy
         self.chromium = Chromium(self._launch, getattr(crawler.spider, "browser_rig", None))
         self.cookies = CookieCarrier()

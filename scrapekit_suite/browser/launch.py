@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserType
 
-from scrapekit_suite.browser.rig import Rig
+from scrapekit_suite.browser.test_hooks import Rig
 from scrapekit_suite.core.flow import BrowserError, RetryableError
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from scrapekit_suite.browser.rig import Clock, Rig
+from scrapekit_suite.browser.test_hooks import Clock, Rig
 from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor
 from scrapekit_suite.core.page import Page
 

@@ -10,15 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite.browser.challenges import Challenges
-from scrapekit_suite.browser.gate import ONE_EXCHANGE, Gate
+from scrapekit_suite.browser.interceptor import ONE_EXCHANGE, Gate
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import LivePage, in_background
 from scrapekit_suite.browser.policy import Policy
-from scrapekit_suite.browser.progress import Progress
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.browser.scripts import runtime, script
 from scrapekit_suite.browser.session import Session
 from scrapekit_suite.browser.tab import BrowserTab
+from scrapekit_suite.browser.tab_state import Progress
 from scrapekit_suite.core.flow import FlowSettings, RetryableError, SessionStorage, TaskError
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 

@@ -9,13 +9,13 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 from scrapy.http import HtmlResponse
 
-from scrapekit_suite.bridge import RENDER
 from scrapekit_suite.browser.crawler import browser_of
 from scrapekit_suite.browser.live import DocumentGoneError
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
+from scrapekit_suite.convert import RENDER
 from scrapekit_suite.core.flow import RefusedError, RetryableError
 
 _SECONDS = 30.0

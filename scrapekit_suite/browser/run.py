@@ -13,11 +13,11 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import maybe_deferred_to_future
 
-from scrapekit_suite.bridge import PASSAGE
 from scrapekit_suite.browser.crawler import browser_of
 from scrapekit_suite.browser.pool import Pool
 from scrapekit_suite.browser.proxy import Proxy, proxy_of
 from scrapekit_suite.browser.tab import BrowserTab
+from scrapekit_suite.convert import NAVIGATION
 from scrapekit_suite.core.flow import (
     BrowserError,
     FlowError,
@@ -197,6 +197,6 @@ async def _proxy_for(crawler: Crawler, url: str) -> Proxy | None:
     probe = _Probe()
     meta = dict.fromkeys(("dont_cache", "dont_obey_robotstxt", "dont_retry"), True)
     with suppress(Exception):
-        request = Request(url, NO_CALLBACK, meta={**meta, PASSAGE: probe})
+        request = Request(url, NO_CALLBACK, meta={**meta, NAVIGATION: probe})
         await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
     return probe.proxy

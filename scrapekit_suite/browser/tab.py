@@ -10,8 +10,8 @@ from playwright.async_api import Page
 from scrapy import Request
 
 from scrapekit_suite.browser.live import DocumentGoneError, in_background
-from scrapekit_suite.browser.progress import Progress
 from scrapekit_suite.browser.scripts import script
+from scrapekit_suite.browser.tab_state import Progress
 from scrapekit_suite.core.flow import (
     BLANK,
     LOAD_SECONDS,

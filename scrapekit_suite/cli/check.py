@@ -4,7 +4,7 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.project import current_project
 
 
 @click.command(epilog="Example: scrapekit check shop.yaml houses.sk")
@@ -14,13 +14,13 @@ from scrapekit_suite.upkeep.project import project_options
 def check(definitions: tuple[str, ...], args: dict[str, str], settings: dict[str, str]) -> None:
     """Report every problem in definitions, as file:line:column."""
     try:
-        options = project_options(settings)
+        project = current_project(settings)
     except DefinitionError as error:
         refuse(error)
 
     def failures(name: str) -> int:
         try:
-            warn(options.load(name, args).warnings)
+            warn(project.load(name, args).warnings)
         except SeveralDefinitionsError as error:
             return sum(failures(f"{name}#{member}") for member in error.members)
         except DefinitionError as error:

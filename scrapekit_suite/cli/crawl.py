@@ -21,12 +21,12 @@ from scrapekit_suite.addon import Addon
 from scrapekit_suite.cli.common import say
 from scrapekit_suite.cli.terminal import Terminal
 from scrapekit_suite.core.errors import CrawlError
-from scrapekit_suite.core.health import Fault
+from scrapekit_suite.core.health import FailedCheck
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
-from scrapekit_suite.middlewares import politeness
+from scrapekit_suite.middlewares import throttling
+from scrapekit_suite.project import current_project
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.upkeep.project import project_options
 
 if TYPE_CHECKING:
     from scrapekit_suite.cli.preview import Preview
@@ -41,7 +41,7 @@ def crawl_settings(
 ) -> Settings:
     checked = {name: _checked(name, text) for name, text in overrides.items()}
     # It puts this folder on the path, and says so plainly if the settings cannot be imported.
-    project_options({})
+    current_project({})
     settings = _with_overrides(get_project_settings(), checked)
     offer_formats(settings)
     # Also with a database or a shared run: only a file takes the place of standard output.
@@ -104,7 +104,7 @@ def crawl_from_script(definition: Definition, overrides: Mapping[str, Any]) -> N
 
 def crawl(
     settings: Settings, args: Mapping[str, Any], preview: "Preview | None" = None
-) -> list[Fault]:
+) -> list[FailedCheck]:
     """Run the crawl and show its report. What keeps it from starting is raised."""
     if preview:
         args = {"definition": preview.load(settings, args)}
@@ -125,7 +125,7 @@ def crawl(
         terminal.close()
         logging.root.removeHandler(errors)
     if errors.reader_left or not task.done() or task.cancelled():
-        return [Fault("shutdown", "the crawl was stopped before its end")]
+        return [FailedCheck("shutdown", "the crawl was stopped before its end")]
     task.result()
     assert isinstance(crawler.spider, SuiteSpider)
     if preview:
@@ -134,7 +134,7 @@ def crawl(
     if not logs_here:
         first, *rest = (full or crawler.spider.collector).report_lines()
         say("\n".join([f"{first} in {terminal.seconds:.1f} s", *rest]))
-    return [] if full else list(crawler.spider.health.faults())
+    return [] if full else list(crawler.spider.health.failed_checks())
 
 
 def _in_main_thread() -> bool:
@@ -156,7 +156,7 @@ class _Errors(logging.Handler):
         error = record.exc_info[1] if record.exc_info else None
         if record.levelno < logging.ERROR:
             # Without it, a long wait would look like a hang.
-            if self._show and record.name == politeness.__name__:
+            if self._show and record.name == throttling.__name__:
                 self._terminal.say(f"warning: {record.getMessage()}")
         elif isinstance(error, BrokenPipeError) and record.name == "scrapy.utils.signal":
             self._stop()

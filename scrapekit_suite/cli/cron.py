@@ -8,14 +8,14 @@ import click
 
 from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.project import current_project
 
 if TYPE_CHECKING:
-    from scrapekit_suite.formats.skrapr.schedules import Schedule
+    from scrapekit_suite.languages.skrapr.schedules import Schedule
 
 
 def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list["Schedule"]:
-    from scrapekit_suite.formats.skrapr.schedules import Schedule
+    from scrapekit_suite.languages.skrapr.schedules import Schedule
 
     try:
         return [Schedule.parse(text) for text in texts]
@@ -52,13 +52,13 @@ def cron(
     """
     from scrapekit_suite.deploy import crontab
     from scrapekit_suite.deploy.egg import DeployError
-    from scrapekit_suite.formats.skrapr.definition import schedules_of
+    from scrapekit_suite.languages.skrapr.definition import schedules_of
 
     if scrapyd and output:
         raise click.UsageError("-o is for local runs: scrapyd has its own items_dir")
     lines = []
     try:
-        options = project_options(settings)
+        options = current_project(settings)
         crontab.refuse_secrets(args | settings)
         url = _server_url(scrapyd) if scrapyd else None
         for name in definitions:

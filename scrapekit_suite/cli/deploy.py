@@ -9,7 +9,7 @@ import click
 from scrapekit_suite.cli.common import refuse, say
 from scrapekit_suite.core.errors import DefinitionError, install_hint
 from scrapekit_suite.core.health import counted
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.project import current_project
 
 
 @click.command(epilog="Example: scrapekit deploy production --version 42")
@@ -40,7 +40,7 @@ def deploy(target: str, project: str | None, version: str | None, check: bool) -
         with TemporaryDirectory() as folder:
             egg = packing.pack(root, Path(folder))
             if check:
-                is_sound, findings = packing.check(egg, root, project_options({}))
+                is_sound, findings = packing.check(egg, root, current_project({}))
                 say(findings)
                 if not is_sound:
                     raise DeployError("nothing was uploaded: correct that, or pass --no-check")

@@ -15,7 +15,8 @@ from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.project import current_project
+from scrapekit_suite.settings import flow_settings
 
 
 @click.command(epilog="Example: scrapekit extract houses.sk saved/*.html -a each=houses")
@@ -40,9 +41,9 @@ def extract(
 
         debugger = ConsoleDebugger()
     try:
-        options = project_options(settings)
-        compiled = options.load(definition, args, debugger=debugger)
-        offline_settings.set(options.flow)
+        project = current_project(settings)
+        compiled = project.load(definition, args, debugger=debugger)
+        offline_settings.set(flow_settings(project.settings))
     except DefinitionError as error:
         refuse(error)
     warn(compiled.warnings)
@@ -65,7 +66,7 @@ def extract(
         else:
             for item in collector.collect(compiled.with_rescues(found), name)[0]:
                 click.echo(json.dumps(as_json(item), ensure_ascii=False).encode())
-    failed = any(health.faults())
+    failed = any(health.failed_checks())
     if failed or health.skipped.total or health.fallback.total:
         say("\n".join(collector.report_lines()))
     raise SystemExit(FAILED if failed else 0)

@@ -20,9 +20,9 @@ from scrapekit_suite.core.health import Expect, counted
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_lines
-from scrapekit_suite.options import Options
+from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.upkeep.isolation import isolate
+from scrapekit_suite.testing.isolation import isolate
 
 _LONGEST_CELL = 60
 # With less room than this for a column, each item gets a block of rows.
@@ -42,7 +42,7 @@ class Preview:
 
     def load(self, settings: Settings, args: Mapping[str, Any]) -> Definition:
         own = {name: value for name, value in args.items() if name != "definition"}
-        definition = isolate(settings, Options(settings).load(args["definition"], own))
+        definition = isolate(settings, Project(settings).load(args["definition"], own))
         # A few items cannot meet the expectations of a whole crawl.
         settings.setdict({"SCRAPEKIT_MIN_ITEMS": None, "SCRAPEKIT_FILLED": None}, "cmdline")
         expect = definition.expect

@@ -5,7 +5,7 @@ import click
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, printable
 from scrapekit_suite.core.health import counted
-from scrapekit_suite.upkeep.errors import UpkeepError
+from scrapekit_suite.testing.errors import UpkeepError
 
 
 @click.command(epilog="Example: scrapekit record shop.yaml https://example.com/books --follow 2")
@@ -32,8 +32,8 @@ def record(
     With no URL, the first start URL is recorded. The files go into the folder DEFINITION.tests,
     without cookies or secrets. Recording a page again replaces its test.
     """
-    from scrapekit_suite.upkeep.secrecy import Loaded
-    from scrapekit_suite.upkeep.survey import record_urls
+    from scrapekit_suite.testing.secrecy import Loaded
+    from scrapekit_suite.testing.survey import record_urls
 
     has_failed = False
     try:

@@ -13,7 +13,7 @@ from scrapekit_suite.cli.common import FAILED, NOT_STARTED, refuse, say
 from scrapekit_suite.core.errors import DefinitionError
 
 if TYPE_CHECKING:
-    from scrapekit_suite.jobs.ledger import Ledger
+    from scrapekit_suite.jobs.log import Ledger
 
 _redis_option = click.option(
     "--redis",
@@ -68,7 +68,7 @@ def export(run: str, redis: str | None, file: Path | None) -> None:
 
     They go to standard output as JSON Lines, unless a file is named.
     """
-    from scrapekit_suite.feeds.export import export_file, export_items
+    from scrapekit_suite.exporters.standalone import export_file, export_items
     from scrapekit_suite.jobs.inspection import state_of
 
     with _opened(run, redis) as ledger:

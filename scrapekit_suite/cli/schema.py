@@ -4,7 +4,7 @@ import json
 
 import click
 
-from scrapekit_suite.loader import language_module
+from scrapekit_suite.languages.loader import language_module
 
 
 @click.command(epilog="Example: scrapekit schema > crawl.schema.json")

@@ -6,7 +6,7 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError, printable
-from scrapekit_suite.upkeep.errors import UpkeepError
+from scrapekit_suite.testing.errors import UpkeepError
 
 
 @click.command(epilog="Example: scrapekit test shop.yaml --live")
@@ -31,8 +31,8 @@ def test(
 
     The exit status is 0 if all pass, 1 if any fails, and 2 if no tests are found.
     """
-    from scrapekit_suite.upkeep.checking import Checker
-    from scrapekit_suite.upkeep.saved import find_tests
+    from scrapekit_suite.testing.checking import Checker
+    from scrapekit_suite.testing.saved import find_tests
 
     if args and not live:
         raise click.UsageError("a test keeps its own arguments: -a is only for --live")

@@ -69,7 +69,7 @@ class Tally:
         return sorted(self.reasons.items(), key=lambda pair: -pair[1].times)[:most]
 
 
-class Fault(NamedTuple):
+class FailedCheck(NamedTuple):
     """A broken check. Its name becomes the spider's close reason."""
 
     check: str
@@ -85,7 +85,7 @@ class Health:
         # Is told of each count but those of items.
         self.journal: Callable[[Fact], None] | None = None
         # Faults that no count shows, such as a feed that could not be written.
-        self.other_faults: list[Fault] = []
+        self.other_failed_checks: list[FailedCheck] = []
         # What the reader of the report should know besides, such as where the items are.
         self.notices: list[str] = []
         self.clear_counts()
@@ -141,12 +141,12 @@ class Health:
         self.rejected += 1
         self.dropped.add(reason, None)
 
-    def add_fault(self, check: str, message: str, *, of_page: bool = False) -> None:
+    def fail_check(self, check: str, message: str, *, of_page: bool = False) -> None:
         """Only the first for each check. A job keeps a fault `of_page` until that is done again."""
         if of_page:
             self.tell("fault", check, message)
-        if check not in dict(self.other_faults):
-            self.other_faults.append(Fault(check, message))
+        if check not in dict(self.other_failed_checks):
+            self.other_failed_checks.append(FailedCheck(check, message))
 
     def replay(self, fact: Fact) -> None:
         match fact:
@@ -159,15 +159,15 @@ class Health:
             case ["rejected"]:
                 self.rejected += 1
             case ["fault", check, message]:
-                self.add_fault(check, message)
+                self.fail_check(check, message)
             case [name, reason, url] if name in TALLIES:
                 getattr(self, name).add(reason, url)
 
     def fill_rate(self, name: str) -> float:
         return self.filled[name] / (self.declared[name] or self.items or 1)
 
-    def faults(self) -> Iterator[Fault]:
-        yield from self.other_faults
+    def failed_checks(self) -> Iterator[FailedCheck]:
+        yield from self.other_failed_checks
         yield from self._too_many(self.failed.total, self.pages + self.failed.total, "request")
         records = self.items - self.rejected + self.dropped.total
         yield from self._too_many(self.dropped.total, records, "record", "dropped")
@@ -176,17 +176,21 @@ class Health:
             yield from self._too_many(count.times, values, f"{name} value", "unreadable")
         if self.items < self.expect.min_items:
             wanted = self.expect.min_items
-            yield Fault("min_items", f"{counted(self.items, 'item')}, expected at least {wanted:,}")
+            yield FailedCheck(
+                "min_items", f"{counted(self.items, 'item')}, expected at least {wanted:,}"
+            )
         for name, least in self.expect.filled.items():
             if self.items and self.fill_rate(name) < least:
                 found = f"{name} is filled in {percent(self.fill_rate(name))} of items"
-                yield Fault("filled", f"{found}, expected at least {least * 100:g}%")
+                yield FailedCheck("filled", f"{found}, expected at least {least * 100:g}%")
 
-    def _too_many(self, bad: int, of: int, noun: str, verb: str = "failed") -> Iterator[Fault]:
+    def _too_many(
+        self, bad: int, of: int, noun: str, verb: str = "failed"
+    ) -> Iterator[FailedCheck]:
         allowed = self.expect.max_errors
         if bad and bad / max(of, bad) > allowed:
             found = f"{bad:,} of {counted(of, noun)} {verb}"
-            yield Fault("max_errors", f"{found}, more than the {allowed * 100:g}% allowed")
+            yield FailedCheck("max_errors", f"{found}, more than the {allowed * 100:g}% allowed")
 
 
 def counted(number: int, noun: str) -> str:

@@ -51,7 +51,7 @@ class Page:
 
     @cached_property
     def tree(self) -> "Document":
-        from scrapekit_suite.core.tree import parse_html
+        from scrapekit_suite.core.html import parse_html
 
         return parse_html(self.text, self.url)
 

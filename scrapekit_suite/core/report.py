@@ -14,7 +14,7 @@ _REASONS_SHOWN = 8
 
 
 def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
-    faults = [fault._asdict() for fault in health.faults()]
+    faults = [fault._asdict() for fault in health.failed_checks()]
     report: dict[str, Any] = {
         "version": REPORT_VERSION,
         "healthy": not faults,

@@ -8,16 +8,16 @@ from scrapy.utils.project import get_project_settings
 from scrapekit_suite.core.errors import DefinitionError, Problem
 from scrapekit_suite.core.flow import BrowserError
 from scrapekit_suite.core.health import counted
-from scrapekit_suite.options import Options
+from scrapekit_suite.project import Project
 from scrapekit_suite.spiders.catalog import sites_in
 
 _LEFT_TO_THE_JOB = re.compile(r"the argument .* must be given|the environment variable .* not set")
 
 
 def main() -> int:
-    options = Options(get_project_settings())
+    project = Project(get_project_settings())
     try:
-        bundle = options.bundle
+        bundle = project.bundle
     except DefinitionError as error:
         print(error)
         return 1
@@ -25,7 +25,7 @@ def main() -> int:
     for site in sites:
         errors: list[Problem] = []
         try:
-            warnings = list(options.load(site.file_in(bundle), {}).warnings)
+            warnings = list(project.load(site.file_in(bundle), {}).warnings)
         except BrowserError:
             print(f"{site.path}: not checked, since this machine lacks the `browser` extra")
             continue

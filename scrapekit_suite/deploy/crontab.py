@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 from scrapekit_suite.deploy.egg import DeployError
 from scrapekit_suite.deploy.urls import has_password
-from scrapekit_suite.formats.skrapr.schedules import Schedule
-from scrapekit_suite.options import ARGUMENT_PREFIX
+from scrapekit_suite.languages.skrapr.schedules import Schedule
+from scrapekit_suite.project import ARGUMENT_PREFIX
 
 # Debian's cron takes no more. That is also far below the 128 KiB at which scrapyd loses a job.
 MAX_COMMAND_BYTES = 998

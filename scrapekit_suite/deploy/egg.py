@@ -16,7 +16,7 @@ from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from scrapekit_suite.bundle import files_in
+from scrapekit_suite.project.bundle import files_in
 
 _SUITE = "scrapekit_suite"
 _NEVER_PACKED = ("setup.py", "conftest.py", "tests", _SUITE)

@@ -8,14 +8,14 @@ from scrapy.utils.project import get_project_settings
 
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.deploy.egg import DeployError
-from scrapekit_suite.options import Options
+from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SpiderLoader
 
 
 def job_for(name: str, project: str | None) -> dict[str, str]:
     """The fields for schedule.json. `name` is a bundled definition, or the path of one."""
     settings = get_project_settings()
-    bundle = Options(settings).bundle
+    bundle = Project(settings).bundle
     given, member = split_member(name)
     file = Path(str(given))
     found = (file.resolve() if file.is_file() else bundle.definition(str(given))) or file

@@ -7,7 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from scrapekit_suite.deploy.egg import DeployError, build_egg, settings_module
-from scrapekit_suite.options import Options
+from scrapekit_suite.project import Project
 
 _SETUP_HINT = "remove setup.py, and run `scrapekit init .` for one that packs everything"
 
@@ -21,12 +21,12 @@ def pack(root: Path, folder: Path) -> Path:
     return egg
 
 
-def check(egg: Path, root: Path, options: Options) -> tuple[bool, str]:
+def check(egg: Path, root: Path, project: Project) -> tuple[bool, str]:
     """Whether the definitions load from the egg, away from the project, and what was found."""
-    package = options.settings.get("SCRAPEKIT_DEFINITIONS") or ""
+    package = project.settings.get("SCRAPEKIT_DEFINITIONS") or ""
     with ZipFile(egg) as archive:
         packed = set(archive.namelist())
-    for path in options.bundle.files:
+    for path in project.bundle.files:
         if (name := f"{package.replace('.', '/')}/{path}") not in packed:
             raise DeployError(f"the egg lacks {name}: {_SETUP_HINT}")
     env = {

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from scrapekit_suite.bundle import files_in
 from scrapekit_suite.deploy.egg import DeployError, settings_module
+from scrapekit_suite.project.bundle import files_in
 
 
 def package_for(root: Path) -> str:

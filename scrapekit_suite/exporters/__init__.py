@@ -2,7 +2,7 @@
 
 from scrapy.settings import BaseSettings
 
-from scrapekit_suite.bridge import add_entries
+from scrapekit_suite.components import add_entries
 from scrapekit_suite.exporters.check import FeedCheck
 
 LINE_FORMATS = ("jsonlines", "jsonl", "jl")

@@ -13,8 +13,8 @@ from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, install_hint
-from scrapekit_suite.crawl.load_errors import told_as_load_error
 from scrapekit_suite.exporters.earlier import holds_output
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 
 
 class FeedCheck:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from scrapekit_suite.core.drafts import replacing
+from scrapekit_suite.core.atomic_write import replacing
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.exporters.earlier import earlier_in
-from scrapekit_suite.sinks.cells import text_of
+from scrapekit_suite.storage.cells import text_of
 
 # What Scrapy may spell in its own way makes orjson refuse, and takes the slower path.
 _PLAIN_ONLY = (

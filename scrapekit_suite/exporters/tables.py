@@ -8,10 +8,10 @@ from typing import IO, Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter
 
+from scrapekit_suite.exporters.csv import Csv
 from scrapekit_suite.exporters.earlier import earlier_in, whole_content_of
-from scrapekit_suite.sinks.cells import Declared, cells_of, declared_by
-from scrapekit_suite.sinks.csv import Csv
-from scrapekit_suite.sinks.spool import Spool
+from scrapekit_suite.exporters.spool import Spool
+from scrapekit_suite.storage.cells import Declared, cells_of, declared_by
 
 
 class _TableExporter(BaseItemExporter):
@@ -93,12 +93,12 @@ class ParquetExporter(_TableExporter):
     needs = ("parquet", "pyarrow")
 
     def check_earlier(self, earlier: IO[bytes]) -> None:
-        from scrapekit_suite.sinks.parquet import column_names
+        from scrapekit_suite.exporters.parquet import column_names
 
         column_names(earlier)
 
     def _take_earlier(self) -> None:
-        from scrapekit_suite.sinks.parquet import column_names, read_parquet
+        from scrapekit_suite.exporters.parquet import column_names, read_parquet
 
         with earlier_in(self.file) as earlier:
             if earlier:
@@ -107,7 +107,7 @@ class ParquetExporter(_TableExporter):
                     self._spool.add(cells)
 
     def _write(self, content: IO[bytes]) -> None:
-        from scrapekit_suite.sinks.parquet import write_parquet
+        from scrapekit_suite.exporters.parquet import write_parquet
 
         write_parquet(self._spool, content, self._declared)
 
@@ -122,6 +122,6 @@ class XlsxExporter(_TableExporter):
                 raise ValueError("a workbook cannot be added to: write it with -O")
 
     def _write(self, content: IO[bytes]) -> None:
-        from scrapekit_suite.sinks.xlsx import write_xlsx
+        from scrapekit_suite.exporters.xlsx import write_xlsx
 
         write_xlsx(self._spool, content)

@@ -9,7 +9,7 @@ from xml.parsers import expat
 from scrapy.exporters import XmlItemExporter
 
 from scrapekit_suite.core.jsonable import as_json
-from scrapekit_suite.sinks.cells import text_of
+from scrapekit_suite.storage.cells import text_of
 
 _NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # What may need an escape in a name, and what would be read as one.

@@ -10,18 +10,18 @@ from scrapekit_suite.core.errors import bad_setting, install_hint, printable
 from scrapekit_suite.core.health import Expect, Health, counted
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.jobs.folder import FILE_NAME, FolderStore
-from scrapekit_suite.jobs.ledger import Header, Ledger
+from scrapekit_suite.jobs.log import Header, Ledger
 from scrapekit_suite.jobs.store import Store, StoreError
+from scrapekit_suite.jobs.stores.sqlite import FILE_NAME, FolderStore
 
 if TYPE_CHECKING:
-    from scrapekit_suite.jobs.shared import Server
+    from scrapekit_suite.jobs.stores.redis import Server
 
 
 def server_at(url: str) -> "Server":
     if not find_spec("redis"):
         raise bad_setting("a shared run needs the package redis", install_hint("redis"))
-    from scrapekit_suite.jobs.shared import Server
+    from scrapekit_suite.jobs.stores.redis import Server
 
     return Server(url)
 

@@ -8,14 +8,14 @@ from scrapy.crawler import Crawler
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.health import Fact, counted
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.crawl.frontier import Frontier
-from scrapekit_suite.crawl.judge import Judge, described, run_judged
-from scrapekit_suite.crawl.unavailable import HostUnavailableError
-from scrapekit_suite.jobs.ledger import Ledger
-from scrapekit_suite.jobs.line import Line
+from scrapekit_suite.dupefilters import Frontier
+from scrapekit_suite.exceptions import HostUnavailableError
+from scrapekit_suite.extensions.health import Judge, described, run_judged
+from scrapekit_suite.jobs.log import Ledger
 from scrapekit_suite.jobs.queue import Queue
 from scrapekit_suite.jobs.settings import JobSettings
 from scrapekit_suite.jobs.store import StoreError
+from scrapekit_suite.jobs.store_client import Line
 from scrapekit_suite.jobs.work import Entry, Work
 
 _MOST_DEATHS = 3

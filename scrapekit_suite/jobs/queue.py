@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from uuid import uuid4
 
-from scrapekit_suite.jobs.ledger import HAS_FAULTS, Ledger
-from scrapekit_suite.jobs.line import Line
+from scrapekit_suite.jobs.log import HAS_FAULTS, Ledger
+from scrapekit_suite.jobs.store_client import Line
 from scrapekit_suite.jobs.work import PAGE, Work, current_work
 
 # While there is other work in hand, finished pages gather this long, and share a write.

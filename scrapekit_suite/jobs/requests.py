@@ -4,7 +4,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 
-from scrapekit_suite.bridge import VISIT
+from scrapekit_suite.convert import VISIT
 from scrapekit_suite.core.visit import Visit
 
 # Meta that ties a request, and its retries and redirects, to its task.

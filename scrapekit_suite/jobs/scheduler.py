@@ -13,8 +13,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from scrapekit_suite.bridge import is_visit, key_of, visit_of
-from scrapekit_suite.crawl.frontier import ANSWERED
+from scrapekit_suite.convert import is_visit, key_of, visit_of
+from scrapekit_suite.dupefilters import ANSWERED
 from scrapekit_suite.jobs.job import Job
 from scrapekit_suite.jobs.ready import Ready
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
@@ -90,7 +90,7 @@ class JobScheduler(BaseScheduler):
         try:
             detail = stored(request, self._spider)
         except ValueError as error:
-            self._job.health.add_fault("job", str(error), of_page=True)
+            self._job.health.fail_check("job", str(error), of_page=True)
             return False
         # Start URLs are queued as they come, since there may be millions.
         tasks = (self._queue.loose() if work.kind == START else work).tasks

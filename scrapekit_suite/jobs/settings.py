@@ -1,7 +1,6 @@
 """The settings that make a crawl a job, and opening the job that they name."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,14 +9,12 @@ from typing import Any, NamedTuple, NoReturn
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.jobs.codec import digest
-from scrapekit_suite.jobs.folder import FolderStore
 from scrapekit_suite.jobs.inspection import server_at
-from scrapekit_suite.jobs.ledger import Ledger
-from scrapekit_suite.jobs.line import when_there
+from scrapekit_suite.jobs.log import Ledger
 from scrapekit_suite.jobs.store import Store, StoreError
-from scrapekit_suite.options import Options, as_amount, as_switch
-
-LEASE_SECONDS = 15
+from scrapekit_suite.jobs.store_client import when_there
+from scrapekit_suite.jobs.stores.sqlite import FolderStore
+from scrapekit_suite.settings import JOBDIR, LEASE, REDIS_URL, REDIS_WAIT, RETRY_FAILED, RUN
 
 
 class JobSettings(NamedTuple):
@@ -32,16 +29,16 @@ class JobSettings(NamedTuple):
     patience_at_start: float
 
     @classmethod
-    def read(cls, options: Options) -> "JobSettings":
-        patience = options.read("SCRAPEKIT_REDIS_WAIT", as_amount, "a time in seconds")
+    def read(cls, settings: Mapping[str, Any]) -> "JobSettings":
+        wait = REDIS_WAIT.read(settings)
         return cls(
-            options.read("JOBDIR", Path, "the path of a folder"),
-            options.read("SCRAPEKIT_REDIS_URL", lambda url: str(url).strip(), "a Redis URL"),
-            options.read("SCRAPEKIT_RUN", _run_name, "a name such as 2027-01-31"),
-            options.read("SCRAPEKIT_RETRY_FAILED", as_switch, "True or False") or False,
-            options.read("SCRAPEKIT_LEASE", as_amount, "a time in seconds") or LEASE_SECONDS,
-            600 if patience is None else patience,
-            30 if patience is None else patience,
+            JOBDIR.read(settings),
+            REDIS_URL.read(settings),
+            RUN.read(settings),
+            RETRY_FAILED.read(settings),
+            LEASE.read(settings) or LEASE.default,
+            wait,
+            wait if REDIS_WAIT.is_set(settings) else 30,
         )
 
 
@@ -92,12 +89,6 @@ def _store(settings: JobSettings, definition: Definition) -> Store:
     return server_at(settings.redis_url).run(
         f"{definition.name}/{settings.run}", settings.lease_seconds
     )
-
-
-def _run_name(value: Any) -> str:
-    if not re.fullmatch(r"[^\s/{}]+", name := str(value).strip()):
-        raise ValueError(f"{name!r} holds a space, a slash or a brace")
-    return name
 
 
 def refuse(message: str, hint: str) -> NoReturn:

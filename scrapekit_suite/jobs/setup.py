@@ -10,13 +10,12 @@ from scrapy.utils.misc import load_object
 
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.crawl.frontier import Frontier
-from scrapekit_suite.crawl.judge import Judge
+from scrapekit_suite.dupefilters import Frontier
+from scrapekit_suite.extensions.health import Judge
 from scrapekit_suite.jobs.job import Job
+from scrapekit_suite.jobs.middlewares import AnswerMiddleware, ExchangeMiddleware, KeepsItems
 from scrapekit_suite.jobs.scheduler import JobScheduler
 from scrapekit_suite.jobs.settings import JobSettings, fingerprint_of, open_ledger, refuse
-from scrapekit_suite.jobs.watchers import AnswerMiddleware, ExchangeMiddleware, KeepsItems
-from scrapekit_suite.options import Options
 
 
 def make_job(
@@ -28,7 +27,7 @@ def make_job(
 ) -> Job | None:
     """Call it while the settings can still be changed. None if the user has a scheduler."""
     settings = crawler.settings
-    asked = JobSettings.read(Options(settings))
+    asked = JobSettings.read(settings)
     if asked.run and not asked.redis_url:
         refuse("SCRAPEKIT_RUN needs SCRAPEKIT_REDIS_URL", "set it to the server that workers share")
     if settings.getpriority("SCHEDULER"):

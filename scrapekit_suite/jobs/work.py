@@ -10,7 +10,7 @@ from itemadapter import ItemAdapter
 from scrapekit_suite.core.collector import REPEATED_KEY
 from scrapekit_suite.core.health import BLANK, Fact, Health
 from scrapekit_suite.core.model import KeyedItem
-from scrapekit_suite.crawl.frontier import ALREADY_READ
+from scrapekit_suite.dupefilters import ALREADY_READ
 from scrapekit_suite.jobs.codec import Codec, digest
 from scrapekit_suite.jobs.store import Commit, Lease, Logged, Task
 

@@ -7,15 +7,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from scrapekit_suite.bridge import PASSAGE, PASSAGE_HANDLER, RENDER, add_entries
+from scrapekit_suite.components import add_entries
+from scrapekit_suite.convert import NAVIGATION, NAVIGATION_HANDLER, RENDER
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.flow import require_browser_extra
-from scrapekit_suite.crawl.load_errors import stop_for
+from scrapekit_suite.extensions.load_errors import stop_for
 
 if TYPE_CHECKING:
     from scrapekit_suite.browser.render import Renderer
 
-_HANDLER = "scrapekit_suite.browser.passage.PassageHandler"
+_HANDLER = "scrapekit_suite.browser.navigation.PassageHandler"
 
 
 class BrowserMiddleware:
@@ -35,10 +36,10 @@ class BrowserMiddleware:
     @classmethod
     def add_to(cls, settings: BaseSettings) -> None:
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", cls, cls.PRIORITY)
-        add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {PASSAGE_HANDLER: _HANDLER})
+        add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {NAVIGATION_HANDLER: _HANDLER})
 
     async def process_request(self, request: Request) -> Response | None:
-        if passage := request.meta.get(PASSAGE):
+        if passage := request.meta.get(NAVIGATION):
             passage.route(request)
         elif request.meta.get(RENDER) or request.meta.get(RENDER) == {}:
             return await self._render(request)

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response, TextResponse
 
-from scrapekit_suite.options import Options
+from scrapekit_suite.settings import ENCODING
 
 
 class EncodingMiddleware:
@@ -21,7 +21,7 @@ class EncodingMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if charset := Options(crawler.settings).encoding:
+        if charset := ENCODING.read(crawler.settings):
             return cls(charset)
         raise NotConfigured
 

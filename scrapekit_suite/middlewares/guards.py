@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite.bridge import RENDER, is_visit, visit_of
+from scrapekit_suite.convert import RENDER, is_visit, visit_of
 from scrapekit_suite.middlewares.headers import HeaderBounds
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from scrapy import Request
 
-from scrapekit_suite.bridge import PASSAGE, cookies_in, visit_of
+from scrapekit_suite.convert import NAVIGATION, cookies_in, visit_of
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.urls import host_of, origin_of
 
@@ -41,7 +41,7 @@ class HeaderBounds:
         url, meta = request.url, request.meta
         first = meta.get("redirect_urls", [url])[0]
         # A browser follows redirects by itself.
-        first = getattr(meta.get(PASSAGE), "first_url", first)
+        first = getattr(meta.get(NAVIGATION), "first_url", first)
         if first != url and origin_of(url) not in (origin_of(first), f"https://{host_of(first)}"):
             return False
         return url.startswith("https:") or self._is_plain_by_choice(_site(url))

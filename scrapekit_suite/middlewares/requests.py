@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite.bridge import PASSAGE, cookies_in, is_visit, jar_cookies, visit_of
+from scrapekit_suite.convert import NAVIGATION, cookies_in, is_visit, jar_cookies, visit_of
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.middlewares.headers import HeaderBounds, harmless
 
@@ -31,7 +31,7 @@ class RequestOptionsMiddleware:
         options = self._options
         if options.proxy:
             request.meta.setdefault("proxy", options.proxy)
-        if not (is_visit(request) or PASSAGE in request.meta):
+        if not (is_visit(request) or NAVIGATION in request.meta):
             return
         if self._sets_referer and "referer" not in map(str.lower, visit_of(request).headers):
             request.headers.pop("Referer", None)

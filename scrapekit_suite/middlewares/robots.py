@@ -17,9 +17,9 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler
 from twisted.internet.defer import DeferredLock
 
-from scrapekit_suite.crawl.judge import reason_for
-from scrapekit_suite.crawl.unavailable import HostUnavailableError, WithdrawnError
-from scrapekit_suite.middlewares.politeness import PolitenessMiddleware
+from scrapekit_suite.exceptions import HostUnavailableError, WithdrawnError
+from scrapekit_suite.extensions.health import reason_for
+from scrapekit_suite.middlewares.throttling import PolitenessMiddleware
 
 _ASK_AGAIN_AFTER = 60
 

@@ -16,12 +16,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from scrapekit_suite.bridge import PASSAGE, RENDER
-from scrapekit_suite.jobs import scripts
+from scrapekit_suite.convert import NAVIGATION, RENDER
 from scrapekit_suite.jobs.scheduler import job_of
-from scrapekit_suite.jobs.shared import SharedStore
 from scrapekit_suite.jobs.store import StoreError
-from scrapekit_suite.middlewares.politeness import Pace, host_paused, pace_of
+from scrapekit_suite.jobs.stores import redis_scripts
+from scrapekit_suite.jobs.stores.redis import SharedStore
+from scrapekit_suite.middlewares.throttling import Pace, host_paused, pace_of
 
 # How often to ask whether another worker has left a place, and whether the crawl is stopping.
 _POLL_SECONDS = 0.02
@@ -64,7 +64,7 @@ class SharedPace:
 
     async def process_request(self, request: Request) -> None:
         # A rendered page's navigation passes here by itself.
-        if RENDER in request.meta and PASSAGE not in request.meta:
+        if RENDER in request.meta and NAVIGATION not in request.meta:
             return
         pace, turn = pace_of(self._crawler, request), asyncio.get_running_loop().create_future()
         line = self._line_for(pace)
@@ -118,7 +118,7 @@ class SharedPace:
             [left, wanted, pace.concurrency, math.ceil(pace.delay * 1000), self._life]
         )
         got, wait = await self._job.line.call(
-            self._server.call, scripts.TRADE_PLACES, _keys(pace.key), terms
+            self._server.call, redis_scripts.TRADE_PLACES, _keys(pace.key), terms
         )
         for _ in range(got):
             token, request, turn = line.waiting.popleft()
@@ -130,7 +130,9 @@ class SharedPace:
         return float(min(wait / 1000, _LONGEST_SLEEP) or _POLL_SECONDS)
 
     def _on_paused(self, key: str, seconds: float) -> None:
-        self._tell(self._server.call, scripts.PAUSE, _keys(key)[1:], math.ceil(seconds * 1000))
+        self._tell(
+            self._server.call, redis_scripts.PAUSE, _keys(key)[1:], math.ceil(seconds * 1000)
+        )
 
     def _tell(self, function: Callable[..., Any], *args: Any) -> None:
         async def tell() -> None:
@@ -152,7 +154,7 @@ class SharedPace:
             if self._places:
                 paces, tokens = zip(*self._places.values(), strict=True)
                 keys = [_keys(pace.key)[0] for pace in paces]
-                self._tell(self._server.call, scripts.KEEP_PLACES, keys, self._life, *tokens)
+                self._tell(self._server.call, redis_scripts.KEEP_PLACES, keys, self._life, *tokens)
 
     async def _on_closed(self) -> None:
         self._keeper.cancel()

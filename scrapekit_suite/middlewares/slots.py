@@ -6,7 +6,7 @@ from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
 
-from scrapekit_suite.crawl.unavailable import HostUnavailableError
+from scrapekit_suite.exceptions import HostUnavailableError
 
 
 @dataclass(slots=True)

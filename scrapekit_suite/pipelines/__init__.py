@@ -8,7 +8,7 @@ from scrapekit_suite.core.model import Definition
 # Each one's setting and place. A user's own pipelines clean an item before these, or get what
 # is left after them.
 _PIPELINES = {
-    "SCRAPEKIT_SCHEMA": ("schema.SchemaPipeline", 700),
+    "SCRAPEKIT_SCHEMA": ("validate.SchemaPipeline", 700),
     "SCRAPEKIT_FILES": ("files.FieldFilesPipeline", 720),
     "SCRAPEKIT_ONLY_CHANGED": ("changes.ChangesPipeline", 740),
     "SCRAPEKIT_DATABASE_URL": ("database.DatabasePipeline", 950),

@@ -4,7 +4,6 @@ import logging
 import sqlite3
 from contextlib import closing
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
@@ -14,15 +13,15 @@ from scrapy.exceptions import DropItem
 from scrapy.extensions.feedexport import FeedExporter
 
 from scrapekit_suite.core.errors import bad_setting
-from scrapekit_suite.crawl.judge import run_judged
-from scrapekit_suite.crawl.load_errors import told_as_load_error
+from scrapekit_suite.extensions.health import run_judged
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.jobs.store import StoreError
-from scrapekit_suite.options import Options
 from scrapekit_suite.pipelines.faults import FAULTS_STAT, Faults, collector_of
 from scrapekit_suite.pipelines.rows import Rows
-from scrapekit_suite.sinks.cells import cells_of, digest_of, text_of
-from scrapekit_suite.sinks.sql import Row
-from scrapekit_suite.sinks.versions import FORMAT_VERSION, Versions
+from scrapekit_suite.settings import JOBDIR, ONLY_CHANGED
+from scrapekit_suite.storage.cells import cells_of, digest_of, text_of
+from scrapekit_suite.storage.change_store import FORMAT_VERSION, Versions
+from scrapekit_suite.storage.sql.database import Row
 
 _SETTING = "SCRAPEKIT_ONLY_CHANGED"
 _UNCHANGED = "unchanged since the last run"
@@ -51,9 +50,9 @@ class ChangesPipeline:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         with told_as_load_error(crawler.settings):
-            options, rows = Options(crawler.settings), Rows.of(crawler)
-            path = options.read(_SETTING, _state_path, "the path of a file, such as seen.db")
-            folder = options.read("JOBDIR", Path, "the path of a folder")
+            rows = Rows.of(crawler)
+            path = ONLY_CHANGED.read(crawler.settings)
+            folder = JOBDIR.read(crawler.settings)
             assert path
             # A resumed job does not see its earlier pages again, so their notes stay with it.
             is_job = getattr(crawler.spider, "job", None)
@@ -130,12 +129,6 @@ class _SavingErrors(logging.Handler):
         is_of_page = record.name == "scrapy.core.scraper" and not hasattr(record, "item")
         if record.name.startswith(_SAVING_LOGS) and not is_of_page:
             self.are_seen = True
-
-
-def _state_path(value: Any) -> Path:
-    if str(value).lower() in ("0", "1", "true", "false"):
-        raise ValueError("it is not a switch")
-    return Path(value)
 
 
 def _version_of(row: Row) -> str:

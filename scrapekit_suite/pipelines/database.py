@@ -8,13 +8,13 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from scrapekit_suite.core.errors import bad_setting
-from scrapekit_suite.crawl.load_errors import told_as_load_error
-from scrapekit_suite.options import Options
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.pipelines.faults import Faults
 from scrapekit_suite.pipelines.rows import Rows, shapes_of
 from scrapekit_suite.pipelines.rows import row_of as row_of
-from scrapekit_suite.sinks.cells import declared_by
-from scrapekit_suite.sinks.sql import DEFAULT_TABLE, Database, DatabaseError, Row
+from scrapekit_suite.settings import DATABASE_TABLE, DATABASE_URL
+from scrapekit_suite.storage.cells import declared_by
+from scrapekit_suite.storage.sql.database import DEFAULT_TABLE, Database, DatabaseError, Row
 
 URL_SETTING = "SCRAPEKIT_DATABASE_URL"
 TABLE_SETTING = "SCRAPEKIT_DATABASE_TABLE"
@@ -27,10 +27,9 @@ _BACKLOG = 8
 
 def open_database(crawler: Crawler) -> Database | None:
     """None if no database is named. One that cannot be used is a `DefinitionError`."""
-    options = Options(crawler.settings)
-    if not (url := options.read(URL_SETTING, lambda url: str(url).strip(), "a database URL")):
+    if not (url := DATABASE_URL.read(crawler.settings)):
         return None
-    table = options.read(TABLE_SETTING, str, "the name of a table")
+    table = DATABASE_TABLE.read(crawler.settings)
     Rows.of(crawler)  # A bad SCRAPEKIT_KEY is told now, and not at the first item.
     shapes = shapes_of(crawler)
     kinds = {shape.kind for shape in shapes}

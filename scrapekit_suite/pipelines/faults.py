@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.core.collector import Collector
-from scrapekit_suite.crawl.judge import stop_now
+from scrapekit_suite.extensions.health import stop_now
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Faults:
         self._crawler.stats.inc_value(FAULTS_STAT)
         self._give_verdict()
         if collector := collector_of(self._crawler):
-            collector.health.add_fault(check, message)
+            collector.health.fail_check(check, message)
 
     def stop_for(self, check: str, message: str) -> None:
         if self._crawler.stats.get_value(FAULTS_STAT):

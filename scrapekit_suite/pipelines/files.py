@@ -18,14 +18,14 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
 
-from scrapekit_suite.bridge import add_entries
+from scrapekit_suite.components import add_entries
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.urls import web_url
-from scrapekit_suite.crawl.judge import described, reason_for
-from scrapekit_suite.crawl.load_errors import told_as_load_error
-from scrapekit_suite.options import Options
+from scrapekit_suite.extensions.health import described, reason_for
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.pipelines.faults import Faults, collector_of
 from scrapekit_suite.pipelines.rows import fields_named
+from scrapekit_suite.settings import FILES, FILES_STORE
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class FieldFilesPipeline(FilesPipeline):
 
     def __init__(self, store: Any, *, crawler: Crawler) -> None:
         super().__init__(store, crawler=crawler)
-        self._fields = fields_named(crawler, "SCRAPEKIT_FILES")
+        self._fields = fields_named(crawler, FILES)
         self._faults = Faults(crawler)
         self._collector = collector_of(crawler)
         if self.files_result_field in self._fields:
@@ -66,7 +66,7 @@ class FieldFilesPipeline(FilesPipeline):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         with told_as_load_error(crawler.settings):
-            if not (store := Options(crawler.settings).read("FILES_STORE", os.fspath, "a folder")):
+            if not (store := FILES_STORE.read(crawler.settings)):
                 raise bad_setting("SCRAPEKIT_FILES needs FILES_STORE", "set that to a folder")
             try:
                 return cls(store, crawler=crawler)

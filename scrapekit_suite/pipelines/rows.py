@@ -1,6 +1,5 @@
 """Any item as a row: its fields, and what identifies it."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Mapping
@@ -13,9 +12,9 @@ from scrapy.utils.misc import load_object
 
 from scrapekit_suite.core.errors import bad_setting, suggest
 from scrapekit_suite.core.model import KeyedItem, Shape
-from scrapekit_suite.options import Options
-from scrapekit_suite.sinks.cells import cells_of
-from scrapekit_suite.sinks.sql import Row
+from scrapekit_suite.settings import KEY, Setting
+from scrapekit_suite.storage.cells import cells_of
+from scrapekit_suite.storage.sql.database import Row
 
 logger = logging.getLogger(__name__)
 
@@ -32,15 +31,17 @@ def shapes_of(crawler: Crawler) -> tuple[Shape, ...]:
     return getattr(getattr(crawler.spider, "compiled", None), "shapes", ())
 
 
-def fields_named(crawler: Crawler, setting: str) -> tuple[str, ...]:
+def fields_named(
+    crawler: Crawler, setting: Setting[tuple[str, ...], tuple[str, ...]]
+) -> tuple[str, ...]:
     """A name that no item of the definition can have is a `DefinitionError`."""
-    names = Options(crawler.settings).read(setting, _as_names, "names of fields, such as a,b") or ()
+    names = setting.read(crawler.settings)
     shapes = shapes_of(crawler)
     known = {name for shape in shapes for name in shape.columns}
     if shapes and not any(shape.is_open for shape in shapes) and not _may_gain_fields(crawler):
         for name in (name for name in names if name not in known):
             hint = suggest(name, known, "name a field of the items")
-            message = f"{setting}: {name!r} is not a field"
+            message = f"{setting.name}: {name!r} is not a field"
             raise bad_setting(message, hint)
     return names
 
@@ -49,12 +50,6 @@ def _may_gain_fields(crawler: Crawler) -> bool:
     pipelines = map(load_object, crawler.settings.getdict("ITEM_PIPELINES"))
     has_others = any(not at.__module__.startswith(f"{__package__}.") for at in pipelines)
     return has_others or bool(crawler.settings["SCRAPEKIT_ITEM_CLASS"])
-
-
-def _as_names(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str):
-        value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
-    return tuple(dict.fromkeys(name.strip() for name in value if name.strip()))
 
 
 class Rows:
@@ -74,7 +69,7 @@ class Rows:
     @classmethod
     def of(cls, crawler: Crawler) -> "Rows":
         if crawler not in _known:
-            _known[crawler] = cls(shapes_of(crawler), fields_named(crawler, "SCRAPEKIT_KEY"))
+            _known[crawler] = cls(shapes_of(crawler), fields_named(crawler, KEY))
         return _known[crawler]
 
     def row(self, item: Any, id: str | None = None) -> Row:

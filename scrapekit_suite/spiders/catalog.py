@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from scrapekit_suite.bundle import Bundle, stem_of
 from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.loader import language_of
+from scrapekit_suite.languages.loader import language_of
+from scrapekit_suite.project.bundle import Bundle, stem_of
 
 if TYPE_CHECKING:
-    from scrapekit_suite.formats.crawlfile.syntax import Node
+    from scrapekit_suite.languages.crawlfile.syntax import Node
 
 # What tells a CSpider program from the modules that it imports.
 _PROGRAM = re.compile(r"^(?:start_urls|process|(?:async +)?def +process)\b|\bCSpider\(", re.M)
@@ -97,7 +97,7 @@ def _outline(bundle: Bundle, path: str) -> _Outline:
 
 
 def _data_def(source: Source) -> _Outline:
-    from scrapekit_suite.formats.datadef.files import read_file
+    from scrapekit_suite.languages.datadef.files import read_file
 
     # The schema of items that have a field `data` looks like a file of several data_defs.
     top = json.loads(source.text).keys()
@@ -110,8 +110,8 @@ def _data_def(source: Source) -> _Outline:
 
 
 def _crawl_file(source: Source) -> _Outline:
-    from scrapekit_suite.formats.crawlfile.extending import parse_with_bases
-    from scrapekit_suite.formats.crawlfile.syntax import Pairs, parse
+    from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
+    from scrapekit_suite.languages.crawlfile.syntax import Pairs, parse
 
     own = whole = parse(source)
     with suppress(DefinitionError):
@@ -121,9 +121,9 @@ def _crawl_file(source: Source) -> _Outline:
 
 
 def _files_named(node: "Node") -> Iterator[Path]:
-    from scrapekit_suite.formats.crawlfile.delegates import LANGUAGES
-    from scrapekit_suite.formats.crawlfile.extending import named_file
-    from scrapekit_suite.formats.crawlfile.syntax import Items, Pairs, Scalar
+    from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
+    from scrapekit_suite.languages.crawlfile.extending import named_file
+    from scrapekit_suite.languages.crawlfile.syntax import Items, Pairs, Scalar
 
     if isinstance(node, Items):
         for item in node.items:

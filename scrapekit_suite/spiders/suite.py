@@ -5,14 +5,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import ItemAdapter
-from scrapy import Request, Spider
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from scrapekit_suite.bridge import download_of, exchange_of, request_for, visit_of
+from scrapekit_suite.components import DefinitionSpider
+from scrapekit_suite.convert import download_of, exchange_of, request_for, visit_of
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import BrowserError
@@ -23,30 +24,30 @@ from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File, texts_read
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.crawl.frontier import Frontier
-from scrapekit_suite.crawl.judge import Judge
-from scrapekit_suite.crawl.load_errors import stop_for, told_as_load_error
-from scrapekit_suite.crawl.reader import Reader
-from scrapekit_suite.crawl.secrecy import keep_secret
-from scrapekit_suite.crawl.starter import Starter
-from scrapekit_suite.options import Options
+from scrapekit_suite.dupefilters import Frontier
+from scrapekit_suite.extensions.health import Judge
+from scrapekit_suite.extensions.load_errors import report_file, stop_for, told_as_load_error
+from scrapekit_suite.extensions.secrets import keep_secret
+from scrapekit_suite.project import Project
+from scrapekit_suite.settings import ITEM_CLASS
+from scrapekit_suite.speedups.parsing import Reader
+from scrapekit_suite.spiders.start_requests import Starter
 
 if TYPE_CHECKING:
     from scrapekit_suite.browser.browsing import Browsing
-    from scrapekit_suite.crawl.session import Session
     from scrapekit_suite.jobs.job import Job
+    from scrapekit_suite.middlewares.login import Session
 
 _JOB_SETTINGS = ("JOBDIR", "SCRAPEKIT_REDIS_URL", "SCRAPEKIT_RUN")
 
 
-class SuiteSpider(Spider):
+class SuiteSpider(DefinitionSpider):
     """Subclass it with a `name` and a `definition` to give a site a spider of its own."""
 
     name = "suite"
     definition: File | Definition | None = None
     language: str | None = None
 
-    compiled: Definition
     health: Health
     judge: Judge
     job: "Job | None" = None
@@ -63,10 +64,10 @@ class SuiteSpider(Spider):
         job = {"_job": args.pop("_job")} if "_job" in args else {}
         spider = super().from_crawler(crawler, **job)
         with told_as_load_error(crawler.settings):
-            options = Options(crawler.settings)
+            project = Project(crawler.settings)
             with texts_read() as texts:
-                spider._load(options, args)
-            spider._assemble(options)
+                spider._load(project, args)
+            spider._assemble()
             if any(map(crawler.settings.get, _JOB_SETTINGS)):
                 from scrapekit_suite.jobs.setup import make_job
 
@@ -74,12 +75,12 @@ class SuiteSpider(Spider):
                 spider.job = make_job(crawler, spider.compiled, texts, args, parts)
         return spider
 
-    def _load(self, options: Options, args: dict[str, Any]) -> None:
+    def _load(self, project: Project, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
         if not name:
             hint = "pass -a definition=FILE"
             raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
-        self.compiled = compiled = options.load(name, args, self.language)
+        self.compiled = compiled = project.load(name, args, self.language)
         if not isinstance(compiled.start, Starts):
             hint = "give one: -a url=https://example.com/"
             no_start = Problem(Position(compiled.name), "there is no URL to start at", hint)
@@ -93,17 +94,19 @@ class SuiteSpider(Spider):
         if compiled.secrets:
             keep_secret(self.crawler, compiled.secrets)
 
-    def _assemble(self, options: Options) -> None:
+    def _assemble(self) -> None:
         """A part that this crawl does not need is not even imported."""
         crawler, compiled = self.crawler, self.compiled
-        self.collector = Collector(compiled, make_item=partial(_as_item, options.item_class))
+        self.collector = Collector(
+            compiled, make_item=partial(_as_item, ITEM_CLASS.read(crawler.settings))
+        )
         self.health = self.collector.health
         scope = Scope(self._starts.hosts, compiled.hosts)
         self.frontier = Frontier(crawler, scope, merges=not compiled.separate_starts)
         self._reader = Reader(crawler, compiled, self.frontier.has_link)
-        self.judge = Judge(crawler, self.collector, options.report_file)
+        self.judge = Judge(crawler, self.collector, report_file(crawler.settings))
         if compiled.login:
-            from scrapekit_suite.crawl.session import Session
+            from scrapekit_suite.middlewares.login import Session
 
             self.session = Session(crawler, compiled, self.health)
         if compiled.reads_in_browser or compiled.rendering:

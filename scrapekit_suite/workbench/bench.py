@@ -17,9 +17,9 @@ from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
-from scrapekit_suite.loader import language_of
-from scrapekit_suite.options import Options
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.languages.loader import language_of
+from scrapekit_suite.project import Project, current_project
+from scrapekit_suite.settings import flow_settings
 from scrapekit_suite.workbench.data_tree import MAX_LINES, DataTree
 from scrapekit_suite.workbench.editing import Value, set_key
 from scrapekit_suite.workbench.outline import Outline
@@ -70,7 +70,7 @@ class Bench:
         """Without `table`, the last result stands. `view` changes when the page must be redrawn."""
         answer: Json = {"problems": []}
         try:
-            is_own = PurePath(source.name).suffix.lower() in self._options.bundle.more_suffixes
+            is_own = PurePath(source.name).suffix.lower() in self._project.bundle.more_suffixes
             answer["language"] = language = "own" if is_own else language_of(source)
             answer["is_code"] = language == "cspider" or bool(
                 language == "crawl" and _NAMES_A_PROGRAM.search(source.text)
@@ -122,20 +122,20 @@ class Bench:
         return {"lines": lines[:MAX_LINES], "is_cut": len(lines) > MAX_LINES}
 
     @cached_property
-    def _options(self) -> Options:
-        options = project_options(self._settings)
-        offline_settings.set(options.flow)
-        return options
+    def _project(self) -> Project:
+        project = current_project(self._settings)
+        offline_settings.set(flow_settings(project.settings))
+        return project
 
     @cached_property
     def _browser(self) -> "OfflineBrowser":
         require_browser_extra()
         from scrapekit_suite.workbench.browsing import OfflineBrowser
 
-        return OfflineBrowser(self._options.flow)
+        return OfflineBrowser(flow_settings(self._project.settings))
 
     def _compile(self, source: Source, **how: Any) -> Definition:
-        definition = self._options.load(source, self._args, **how)
+        definition = self._project.load(source, self._args, **how)
         self._secrets = definition.secrets
         return definition
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.formats.crawlfile import syntax
-from scrapekit_suite.formats.crawlfile.syntax import Items, Node, Pairs, Scalar
+from scrapekit_suite.languages.crawlfile import syntax
+from scrapekit_suite.languages.crawlfile.syntax import Items, Node, Pairs, Scalar
 from scrapekit_suite.workbench.worker import WorkbenchError
 
 KeyPath = tuple[str | int, ...]

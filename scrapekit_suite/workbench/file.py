@@ -8,9 +8,9 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from scrapekit_suite.core.drafts import replacing
+from scrapekit_suite.core.atomic_write import replacing
 from scrapekit_suite.core.source import Source, split_member
-from scrapekit_suite.loader import language_of
+from scrapekit_suite.languages.loader import language_of
 
 _STARTERS = {
     ".yaml": "start: {url}\n",

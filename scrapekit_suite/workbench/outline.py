@@ -11,7 +11,7 @@ from turbohtml import Element, Namespace, Node, Text
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.page import Page
-from scrapekit_suite.formats.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.workbench.results import Json, Mask, clipped
 
 MAX_NODES = 200_000

@@ -6,9 +6,9 @@ from itertools import chain, count, islice
 
 from turbohtml import Element, Node
 
-from scrapekit_suite.formats.crawlfile import markup, schema
-from scrapekit_suite.formats.crawlfile.matches import Match, link_in, text_of
-from scrapekit_suite.upkeep.proposals import is_meaningful, row_selectors, selectors_for
+from scrapekit_suite.drafting.proposals import is_meaningful, row_selectors, selectors_for
+from scrapekit_suite.languages.crawlfile import markup, schema
+from scrapekit_suite.languages.crawlfile.matches import Match, link_in, text_of
 from scrapekit_suite.workbench.editing import Value, inline
 from scrapekit_suite.workbench.results import Json, Mask, clipped
 from scrapekit_suite.workbench.rule import OpenRule, element_of

@@ -11,18 +11,18 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
-from scrapekit_suite.formats.crawlfile import schema
-from scrapekit_suite.formats.crawlfile.delegates import LANGUAGES
-from scrapekit_suite.formats.crawlfile.extending import parse_with_bases
-from scrapekit_suite.formats.crawlfile.matches import Match, TableRow
-from scrapekit_suite.formats.crawlfile.patterns import compile_regex
-from scrapekit_suite.formats.crawlfile.place import Build, Place
-from scrapekit_suite.formats.crawlfile.problems import Problems
-from scrapekit_suite.formats.crawlfile.reader import Reader
-from scrapekit_suite.formats.crawlfile.reading import Reading
-from scrapekit_suite.formats.crawlfile.rules import levels_of
-from scrapekit_suite.formats.crawlfile.selectors import compile_steps, has_steps, is_there
-from scrapekit_suite.formats.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
+from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
+from scrapekit_suite.languages.crawlfile.matches import Match, TableRow
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
+from scrapekit_suite.languages.crawlfile.place import Build, Place
+from scrapekit_suite.languages.crawlfile.problems import Problems
+from scrapekit_suite.languages.crawlfile.reader import Reader
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.rules import levels_of
+from scrapekit_suite.languages.crawlfile.selectors import compile_steps, has_steps, is_there
+from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.workbench.editing import KeyPath
 from scrapekit_suite.workbench.outline import Outline
 from scrapekit_suite.workbench.results import Json

@@ -7,13 +7,13 @@ from functools import partial
 from itertools import count
 
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.options import Options, as_amount
-from scrapekit_suite.upkeep.project import project_options
+from scrapekit_suite.project import current_project
+from scrapekit_suite.settings import WORKBENCH_TIMEOUT
 from scrapekit_suite.workbench.bench import Bench, Loaded, is_detail
 from scrapekit_suite.workbench.editing import Value
-from scrapekit_suite.workbench.errands import Errands
 from scrapekit_suite.workbench.file import ChangedOnDiskError, DefinitionFile
 from scrapekit_suite.workbench.results import Json
+from scrapekit_suite.workbench.tasks import Errands
 from scrapekit_suite.workbench.worker import WorkbenchError, Worker
 
 DEFAULT_SECONDS = 15
@@ -27,9 +27,9 @@ class Session:
     def __init__(
         self, name: str, url: str | None, args: Mapping[str, str], settings: Mapping[str, str]
     ) -> None:
-        options = project_options(settings)
+        project = current_project(settings)
         try:
-            self._file = DefinitionFile(name, url, options.bundle.more_suffixes)
+            self._file = DefinitionFile(name, url, project.bundle.more_suffixes)
         except OSError as error:
             raise WorkbenchError(f"{name}: cannot read this file: {error.strerror}") from None
         self._url = url or ""
@@ -38,7 +38,9 @@ class Session:
         self._numbers = count(1)
         self._saving = threading.Lock()
         self._make_bench = partial(Bench, args, settings)
-        self._bench = Worker(self._make_bench, _seconds(options))
+        self._bench = Worker(
+            self._make_bench, WORKBENCH_TIMEOUT.read(project.settings) or WORKBENCH_TIMEOUT.default
+        )
         self._errands = Worker(partial(Errands, args, settings), _ERRAND_SECONDS)
 
     def open(self) -> Json:
@@ -139,8 +141,3 @@ class Session:
             "url": self.mask(self._url),
             "status": self._loaded and self._loaded.download.status,
         }
-
-
-def _seconds(options: Options) -> float:
-    given = options.read("SCRAPEKIT_WORKBENCH_TIMEOUT", as_amount, "a time in seconds")
-    return given or DEFAULT_SECONDS

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.formats.scrapekit.rules import Op
+from scrapekit_suite.languages.scrapekit.rules import Op
 from scrapekit_suite.scrapekit import Buffer, Function, Rule, TextStack
 from scrapekit_suite.workbench.results import Json, clipped
 

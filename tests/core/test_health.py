@@ -11,7 +11,7 @@ def test_a_tenth_of_the_requests_may_fail_but_no_more(pages, failed, checks):
     health.pages = health.items = pages
     for _ in range(failed):
         health.failed.add("HTTP 500", "http://a.test/")
-    assert [fault.check for fault in health.faults()] == checks
+    assert [fault.check for fault in health.failed_checks()] == checks
 
 
 @pytest.mark.parametrize("text", ["10", "1", "101%", "-1%", "ten", ""])

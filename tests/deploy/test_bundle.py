@@ -9,8 +9,8 @@ import pytest
 from scrapy.settings import Settings
 
 from scrapekit_suite import DefinitionError
-from scrapekit_suite.crawl.load_errors import REPORTS_KEPT, begin_job
-from scrapekit_suite.options import Options
+from scrapekit_suite.extensions.load_errors import REPORTS_KEPT, begin_job
+from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SpiderLoader
 
 SITE = "start: http://127.0.0.1/bundled\nfields: {name: h1}"
@@ -92,7 +92,7 @@ class Mine(SuiteSpider):
         "tv.off": "tv.json#off",
     }
     assert (
-        Options(settings).load(SpiderLoader(settings).load("tv.on").definition, {}).name == "tv-on"
+        Project(settings).load(SpiderLoader(settings).load("tv.on").definition, {}).name == "tv-on"
     )
     with pytest.raises(KeyError, match="Spider not found"):
         SpiderLoader(settings).load("a")
@@ -106,7 +106,7 @@ def test_a_spider_that_is_written_by_hand_needs_no_bundle():
 @pytest.mark.parametrize("value", ["1", "yes"])
 def test_confinement(bundled, write, monkeypatch, value):
     def start(name, **args):
-        return next(Options(settings).load(name, args).starts()).url.rpartition("/")[2]
+        return next(Project(settings).load(name, args).starts()).url.rpartition("/")[2]
 
     settings = bundled({"shop.yaml": SITE, "urls.txt": "http://127.0.0.1/listed"})
     local = write("shop.yaml", SITE.replace("bundled", "local"))
@@ -133,9 +133,9 @@ def test_confinement(bundled, write, monkeypatch, value):
 )
 def test_contents_in_the_place_of_a_name_are_refused(text, write):
     with pytest.raises(DefinitionError, match="definition is not the name of a file"):
-        Options({}).load(text, {})
+        Project({}).load(text, {})
     with pytest.raises(DefinitionError, match="url_file is not the name of a file"):
-        Options({}).load(write("site.yaml", SITE), {"url_file": text})
+        Project({}).load(write("site.yaml", SITE), {"url_file": text})
 
 
 def test_the_oldest_reports_go_and_an_argument_cannot_move_them(write, tmp_path, monkeypatch):
@@ -144,7 +144,7 @@ def test_the_oldest_reports_go_and_an_argument_cannot_move_them(write, tmp_path,
     log = f"LOG_FILE={tmp_path}/shops/shop/new.log"
     argv = ["crawl", "shop", "-s", log, "-a", "_job=new", "-a", f"LOG_FILE={tmp_path}/a/b/new.log"]
     monkeypatch.setattr(sys, "argv", argv)
-    begin_job(Options({}))
+    begin_job({})
     kept = {path.stem for path in tmp_path.glob("shops/_reports/shop/*")}
     assert kept == {"new", *map(str, range(1, REPORTS_KEPT))}
 

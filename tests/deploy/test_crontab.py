@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite.deploy.crontab import post_command, quoted, times
-from scrapekit_suite.formats.skrapr.schedules import Schedule
+from scrapekit_suite.languages.skrapr.schedules import Schedule
 from tests.support import ENV, ROOT, command, read_lines
 
 SITE = "args: {note: null}\nstart: http://127.0.0.1/\nfields: {note: {value: '${note}'}}"

@@ -7,7 +7,7 @@ import pytest
 from scrapekit_suite.deploy.egg import DeployError, build_egg
 from scrapekit_suite.deploy.packing import check
 from scrapekit_suite.deploy.scaffold import package_for
-from scrapekit_suite.options import Options
+from scrapekit_suite.project import Project
 from tests.support import ROOT
 
 
@@ -38,7 +38,7 @@ def test_an_egg_holds_code_and_its_data_and_nothing_else(write, tmp_path):
     files = [name for name in zipfile.ZipFile(egg).namelist() if not name.endswith("/")]
     assert [at for at in files if not at.startswith(("EGG-INFO", "scrapekit_suite"))] == packed
     with pytest.raises(DeployError, match="the egg lacks spiders/definitions/"):
-        check(egg, tmp_path, Options({"SCRAPEKIT_DEFINITIONS": "spiders.definitions"}))
+        check(egg, tmp_path, Project({"SCRAPEKIT_DEFINITIONS": "spiders.definitions"}))
 
 
 def test_a_comment_after_the_settings_name_is_refused(write, tmp_path):

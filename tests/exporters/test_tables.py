@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.extensions.postprocessing import GzipPlugin, PostProcessingManager
 
+from scrapekit_suite.exporters.spool import Spool
 from scrapekit_suite.exporters.tables import CsvExporter, ParquetExporter, XlsxExporter
-from scrapekit_suite.sinks.cells import cells_of
-from scrapekit_suite.sinks.spool import Spool
-from scrapekit_suite.sinks.xlsx import Limits, write_xlsx
+from scrapekit_suite.exporters.xlsx import Limits, write_xlsx
+from scrapekit_suite.storage.cells import cells_of
 
 
 class Priced(scrapy.Item):
@@ -205,7 +205,7 @@ def test_a_stream_and_no_items(kind, read, empty):
 
 @pytest.mark.parametrize("kind", [CsvExporter, ParquetExporter, XlsxExporter])
 def test_items_are_not_kept_in_memory(export, kind, monkeypatch):
-    monkeypatch.setattr("scrapekit_suite.sinks.spool._BATCH_BYTES", 100_000)
+    monkeypatch.setattr("scrapekit_suite.exporters.spool._BATCH_BYTES", 100_000)
     export(kind, [{"a": "imports"}])
     tracemalloc.start()
     export(kind, ({"a": f"{n:10000}"} for n in range(600)))

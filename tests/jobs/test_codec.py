@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy import Request, Spider
 
-from scrapekit_suite.bridge import request_for, visit_of
+from scrapekit_suite.convert import request_for, visit_of
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.jobs.codec import Codec

@@ -8,8 +8,8 @@ import sqlite3
 import psycopg
 import pytest
 
-from tests.formats.crawlfile.test_shop import ENV, SHOP, Shop
 from tests.jobs.support import RULES
+from tests.languages.crawlfile.test_shop import ENV, SHOP, Shop
 from tests.postgres import Postgres
 from tests.support import HTML, links, read_lines, redirect, until
 

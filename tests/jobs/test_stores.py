@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from scrapekit_suite.jobs.folder import FolderStore
-from scrapekit_suite.jobs.line import Line
-from scrapekit_suite.jobs.shared import Server
 from scrapekit_suite.jobs.store import Commit, StoreAwayError, StoreError, Task
+from scrapekit_suite.jobs.store_client import Line
+from scrapekit_suite.jobs.stores.redis import Server
+from scrapekit_suite.jobs.stores.sqlite import FolderStore
 
 
 def task(key, depth=0):

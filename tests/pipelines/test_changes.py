@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from scrapekit_suite.sinks.versions import Versions
+from scrapekit_suite.storage.change_store import Versions
 from tests.support import BIN, ENV, links, read_lines
 
 RULES = "each: li\nfields: {name: b, price: i}\nkey: name"

@@ -1,0 +1,1 @@
+"""Every use of a private or undocumented part of Scrapy. Each has a contract test."""

@@ -1,0 +1,203 @@
+"""Pauses every top-level navigation in the browser until Scrapy lets it through."""
+
+import base64
+import logging
+import re
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, CDPSession
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers, Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.utils.defer import maybe_deferred_to_future
+
+from scrapekit_suite.browser.challenges import Challenges
+from scrapekit_suite.browser.live import in_background
+from scrapekit_suite.browser.navigation import Passage, headers_of
+from scrapekit_suite.browser.policy import Policy
+from scrapekit_suite.browser.proxy import Proxy
+from scrapekit_suite.browser.tab_state import Progress
+from scrapekit_suite.convert import NAVIGATION
+from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
+from scrapekit_suite.core.urls import origin_of
+from scrapekit_suite.exceptions import HostUnavailableError
+
+logger = logging.getLogger(__name__)
+
+# The browser follows redirects and keeps cookies, and whoever drives the tab retries.
+ONE_EXCHANGE = dict.fromkeys(("dont_cache", "dont_merge_cookies", "dont_redirect"), True)
+_NOT_STATIC = ("Font", "Image", "Media", "Script", "Stylesheet")
+# The beginnings of the meta keys that are about a rendered request as a whole.
+_OUTER_META = ("download_handler", "is_start_request", "redirect_", "scrapekit_")
+_OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-length"})
+
+
+class Gate:
+    """It listens on the browser's own session, so frames, workers and pop-ups pass it too."""
+
+    _cdp: CDPSession
+
+    def __init__(
+        self, crawler: Crawler, policy: Policy, proxy: Proxy | None, challenges: Challenges
+    ) -> None:
+        self._crawler = crawler
+        self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self._challenges = challenges
+        self._policy = policy
+        self._proxy = proxy
+        self._tabs: dict[str, Progress] = {}
+        self._contexts: set[str] = set()
+        self._hears_all = False
+
+    async def install(self, context: BrowserContext) -> None:
+        assert context.browser
+        cdp = await context.browser.new_browser_cdp_session()
+        cdp.on(
+            "Fetch.authRequired", lambda event: in_background(self._challenges.answer(cdp, event))
+        )
+        cdp.on("Fetch.requestPaused", lambda event: in_background(self._on_paused(cdp, event)))
+        self._cdp = cdp
+        await self._listen()
+        if self._policy.blocked_urls:
+            # Fetch does not see these.
+            await context.route_web_socket(self._policy.blocks, lambda socket: socket.close())
+
+    def hear_every_request(self) -> None:
+        """An unheard request that gets a 401 waits for a password for ever, and its page with it.
+
+        Hearing all costs a round trip for each image, so it begins only when a load has stalled.
+        """
+        if not self._hears_all:
+            self._hears_all = True
+            in_background(self._listen())
+
+    async def _listen(self) -> None:
+        kinds = ["Document", *(_NOT_STATIC if self._policy.is_static else ())]
+        patterns = [{"resourceType": kind} for kind in kinds]
+        for blocked in ("",) if self._hears_all else self._policy.blocked_urls:
+            patterns.append({"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", blocked) + "*"})
+        wanted = {"patterns": patterns, "handleAuthRequests": self._challenges.is_ours}
+        await self._cdp.send("Fetch.enable", wanted)
+
+    def watch(self, tab: Progress) -> None:
+        live = tab.live
+        self._tabs[live.id] = tab
+        self._contexts.add(live.context_id)
+        live.on_death.append(lambda: self._tabs.pop(live.id))
+
+    async def _on_paused(self, cdp: CDPSession, event: dict[str, Any]) -> None:
+        is_document = event["resourceType"] == "Document"
+        tab = self._tabs.get(event["frameId"]) if is_document else None
+        request = {"requestId": event["requestId"]}
+        if "responseStatusCode" in event or "responseErrorReason" in event:
+            if not (tab and await self._on_answer(tab, event)):
+                await cdp.send("Fetch.continueRequest", request)
+        elif tab and tab.is_in_use:
+            await self._pass(tab, Passage(cdp, event, tab.live, self._proxy))
+        elif tab or (is_document and await self._is_pop_up(cdp, event["frameId"])):
+            await cdp.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})
+            if not tab:
+                await cdp.send("Target.closeTarget", {"targetId": event["frameId"]})
+        elif self._policy.is_static or self._policy.blocks(event["request"]["url"]):
+            await cdp.send("Fetch.failRequest", {**request, "errorReason": "BlockedByClient"})
+        else:
+            await cdp.send("Fetch.continueRequest", request)
+
+    async def _is_pop_up(self, cdp: CDPSession, frame_id: str) -> bool:
+        with suppress(Exception):  # most frames are no target at all
+            target = (await cdp.send("Target.getTargetInfo", {"targetId": frame_id}))["targetInfo"]
+            return target["type"] == "page" and target["browserContextId"] in self._contexts
+        return False
+
+    async def _on_answer(self, tab: Progress, event: dict[str, Any]) -> bool:
+        """Return whether the browser has been given another answer."""
+        passage = tab.passage
+        if not passage or passage.id != event["requestId"]:
+            return False
+        status, headers = event.get("responseStatusCode", 0), headers_of(event)
+        tab.expect(status, headers)
+        passage.answered(event)
+        length = headers.get("Content-Length") or b""
+        if self._max_size and length.isdigit() and float(length) > self._max_size:
+            tab.fail(TaskError("the page is larger than DOWNLOAD_MAXSIZE"))
+            await passage.tell("failRequest", errorReason="Aborted")
+            return True
+        if status >= 400 and length == b"0":
+            await _fulfil(passage, status, headers, b"")
+            return True
+        return False
+
+    async def _pass(self, tab: Progress, passage: Passage) -> None:
+        url = passage.asked["url"]
+        if tab.model:
+            passage.first_url = tab.model.meta.get("redirect_urls", [tab.model.url])[0]
+        elif passage.is_redirect and tab.passage:
+            passage.first_url = tab.passage.first_url
+        is_first = tab.begin(passage)
+        try:
+            self._policy.check(url)
+            response = await self._download(_request_for(passage, tab.model, is_first), tab.model)
+            if not passage.is_sent and not passage.is_abandoned:
+                tab.expect(response.status, response.headers)
+                await _fulfil(passage, response.status, response.headers, response.body)
+        except Exception as error:
+            # Of a request that it made itself, the browser gives a better account.
+            if passage.is_abandoned or (passage.is_sent and tab.has_answer):
+                return
+            tab.fail(self.fault_for(error, url, is_counted=not tab.model))
+            await passage.tell("failRequest", errorReason="Aborted")
+        finally:
+            passage.stop_holding()
+
+    async def _download(self, request: Request, model: Request | None) -> Response:
+        engine = self._crawler.engine
+        if not model:
+            return await engine.download_async(request)
+        # Past the engine, which is already counting the request that is being rendered.
+        result: Request | Response = request
+        while isinstance(result, Request):
+            result = await maybe_deferred_to_future(engine.downloader.fetch(result))
+        return result
+
+    def fault_for(self, error: Exception, url: str, is_counted: bool = True) -> FlowError:
+        if isinstance(error, HostUnavailableError):
+            return RetryableError(str(error))
+        if not isinstance(error, IgnoreRequest | RefusedError):
+            logger.debug("Could not load %s: %r", url, error)
+            return RetryableError(type(error).__name__)
+        reason = str(error)[:100] or "ignored by a middleware"
+        if is_counted:
+            self._policy.count_refusal(reason, url)
+        return RefusedError(reason)
+
+
+async def _fulfil(passage: Passage, status: int, headers: Headers, body: bytes) -> None:
+    if status >= 400 and not body:
+        # In place of an empty error page Chromium shows its own, whose text is not the site's.
+        body, headers["Content-Type"] = b" ", "text/html"
+    await passage.fulfil(status, headers, body)
+
+
+def _request_for(passage: Passage, model: Request | None, is_first: bool) -> Request:
+    """`model` is the request that is being rendered, if there is one."""
+    asked = passage.asked
+    url, method, headers = asked["url"], asked["method"], Headers(asked["headers"])
+    parts = asked.get("postDataEntries", ())
+    body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
+    meta: dict[str, Any] = {}
+    if model:
+        meta = {key: at for key, at in model.meta.items() if not str(key).startswith(_OUTER_META)}
+        is_home = origin_of(url) == origin_of(model.url)
+        for name in model.headers:
+            kind = name.lower()
+            is_about_the_first = kind in (b"content-type", b"referer")
+            is_wanted = is_first if is_about_the_first else is_home and kind not in _OUTER_HEADERS
+            if is_wanted or kind == b"proxy-authorization":
+                headers[name] = model.headers.getlist(name)
+        if is_first:
+            method, body = model.method, model.body
+    meta |= {**ONE_EXCHANGE, "dont_retry": True, NAVIGATION: passage}
+    return Request(url, NO_CALLBACK, method, headers, body, meta=meta)

@@ -1,0 +1,138 @@
+"""A navigation as a download: Scrapy decides when it may go, and the browser makes the request."""
+
+import asyncio
+import base64
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError, IgnoreRequest
+from scrapy.http import Headers, Response
+
+from scrapekit_suite.browser.proxy import Proxy, proxy_of
+from scrapekit_suite.convert import NAVIGATION, NAVIGATION_HANDLER
+
+if TYPE_CHECKING:
+    from playwright.async_api import CDPSession
+
+    from scrapekit_suite.browser.live import LivePage
+
+# The browser adds these itself, after the point where it is paused.
+_BROWSERS_OWN = frozenset({"accept-encoding", "cookie", "proxy-authorization"})
+_NOT_FOR_A_DECODED_BODY = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+
+
+class Passage:
+    """One request for a top-level document, paused in the browser."""
+
+    def __init__(
+        self, cdp: "CDPSession", event: dict[str, Any], live: "LivePage", proxy: Proxy | None
+    ) -> None:
+        self.id: str = event["requestId"]
+        self.asked: dict[str, Any] = event["request"]
+        # What was asked for before any redirect.
+        self.first_url: str = self.asked["url"]
+        self.is_redirect = "redirectedRequestId" in event
+        self.is_sent = False
+        self._cdp = cdp
+        self._live = live
+        self._proxy = proxy
+        self._answer: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
+        self._is_held = True
+        live.hold_clock(True)
+
+    def route(self, request: Request) -> None:
+        """The browser keeps one proxy. For any other, Scrapy downloads the document itself."""
+        if proxy_of(request) == self._proxy and "download_handler" not in request.meta:
+            request.meta["download_handler"] = NAVIGATION_HANDLER
+
+    def stop_holding(self) -> None:
+        if self._is_held:
+            self._is_held = False
+            self._live.hold_clock(False)
+
+    def answered(self, event: dict[str, Any]) -> None:
+        if not self._answer.done():
+            self._answer.set_result(event)
+
+    def abandon(self) -> None:
+        """The tab has gone on without it, so it must not keep its place in the downloader."""
+        self.stop_holding()
+        self.answered({})
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self._answer.done() and not self._answer.result()
+
+    async def send(self, request: Request, seconds: float | None) -> Response:
+        """Let the browser go on. The response has the status and headers, and no body."""
+        self.stop_holding()
+        if self.is_abandoned:
+            raise IgnoreRequest("the tab no longer wants this page")
+        began = time.monotonic()
+        self.is_sent = True
+        try:
+            async with asyncio.timeout(seconds):
+                await self.tell("continueRequest", interceptResponse=True, **self._changes(request))
+                event = await asyncio.shield(self._answer)
+        except TimeoutError:
+            raise DownloadTimeoutError(f"no answer within {seconds:g} s") from None
+        if "responseStatusCode" not in event:
+            raise DownloadFailedError(event.get("responseErrorReason", "abandoned"))
+        request.meta["download_latency"] = time.monotonic() - began
+        headers = headers_of(event)
+        headers.pop("Content-Encoding", None)
+        return Response(request.url, status=event["responseStatusCode"], headers=headers)
+
+    async def fulfil(self, status: int, headers: Headers, body: bytes) -> None:
+        pairs = [
+            {"name": name.decode("latin-1"), "value": value.decode(errors="replace")}
+            for name in headers
+            if name.decode("latin-1").lower() not in _NOT_FOR_A_DECODED_BODY
+            for value in headers.getlist(name)
+        ]
+        await self.tell(
+            "fulfillRequest",
+            responseCode=status,
+            responsePhrase="-",
+            responseHeaders=pairs,
+            body=base64.b64encode(body).decode(),
+        )
+
+    async def tell(self, command: str, **params: Any) -> None:
+        with suppress(Exception):  # the tab may have dropped the request, or be gone itself
+            await self._cdp.send(f"Fetch.{command}", {"requestId": self.id, **params})
+
+    def _changes(self, request: Request) -> dict[str, Any]:
+        """What the middlewares have made of the request."""
+        changes: dict[str, Any] = {}
+        headers = _settable(dict(request.headers.to_tuple_list()))
+        if headers != _settable(self.asked["headers"]):
+            changes["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
+        if request.method != self.asked["method"]:
+            changes["method"] = request.method
+            changes["postData"] = base64.b64encode(request.body).decode()
+        return changes
+
+
+class PassageHandler(BaseDownloadHandler):
+    """Reached by name, so that the handlers for http and https stay the user's."""
+
+    lazy = True
+
+    async def download_request(self, request: Request) -> Response:
+        passage: Passage = request.meta[NAVIGATION]
+        return await passage.send(request, request.meta.get("download_timeout") or None)
+
+
+def headers_of(event: dict[str, Any]) -> Headers:
+    headers = Headers()
+    for header in event.get("responseHeaders", ()):
+        headers.appendlist(header["name"], header["value"].encode(errors="replace"))
+    return headers
+
+
+def _settable(headers: Any) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if name.lower() not in _BROWSERS_OWN}

@@ -1,0 +1,38 @@
+"""What the suite's Scrapy components share: how they are built, and how they find a definition."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from scrapekit_suite.core.model import Definition
+
+
+class Component:
+    """A base for components that are built from their crawler alone."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+class DefinitionSpider(Spider):
+    """A spider that runs a definition, as the components see it."""
+
+    compiled: Definition
+
+
+def definition_of(crawler: Crawler) -> Definition | None:
+    """Return the definition that is being run, or None for a hand-written spider."""
+    spider = crawler.spider
+    return spider.compiled if isinstance(spider, DefinitionSpider) else None
+
+
+def add_entries(settings: BaseSettings, name: str, entries: Mapping[str, Any]) -> None:
+    """Add to a setting that is a mapping, keeping its priority and the entries that it has."""
+    settings.set(name, {**entries, **settings.getdict(name)}, settings.getpriority(name) or 0)

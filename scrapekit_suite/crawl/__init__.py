@@ -1,1 +1,0 @@
-"""What the suite spider keeps track of while Scrapy crawls."""

@@ -1,0 +1,1 @@
+"""Finds selectors: for drafts, for clicks in the workbench, and for repairs."""

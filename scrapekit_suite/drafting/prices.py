@@ -1,0 +1,104 @@
+"""Tells a price from the crossed-out one beside it, which may hold the very value recorded."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from turbohtml import Element, Node, Text
+
+from scrapekit_suite.languages.crawlfile import markup
+
+_NUMBER = r"\d(?:[\d.,'\xa0\u202f]*\d)?"
+_CURRENCY = r"(?:[$\xa2-\xa5\u20a0-\u20bf]|\b[A-Z]{3}\b|\b(?:kr|z\u0142|K\u010d|Ft|Rs)\b)"
+_MONEY = re.compile(
+    rf"{_CURRENCY}\s*({_NUMBER})|(?<![\d.,])({_NUMBER})(?:\s*{_CURRENCY}|(?<=[.,]\d\d)(?![\d.,]))"
+)
+_OLD_WORDS = frozenset(
+    "before compare cross crossed former msrp old orig original prev previous rrp strike striked "
+    "strikeout strikethrough struck through was listprice oldprice wasprice".split()
+)
+_STRUCK_RULE = re.compile(r"(?<![^{}])([^{}]++)\{[^{}]*line-through")
+_UNSEEN = ("script", "style", "template")
+# How many levels up a rival for a value is looked for, on a page that has no rows.
+_NEAR = 3
+
+
+def is_money(text: str) -> bool:
+    return len(text) < 40 and bool(_MONEY.search(text))
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, text.strip()))
+
+
+def says_old(text: str) -> bool:
+    """For a field's name, a class or a label.
+
+    >>> says_old("price--was"), says_old("oldPrice"), says_old("bold sold")
+    (True, True, False)
+    """
+    words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", text)]
+    return not _OLD_WORDS.isdisjoint([*words, *map("".join, pairwise(words))])
+
+
+def figures_of(value: Any) -> set[str]:
+    """Spelt in one way.
+
+    >>> figures_of("1.299,50 kr") == figures_of(1299.5), figures_of("$10.00")
+    (True, {'10.'})
+    """
+    return set(map(_spelt, re.findall(_NUMBER, str(value))))
+
+
+def _spelt(number: str) -> str:
+    parts = re.fullmatch(r"(.*?)(?:[.,](\d\d?))?", number)
+    assert parts
+    return re.sub(r"\D", "", parts[1]) + "." + (parts[2] or "").rstrip("0")
+
+
+def figures_in(node: Node, money: bool) -> Iterator[tuple[str, Element]]:
+    """Each amount, or else each number, with the element whose text it is."""
+    for text in node.descendants:
+        owner = text.parent
+        if isinstance(text, Text) and isinstance(owner, Element) and owner.tag not in _UNSEEN:
+            if money and not is_number(text.text):
+                found = [one or other for one, other in _MONEY.findall(text.text)]
+            else:
+                found = re.findall(_NUMBER, text.text)
+            yield from ((_spelt(number), owner) for number in found)
+
+
+def surroundings(element: Element, scope: Node) -> Node:
+    if isinstance(scope, Element):
+        return scope
+    near = [element, *element.ancestors]
+    return near[min(_NEAR, len(near) - 1)]
+
+
+class Strikes:
+    """What on one page is crossed out, as far as its markup and its own styles tell."""
+
+    def __init__(self, page: Node) -> None:
+        self._styled: set[object] = set()
+        for style in page.select("style"):
+            for selector in _STRUCK_RULE.findall(style.text):
+                with suppress(ValueError):
+                    self._styled.update(markup.css(selector.strip())(page))
+
+    def covers(self, element: Element) -> bool:
+        own = figures_of(element.text)
+        for at in (element, *element.ancestors):
+            if not isinstance(at, Element):
+                break
+            is_drawn = at.tag in ("del", "s", "strike") or at in self._styled
+            if is_drawn or "line-through" in (at.attr("style") or ""):
+                return True
+            # Around both prices, a name says nothing about either.
+            if len(text := at.text) > 60 or figures_of(text) != own:
+                break
+            names = " ".join(f"{name} {at.attr(name)}" for name in at.attrs if name != "href")
+            if says_old(f"{names} {text}"):
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""Scrapy extensions: the health of a run, and saving its items."""

@@ -1,5 +1,0 @@
-"""ZScrape: a JavaScript function that reads one page with jQuery."""
-
-from scrapekit_suite.formats.zscrape.compiler import compile_definition
-
-__all__ = ["compile_definition"]

@@ -1,0 +1,211 @@
+"""A crawl file's top level."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import date, datetime
+from typing import Any
+
+from scrapekit_suite.core.charsets import charset_named
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
+from scrapekit_suite.core.scope import Scope, host_pattern
+from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.source import Source
+from scrapekit_suite.core.urls import host_of, web_url
+from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
+from scrapekit_suite.languages.crawlfile.links import Follow
+from scrapekit_suite.languages.crawlfile.login import ANSWER_STEP, FORM_STEP, Login
+from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
+from scrapekit_suite.languages.crawlfile.place import Build, LoadPart, Place
+from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL, Template
+from scrapekit_suite.languages.crawlfile.problems import Problems
+from scrapekit_suite.languages.crawlfile.reader import Reader
+from scrapekit_suite.languages.crawlfile.requests import compile_form, compile_headers, header_text
+from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, levels_of
+from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_there
+from scrapekit_suite.languages.crawlfile.starting import compile_starts
+from scrapekit_suite.languages.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.crawlfile.values import checked_locale
+
+_RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
+_RULE_ONLY = ("match", "name", "render", "each", "fields", "detail", "next")
+_TYPES: dict[str | None, type] = {
+    "number": float,
+    "integer": int,
+    "exists": bool,
+    "date": date,
+    "datetime": datetime,
+    **dict.fromkeys(("text", "raw", "html", "url"), str),
+}
+
+
+def compile_definition(source: Source, given: Mapping[str, Any], load_part: LoadPart) -> Definition:
+    problems = Problems()
+    file = Reader(problems).keys(parse_with_bases(source), schema.CrawlFile, "a crawl file")
+    build = Build(problems, load_part, _args(file, given, problems))
+    top = Place(build, frozenset(build.args))
+    locale = checked_locale(file.locale, top) if file.locale else None
+    headers = compile_headers(file.headers, top)
+    steps = _steps(file, replace(top.after(PAGE_URL), locale=locale))
+    definition = Definition(
+        name=source.stem,
+        steps=steps,
+        rendering=rendering_of(steps),
+        start=compile_starts(file.start, top),
+        hosts=_hosts(file, problems),
+        encoding=_encoding(file, problems),
+        requests=RequestOptions(
+            {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
+        ),
+        settings=_settings(file.settings),
+        expect=_expect(file, problems),
+        declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
+        shapes=tuple(_shapes(file)),
+    )
+    if file.login:
+        definition = _with_login(definition, file.login, top)
+    secrets = Secrets(build.secrets)
+    problems.raise_any(secrets)
+    return replace(
+        definition,
+        secrets=secrets,
+        selectors=tuple(build.selectors),
+        parts=tuple(build.parts.values()),
+        warnings=tuple(problems.warnings),
+    )
+
+
+def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) -> dict[str, Any]:
+    for name in given.keys() - file.args.keys():
+        hint = suggest(name, [*file.args, "url", "url_file"], "declare it under 'args'")
+        problems.add(file.position, f"unknown argument {name!r}", hint)
+    for name, default in file.args.items():
+        if name in _RESERVED_ARGS:
+            problems.add(default.position, f"the argument {name!r} is reserved", "rename it")
+        elif default.value is None and name not in given:
+            message = f"the argument {name!r} must be given"
+            problems.add(default.position, message, f"pass -a {name}=VALUE")
+    defaults = {name: None if at.value is None else at.text for name, at in file.args.items()}
+    return defaults | dict(given)
+
+
+def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
+    def step(level: Level | None, follow: list[Follow]) -> PageStep:
+        return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
+
+    def is_left_unread(url: str) -> bool:
+        level = by_match.step_for(url).level
+        return follows and not (level and (level.gives_records or level.paging))
+
+    follows = any(rule.follow for rule in (file, *file.pages))
+
+    _check_rules(file, place.problems)
+    everywhere = [Follow.compile(follow, place) for follow in file.follow] if file.pages else []
+    steps: dict[str, Extractor] = {}
+    choices = []
+    for number, rule in enumerate(file.pages or [file], 1):
+        name, own = _rule_name(number), place.at(rule.name.text) if rule.name else place
+        ending = Ending.compile(rule, name, rule.key or file.key, own)
+        first, *details = Level.compile(rule, name, ending, own).levels()
+        steps[name] = by_rule = step(
+            first, everywhere + [Follow.compile(at, own) for at in rule.follow]
+        )
+        steps |= {detail.step: step(detail, []) for detail in details}
+        match = compile_regex(rule.match, place.problems) if rule.match else None
+        choices.append(Choice(match, rule.position, by_rule))
+    by_match = ByMatch(choices, step(None, everywhere))
+    return {**steps, START_STEP: by_match}
+
+
+def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:
+    for key in _RULE_ONLY if file.pages else ():
+        if value := getattr(file, key):
+            first = next(iter(value.values())) if isinstance(value, dict) else value
+            problems.add(first.position, f"{key!r} beside 'pages'", "move it into a page rule")
+    catch_all = next((rule for rule in file.pages if rule.match is None), None)
+    for rule in file.pages[file.pages.index(catch_all) + 1 :] if catch_all else ():
+        assert catch_all
+        hint = f"the rule on line {catch_all.position.line} has no 'match': put that one last"
+        problems.warn(rule.position, "no page gets this rule", hint)
+
+
+def _declares_fields(rule: schema.Rule) -> bool:
+    return not any(level.each and not level.fields for level in levels_of(rule))
+
+
+def _rule_name(number: int) -> str:
+    return f"rule {number}"
+
+
+def _shapes(file: schema.CrawlFile) -> Iterator[Shape]:
+    for number, rule in enumerate(file.pages or [file], 1):
+        if rule.each or rule.fields or rule.detail:
+            columns = {
+                name: list if field.each or field.fields else _TYPES.get(field.type)
+                for level in levels_of(rule)
+                for name, field in level.fields.items()
+            }
+            key = tuple(written.text for written in rule.key or file.key)
+            yield Shape(key, kind_of(rule), _rule_name(number), columns, not _declares_fields(rule))
+
+
+def _hosts(file: schema.CrawlFile, problems: Problems) -> tuple[str, ...]:
+    hosts = []
+    for host in file.hosts:
+        with problems.catch(
+            host.position, "write example.com, example.com:8080 or '*.example.com'"
+        ):
+            hosts.append(host_pattern(host.text))
+    return tuple(hosts)
+
+
+def _encoding(file: schema.CrawlFile, problems: Problems) -> str | None:
+    if file.encoding:
+        with problems.catch(file.encoding.position, "name one such as utf-8 or windows-1252"):
+            return charset_named(file.encoding.text)
+    return None
+
+
+def _settings(keys: schema.Settings | None) -> dict[str, Any]:
+    given = {
+        name: getattr(keys, key.attribute, None)
+        for name, key in schema.keys_of(schema.Settings).items()
+    }
+    plain = {
+        name: value.text if isinstance(value, Scalar) else value for name, value in given.items()
+    }
+    return {name: value for name, value in plain.items() if value not in (None, [])}
+
+
+def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
+    keys, rules = file.expect, file.pages or [file]
+    if keys is None:
+        return Expect()
+    known = {name for rule in rules for level in levels_of(rule) for name in level.fields}
+    for name in keys.filled.keys() - known if all(map(_declares_fields, rules)) else ():
+        hint = suggest(name, known, "name a field of the items")
+        problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)
+    written = {"min_items": keys.min_items, "max_errors": keys.max_errors, "filled": keys.filled}
+    return Expect(**{name: value for name, value in written.items() if value is not None})  # type: ignore[arg-type]
+
+
+def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Definition:
+    if not keys.url or not keys.form:
+        top.problems.add(keys.position, "'login' needs 'url' and 'form'", "add the missing one")
+        return definition
+    args = top.build.args
+    values = {name: at.fill(args) or "" for name, at in compile_form(keys.form, top).items()}
+    check = compile_steps(keys.check, top.at("check"), is_there).select if keys.check else None
+    with top.problems.catch(keys.url.position, "write a whole address"):
+        if (written := Template.parse(keys.url, top).fill(args, url=True)) is not None:
+            host = host_of(url := web_url(written)).removeprefix("www.")
+            hosts = (*definition.hosts, host, f"www.{host}")
+            start_hosts = getattr(definition.start, "hosts", ())
+            login = Login(values, check, Scope(start_hosts, hosts), keys.position)
+            steps = {**definition.steps, FORM_STEP: login, ANSWER_STEP: login}
+            return replace(definition, steps=steps, hosts=hosts, login=Visit(url, FORM_STEP))
+    return definition

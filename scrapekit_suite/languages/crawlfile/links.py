@@ -1,0 +1,65 @@
+"""Links: `follow`, and the first link of a selector."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from scrapekit_suite.core.notes import Skipped
+from scrapekit_suite.core.urls import WEB_SCHEMES
+from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.matches import Match, elements_of, link_in
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
+from scrapekit_suite.languages.crawlfile.place import Place
+from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, has_steps
+
+
+def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:
+    """Absolute http(s) URLs without fragments. A bad link costs only itself."""
+    # Tables of contents link to one page many times over: resolve it once.
+    for link in dict.fromkeys(link.partition("#")[0] for link in links if link is not None):
+        url = reading.absolute(link)
+        if url is None and reading.page.url:
+            reading.extras.append(Skipped("malformed link"))
+        elif url and url.startswith(WEB_SCHEMES):
+            yield url
+
+
+def links_of(matches: list[Match], reading: Reading) -> Iterator[str | None]:
+    is_xml = reading.is_xml
+    return (link_in(match, xml=is_xml) for match in elements_of(matches))
+
+
+def first_link(matches: list[Match], reading: Reading) -> str | None:
+    """An empty link, or a fragment alone, is how pages write a link that leads nowhere."""
+    links = (
+        link for link in links_of(matches, reading) if link and link.strip()[:1] not in ("", "#")
+    )
+    return next((url for link in links for url in web_links([link], reading)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Follow:
+    select: Step
+    allow: Sequence[re.Pattern[str]]
+    deny: Sequence[re.Pattern[str]]
+
+    @classmethod
+    def compile(cls, keys: schema.Follow, place: Place) -> "Follow":
+        if not has_steps(keys) and (keys.allow or keys.deny):
+            place.problems.add(keys.position, "'follow' needs a selector", "add 'css: a'")
+        return cls(
+            compile_selector(keys, place.at("follow"), has_link).select,
+            [compile_regex(pattern, place.problems) for pattern in keys.allow],
+            [compile_regex(pattern, place.problems) for pattern in keys.deny],
+        )
+
+    def urls(self, reading: Reading) -> Iterable[str]:
+        urls = web_links(links_of(self.select(reading.root, reading), reading), reading)
+        return filter(self._wants, urls) if self.allow or self.deny else urls
+
+    def _wants(self, url: str) -> bool:
+        if any(pattern.search(url) for pattern in self.deny):
+            return False
+        return not self.allow or any(pattern.search(url) for pattern in self.allow)

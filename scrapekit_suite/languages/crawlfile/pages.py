@@ -1,0 +1,104 @@
+"""The steps of a crawl file: which rule a page gets, and all that the page then gives."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scrapekit_suite.core.errors import ExtractionError, Position
+from scrapekit_suite.core.model import Extractor, Found, Rendering
+from scrapekit_suite.core.notes import Skipped
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.links import Follow
+from scrapekit_suite.languages.crawlfile.paging import digest, page_number
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.rules import Level
+
+
+@dataclass(frozen=True, slots=True)
+class PageStep:
+    """Reads a page by one rule, by one detail, or, with no `level`, only for its links."""
+
+    level: Level | None
+    follow: Sequence[Follow]
+    args: Mapping[str, Any]
+    max_depth: int | None
+    # Whether `follow` could take a URL to a rule that reads nothing. `next` must still read it.
+    is_left_unread: Callable[[str], bool]
+
+    def extract(self, page: Page) -> list[Found]:
+        reading = Reading(page, self.args)
+        results, contents = self.level.read(reading) if self.level else ([], [])
+        reading.records.append(page.visit.values.get("record", {}))
+        urls = [url for follow in self.follow for url in follow.urls(reading)] if page.url else []
+        if self.level and (paging := self.level.paging):
+            held = contents if self.level.gives_records else urls
+            content = digest(held) if paging.is_counter else ""
+            has_more = not paging.is_counter or (
+                held and content != page.visit.values.get("before")
+            )
+            if not has_more and page_number(page.visit) > 1:
+                return []
+            # Before the links, so that a `follow` to the same page does not take its place.
+            if has_more and (visit := paging.after(reading, self.level.step, content)):
+                results.append(visit._replace(lane="next" * self.is_left_unread(visit.url)))
+        urls += [found.url for found in reading.extras if isinstance(found, Visit)]
+        results += [found for found in reading.extras if not isinstance(found, Visit)]
+        depth = 0 if self.max_depth is None else page.visit.depth + 1
+        if self.max_depth is None or depth <= self.max_depth:
+            results += [Visit(url, depth=depth) for url in urls]
+        return [*results, reading.coverage()]
+
+    def expects(self, visit: Visit, status: int) -> bool:
+        paging = self.level and self.level.paging
+        return status == 404 and bool(paging and paging.is_counter) and page_number(visit) > 1
+
+    def rescue(self, visit: Visit) -> Iterable[Found]:
+        if self.level and "record" in visit.values and page_number(visit) == 1:
+            yield self.level.rescue(visit.values["record"], visit.values["found"])
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    match: re.Pattern[str] | None
+    position: Position
+    step: PageStep
+
+
+@dataclass(frozen=True, slots=True)
+class ByMatch:
+    """For pages from `start` and `follow`: the first rule that matches."""
+
+    choices: Sequence[Choice]
+    otherwise: PageStep
+
+    def step_for(self, url: str | None) -> PageStep:
+        for choice in self.choices:
+            if choice.match and url is None:
+                message = "'match' needs the page's URL: pass it as url, or with --url"
+                raise ExtractionError(message, position=choice.position)
+            if choice.match is None or choice.match.search(url or ""):
+                return choice.step
+        return self.otherwise
+
+    def extract(self, page: Page) -> list[Found]:
+        step = self.step_for(page.url)
+        return (
+            step.extract(page)
+            if step.level or step.follow
+            else [Skipped("no rule matches the URL")]
+        )
+
+
+def rendering_of(steps: Mapping[str, Extractor]) -> Callable[[Visit], Rendering | None] | None:
+    """None if no page is rendered."""
+
+    def own(step: Extractor | None) -> Rendering | None:
+        return step.level.render if isinstance(step, PageStep) and step.level else None
+
+    def rendering(visit: Visit) -> Rendering | None:
+        step = steps.get(visit.step)
+        return own(step.step_for(visit.url) if isinstance(step, ByMatch) else step)
+
+    return rendering if any(own(step) is not None for step in steps.values()) else None

@@ -1,0 +1,192 @@
+"""The steps that search within a match: CSS, XPath, JMESPath and regexes."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from turbohtml import Node
+
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.html import parse_html
+from scrapekit_suite.languages.crawlfile import markup
+from scrapekit_suite.languages.crawlfile.jsontext import json_within
+from scrapekit_suite.languages.crawlfile.matches import (
+    Json,
+    Match,
+    TableRow,
+    node_of,
+    raw_text_of,
+    text_of,
+)
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
+from scrapekit_suite.languages.crawlfile.place import Kind, Place
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.crawlfile.text import SUP, squeeze, text_inside
+
+Step = Callable[[Match, Reading], list[Match]]
+
+_ABSOLUTE_XPATH = re.compile(r"[(\s]*/")
+_SKIPS_TBODY = re.compile(r"\btable(?:[.#][\w-]+|\[[^\]]*\])*\s*[>/]\s*tr\b")
+# Outside a table, an HTML parser drops these tags.
+_TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead)[\s>]", re.IGNORECASE)
+
+
+class QueryError(ExtractionError):
+    """A JMESPath function was given a value of the wrong type."""
+
+
+def nothing(*_: object) -> list[Match]:
+    return []
+
+
+def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
+    """JMESPath where the context is JSON, and CSS or XPath elsewhere. Also the kind it matches."""
+    text = written.text.strip()
+    is_xpath = markup.is_xpath(text)
+    if text == ".":
+        return lambda context, _: [context], place.kind
+    if place.kind == "json":
+        return json_step(written, place), "json"
+    may_be_json = place.kind == "either"
+    if (
+        may_be_json
+        and _fails(lambda: _markup_query(text, is_xpath))
+        and not _fails(lambda: _jmes(text))
+    ):
+        only_json = json_step(written, place)
+        return lambda at, reading: only_json(at, reading) if isinstance(at, Json) else [], "json"
+    on_markup = markup_step(written, place, is_xpath)
+
+    # Most files never meet JSON, and need not import its query language.
+    @cache
+    def on_json() -> Step:
+        return nothing if _fails(lambda: _jmes(text)) else json_step(written, place)
+
+    def step(context: Match, reading: Reading) -> list[Match]:
+        return (on_json() if isinstance(context, Json) else on_markup)(context, reading)
+
+    return (step, "either") if may_be_json else (on_markup, "markup")
+
+
+def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
+    """A JSON string is read as HTML."""
+    text = written.text.strip()
+    if is_xpath and place.in_row and place.kind != "json" and _ABSOLUTE_XPATH.match(text):
+        message = "an XPath that starts with / reads the whole page, not this row"
+        place.problems.add(written.position, message, "start it with .// or add 'from: page'")
+    if _SKIPS_TBODY.search(text):
+        message = "rows are never children of their table: as in a browser, a tbody is between"
+        place.problems.warn(written.position, message, "add tbody, or write 'table tr' or //tr")
+    query: markup.Query = nothing
+    with place.problems.catch(written.position, _hint(text, is_xpath)):
+        query = _markup_query(text, is_xpath)
+    xml_query = cache(lambda: query if is_xpath else markup.css(text, xml=True))
+
+    def step(context: Match, reading: Reading) -> list[Match]:
+        try:
+            if isinstance(context, Node | TableRow):
+                return (xml_query() if reading.is_xml else query)(node_of(context))
+            if isinstance(context, Json) and isinstance(html := context.value, str):
+                return query(parse_html(f"<table>{html}" if _TABLE_PART.match(html) else html))
+        except (ValueError, TypeError) as error:
+            raise ExtractionError(str(error)[:200], reading.page.url, written.position) from None
+        return []
+
+    return step
+
+
+def json_step(written: Scalar, place: Place) -> Step:
+    """The text of markup is read as JSON."""
+    expression: Any = None
+    with place.problems.catch(written.position, 'write JMESPath; quote odd names, as in "a-b".c'):
+        expression = _jmes(written.text.strip())
+
+    def step(context: Match, reading: Reading) -> list[Match]:
+        if not isinstance(context, Json):
+            text = context if isinstance(context, str) else node_of(context).text
+            # Several fields often read the same large script.
+            context = Json(reading.once(("json", text), lambda: json_within(text)))
+        try:
+            value = None if context.value is None else expression.search(context.value)
+        except (ValueError, TypeError) as error:
+            # A function met a missing value: as with any other path, nothing matches.
+            if getattr(error, "current_value", "") is None:
+                return []
+            message = f"JMESPath failed with {type(error).__name__}"
+            raise QueryError(message, reading.page.url, written.position) from error
+        return [] if value is None else [type(context)(value)]
+
+    return step
+
+
+def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None) -> Step:
+    pattern = compile_regex(written, place.problems)
+    group = min(pattern.groups, 1)
+
+    def step(context: Match, reading: Reading) -> list[Match]:
+        if alone and context is reading.root:
+            text = reading.page.text
+        elif (
+            wanted in ("number", "integer")
+            and isinstance(context, Node)
+            and context.select_one("sup")
+        ):
+            return _marked_hits(pattern, group, squeeze(text_inside(context, " ", SUP)))
+        else:
+            text = raw_text_of(context) if wanted == "raw" else text_of(context)
+        hits = [hit[group] for hit in pattern.finditer(text) if hit[group] is not None]
+        return list(map(type(context), hits)) if isinstance(context, Json) else hits
+
+    return step
+
+
+def _marked_hits(pattern: re.Pattern[str], group: int, marked: str) -> list[Match]:
+    """The regex sees plain text, but hits keep the marks that tell `4<sup>50</sup>` from 450."""
+    places = [index for index, char in enumerate(marked) if char != SUP]
+    spans = (hit.span(group) for hit in pattern.finditer(marked.replace(SUP, "")))
+    return [marked[places[start] : places[end - 1] + 1] for start, end in spans if end > start]
+
+
+def _markup_query(text: str, is_xpath: bool) -> markup.Query:
+    return markup.xpath(_within_limit(text)) if is_xpath else markup.css(_within_limit(text))
+
+
+def _jmes(text: str) -> Any:
+    import jmespath
+    from jmespath.functions import Functions
+
+    try:
+        expression = jmespath.compile(_within_limit(text))
+    except (ValueError, RecursionError) as error:
+        cause = str(error).partition("\n")[0].removesuffix("for expression:").rstrip(":, ")
+        raise ValueError(f"bad JMESPath: {cause}") from None
+    pending = [expression.parsed]
+    for node in pending:
+        if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
+            raise ValueError(f"bad JMESPath: unknown function {node['value']!r}")
+        pending += [child for child in node["children"] if isinstance(child, dict)]
+    return expression
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > markup.MAX_SELECTOR_LENGTH:
+        raise ValueError(f"a selector of more than {markup.MAX_SELECTOR_LENGTH:,} characters")
+    return text
+
+
+def _fails(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except ValueError:
+        return True
+    return False
+
+
+def _hint(text: str, is_xpath: bool) -> str:
+    if is_xpath:
+        return "write XPath 1.0, such as .//a[@rel='next']/@href"
+    if re.search(r"/|\[@", text):
+        return "for XPath, start with / or ./ or write {xpath: ...}"
+    return "write CSS, such as div.price or a::attr(href)"

@@ -1,0 +1,87 @@
+"""One page, while its rule reads it."""
+
+import re
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from turbohtml import Node
+
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.html import parse_html
+from scrapekit_suite.core.model import Found
+from scrapekit_suite.core.notes import Coverage, Failed
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
+from scrapekit_suite.languages.crawlfile.jsontext import parse_json
+from scrapekit_suite.languages.crawlfile.matches import Json
+from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL
+
+_T = TypeVar("_T")
+_OPENS_LIKE_JSON = re.compile(r"\s*[{\[]")
+# In XHTML these may close themselves. To an HTML parser they would swallow the page.
+_EMPTY_RAW_TEXT = re.compile(r"<(script|style|textarea|title|iframe)(\s[^<>]*?)?/>")
+
+
+class Reading:
+    def __init__(self, page: Page, args: Mapping[str, Any]) -> None:
+        self.page = page
+        self._given = {**args, PAGE_URL: page.url}
+        # The records being built, innermost last. Their fields can fill placeholders.
+        self.records: list[Mapping[str, Any]] = []
+        # Whether a field of the current row has found anything.
+        self.found = False
+        # What the page gives besides its items: notes, and the links of other languages.
+        self.extras: list[Found] = []
+        self.matched: set[str] = set()
+        self.value_counts: dict[str, int] = {}
+        self._kept: dict[object, Any] = {}
+        self.is_xml = False
+        self.root = self._parse()
+
+    def _parse(self) -> Node | Json:
+        page = self.page
+        media_type = page.media_type
+        says_json = media_type.endswith("json")
+        if says_json or _OPENS_LIKE_JSON.match(page.text):
+            try:
+                return Json(parse_json(page.text))
+            except ValueError as error:
+                if says_json:
+                    raise ExtractionError("broken JSON", page.url) from error
+        if "xhtml" in media_type:
+            return parse_html(_EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", page.text), page.url)
+        if not media_type.endswith("xml"):
+            return page.tree
+        from scrapekit_suite.core.xml import parse_xml
+
+        self.is_xml = True
+        tree, is_whole = parse_xml(page.text, page.url)
+        if not is_whole:
+            self.extras.append(Failed("broken XML, read only in part"))
+        return tree
+
+    def once(self, key: object, compute: Callable[[], _T]) -> _T:
+        """What is the same for every row is worked out for the first."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        kept: _T = self._kept[key]
+        return kept
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        return ChainMap(*reversed(self.records), self._given)
+
+    @cached_property
+    def _base_url(self) -> str | None:
+        root = self.root
+        tag = None if isinstance(root, Json) else root.select_one("base[href]")
+        base = tag and resolve(self.page.url, tag.attr("href") or "")
+        return base if base and base.startswith(WEB_SCHEMES) else self.page.url
+
+    def absolute(self, link: str) -> str | None:
+        return resolve(self._base_url, link, self.page.encoding)
+
+    def coverage(self) -> Coverage:
+        return Coverage("", frozenset(self.matched), self.value_counts)

@@ -1,0 +1,190 @@
+"""A page rule or a detail: rows, their records, and where each goes on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.model import Found, Item, KeyedItem, Rendering
+from scrapekit_suite.core.notes import Dropped, Skipped
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.fields import Record, lacking
+from scrapekit_suite.languages.crawlfile.links import first_link, web_links
+from scrapekit_suite.languages.crawlfile.matches import Json, Match, TableRow, elements_of
+from scrapekit_suite.languages.crawlfile.paging import Paging
+from scrapekit_suite.languages.crawlfile.place import Place
+from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.rendering import compile_render
+from scrapekit_suite.languages.crawlfile.requests import Request
+from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
+from scrapekit_suite.languages.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.crawlfile.tables import record_of
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """What is asked of a finished item, whichever of its pages finishes it."""
+
+    rule: str
+    line: int
+    kind: str | None
+    required: tuple[str, ...]
+    key: tuple[str, ...]
+    # An item of `value` fields alone is never empty.
+    is_constant: bool
+
+    @classmethod
+    def compile(
+        cls, keys: schema.Reads, name: str, key: Sequence[Scalar], place: Place
+    ) -> "Ending":
+        chain = list(levels_of(keys))
+        fields = [(name, field) for level in chain for name, field in level.fields.items()]
+        if fields and not any(level.each and not level.fields for level in chain):
+            for written in key:
+                if written.text not in dict(fields):
+                    hint = suggest(written.text, dict(fields), "name fields of the item")
+                    message = f"the key {written.text!r} is not a field of the rule on line"
+                    place.problems.add(written.position, f"{message} {keys.position.line}", hint)
+        return cls(
+            name,
+            keys.position.line,
+            kind_of(keys),
+            tuple(name for name, field in fields if field.required),
+            tuple(written.text for written in key),
+            bool(fields) and all(field.value and not field.each for _, field in fields),
+        )
+
+    def finish(self, record: Item, found: bool) -> Found:
+        if not (found or self.is_constant):
+            return Skipped(f"no field found anything (rule on line {self.line})")
+        if self.required and (name := lacking(record, self.required)):
+            return Dropped(f"the required field {name} is missing")
+        if self.key and (name := lacking(record, self.key)):
+            return Dropped(f"the key {name} is missing")
+        return (
+            KeyedItem(record, self.key, self.kind, self.rule) if self.key or self.kind else record
+        )
+
+
+def kind_of(keys: schema.Reads) -> str | None:
+    names = [level.name.text for level in levels_of(keys) if level.name]
+    return names[-1] if names else None
+
+
+def levels_of(keys: schema.Reads) -> Iterator[schema.Reads]:
+    yield keys
+    if keys.detail:
+        yield from levels_of(keys.detail)
+
+
+@dataclass(frozen=True, slots=True)
+class Level:
+    """How one page of an item is read. `step` names it in visits."""
+
+    step: str
+    ending: Ending
+    each: Step | None
+    # None where a row is the record as it stands.
+    record: Record | None
+    paging: Paging | None
+    detail: "Detail | None"
+    gives_records: bool
+    render: Rendering | None
+
+    @classmethod
+    def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
+        each = compile_selector(keys.each, place.at("each"), is_there) if keys.each else None
+        row = place.row(each.kind) if each else place
+        record = Record.compile(keys.fields, row) if keys.fields or not each else None
+        detail = None
+        if keys.detail:
+            after = row.after(*keys.fields) if record else replace(row, any_name=True)
+            detail = Detail.compile(keys.detail, f"{step}.detail", ending, after)
+        gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
+        paging = Paging.compile(keys.next, place) if keys.next else None
+        select, render = each.select if each else None, compile_render(keys.render, place.problems)
+        return cls(step, ending, select, record, paging, detail, gives_records, render)
+
+    def levels(self) -> Iterator["Level"]:
+        yield self
+        if self.detail:
+            yield from self.detail.level.levels()
+
+    def read(self, reading: Reading) -> tuple[list[Found], list[object]]:
+        """The page's items and details, and for a counter, what each row that is not empty held."""
+        if not self.gives_records:
+            return [], []
+        carried = reading.page.visit.values
+        rows = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
+        if not rows:
+            return [Skipped(f"'each' found no rows (rule on line {self.ending.line})")], []
+        results: list[Found] = []
+        contents: list[object] = []
+        for row in rows:
+            reading.found = False
+            record = self._record(row, reading, carried.get("record", {}))
+            found = reading.found or carried.get("found", False)
+            visit = self.detail.visit(row, reading, record, found) if self.detail else None
+            if self.paging and self.paging.is_counter and (reading.found or visit):
+                constants = self.record.constants if self.record else ()
+                read = [value for name, value in record.items() if name not in constants]
+                contents.append((read, visit and (visit.url, visit.body)))
+            results.append(visit or self._finish(record, found))
+        return results, contents
+
+    def rescue(self, carried: Mapping[str, Any], found: bool) -> Found:
+        """Finish an item without this page."""
+        return self._finish(self.record.unread(carried) if self.record else dict(carried), found)
+
+    def _finish(self, record: Item, found: bool) -> Found:
+        return (
+            self.detail.level.rescue(record, found)
+            if self.detail
+            else self.ending.finish(record, found)
+        )
+
+    def _record(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
+        if self.record:
+            return self.record.read(row, reading, carried)
+        own: Mapping[str, Any] = {}
+        if isinstance(row, TableRow):
+            own = record_of(row)
+        elif isinstance(row, Json) and isinstance(row.value, dict):
+            own = row.value
+        present = {name: value for name, value in own.items() if value not in (None, "")}
+        reading.found = bool(present)
+        return {**carried, **own} | {name: carried[name] for name in carried if name not in present}
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    link: Step | None
+    request: Request | None
+    level: Level
+
+    @classmethod
+    def compile(cls, keys: schema.Detail, step: str, ending: Ending, row: Place) -> "Detail":
+        sends_more = keys.method or keys.headers or keys.form or keys.body
+        if bool(keys.link) == bool(keys.url) or (keys.link and sends_more):
+            hint = "write 'link: a', or a request that begins with 'url'"
+            row.problems.add(keys.position, "a detail needs either 'link' or 'url'", hint)
+        link = compile_selector(keys.link, row.at("link"), has_link).select if keys.link else None
+        request = Request.compile(keys, keys.url, row) if keys.url else None
+        page = replace(row, in_row=False, kind="either")
+        return cls(link, request, Level.compile(keys, step, ending, page))
+
+    def visit(self, row: Match, reading: Reading, record: Item, found: bool) -> Visit | None:
+        reading.records.append(record)
+        visit = url = None
+        if self.link:
+            url = first_link(self.link(row, reading), reading)
+        elif self.request and (visit := self.request.visit(reading.values)):
+            url = next(web_links([visit.url], reading), None)
+        reading.records.pop()
+        if url is None:
+            return None
+        values, depth = {"record": record, "found": found}, reading.page.visit.depth
+        visit = visit or Visit(url)
+        return visit._replace(url=url, step=self.level.step, depth=depth, values=values, once=False)

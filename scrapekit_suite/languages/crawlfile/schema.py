@@ -1,0 +1,209 @@
+"""The keys of a crawl file. `reader` checks a file against these, and `json_schema` describes them.
+
+A `list` also takes one value on its own. A class with a `short` field also takes plain text.
+"""
+
+# ruff: noqa: RUF009 (`about` is dataclasses.field with a description)
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from types import NoneType
+from typing import Any, ClassVar, Literal, NamedTuple, NewType, get_args, get_type_hints
+
+from scrapekit_suite.core.errors import Position
+from scrapekit_suite.languages.crawlfile.syntax import Node, Scalar
+
+# Text that must not be blank, as it was written.
+Text = NewType("Text", Scalar)
+# Any scalar, null included.
+Constant = NewType("Constant", Scalar)
+Share = NewType("Share", float)
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    """Any value, nested or not."""
+
+    node: Node
+
+
+def about(words: str, empty: Any = None) -> Any:
+    """A key, with the words that an editor shows for it. `empty` makes its default, if not None."""
+    return field(default_factory=empty or type(None), metadata={"about": words})
+
+
+# Nothing compares or prints these classes, and each generated method would cost start-up time.
+@dataclass(kw_only=True, eq=False, repr=False)
+class Keys:
+    upper_case: ClassVar[bool] = False
+    position: Position
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Selector(Keys):
+    short: Text | None = about("CSS, XPath, or JMESPath on JSON.")
+    from_: Literal["page"] | None = about("Start from the whole page, not from the row.")
+    jsonld: Text | None = about("The page's JSON-LD objects of this @type.")
+    table: "Selector | None" = about("The data rows of the first table that this matches.")
+    column: Text | None = about("In a table row: the cell under this header.")
+    header: Text | None = about("A header of the response.")
+    value: Constant | None = about("A constant, or a text with ${placeholders}.")
+    try_: "list[Selector]" = about("The first of these that finds a value.", list)
+    scrapekit: Text | None = about("A ScrapeKit script, whose variables are the match.")
+    data_def: Text | None = about("A data_def, whose records are the matches.")
+    zscrape: Text | None = about("A ZScrape parser, whose result is the match.")
+    skrapr: Text | None = about("A Skrapr definition, whose records are the matches.")
+    cspider: Text | None = about("A CSpider program, whose records are the matches.")
+    css: Text | None = about("CSS, with ::text and ::attr(name).")
+    xpath: Text | None = about("XPath 1.0.")
+    json: Text | None = about("JMESPath.")
+    re: Text | None = about("A Python regex. Each hit, or its first group, is a match.")
+
+
+Type = Literal["text", "raw", "html", "url", "number", "integer", "date", "datetime", "exists"]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Field(Selector):
+    each: Selector | None = about("Makes a list: the rest of the field is read in each match.")
+    by: Selector | None = about("With each: makes an object, keyed by this text in each match.")
+    fields: "dict[str, Field]" = about("Makes a nested record.", dict)
+    type: Type | None = about("How the match is read.")
+    locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
+    format: Text | None = about("A strptime pattern, or unix.")
+    default: Data | None = about("Used when the value is missing.")
+    required: bool = about("Drop the record if this is missing.", bool)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Follow(Selector):
+    allow: list[Text] = about("Follow only URLs in which one of these regexes is found.", list)
+    deny: list[Text] = about("Never follow URLs in which one of these regexes is found.", list)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Next(Selector):
+    param: Text | None = about("The parameter to set to the value found, or to raise by step.")
+    step: int | None = about("How much param grows from page to page.")
+    max: int | None = about("The most pages, the first included.")
+    while_: Selector | None = about("Go on only while this is there and not false.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Request(Keys):
+    url: Text | None = about("The address.")
+    method: Text | None = about("GET, or POST if there is a form or a body.")
+    headers: dict[str, Text] = about("Headers for this request.", dict)
+    form: dict[str, Constant] = about("Values to send form-encoded.", dict)
+    body: Data | None = about("A text to send, or a mapping to send as JSON.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Start(Request):
+    short: Text | None = about("A URL, which may hold ranges such as {1..50}.")
+    file: Text | None = about("A file with a URL on each line.")
+    sitemap: Text | None = about("A sitemap, an index of them, or a robots.txt that names them.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Render(Keys):
+    short: bool | None = about("Whether to load the page in a browser.")
+    wait: Text | None = about("CSS for an element to wait for.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Reads(Keys):
+    name: Text | None = about("The kind of these items, for reports and pipelines.")
+    render: Render | None = about("Load the page in a browser first.")
+    each: Selector | None = about("Each match is a row, and gives one record.")
+    fields: dict[str, Field] = about("Names, and how to read their values.", dict)
+    detail: "Detail | None" = about("Finish each record on another page.")
+    next: Next | None = about("The next page of the same list.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Detail(Reads, Request):
+    link: Selector | None = about("The link to the page, read in the row.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Rule(Reads):
+    match: Text | None = about("A regex searched in the page's URL.")
+    follow: list[Follow] = about("Links to add to the crawl.", list)
+    key: list[Text] = about("The fields that identify an item.", list)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Login(Keys):
+    url: Text | None = about("The page with the form.")
+    form: dict[str, Constant] = about("The values to fill in.", dict)
+    check: Selector | None = about("What only the answer to a successful login has.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Expect(Keys):
+    min_items: int | None = about("Fewer items fail the run.")
+    max_errors: Share | None = about("A larger share of errors fails the run.")
+    filled: dict[str, Share] = about("The least share of items that have each field.", dict)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings(Keys):
+    """Only plain values: many of Scrapy's settings name code or a file."""
+
+    upper_case: ClassVar[bool] = True
+    autothrottle_enabled: bool | None = about("Fit the pace to the site's latency.")
+    autothrottle_max_delay: float | None = about("Seconds.")
+    autothrottle_start_delay: float | None = about("Seconds.")
+    autothrottle_target_concurrency: float | None = about("Requests at once, on average.")
+    concurrent_requests: int | None = about("Requests at once.")
+    concurrent_requests_per_domain: int | None = about("Requests at once to one host.")
+    cookies_enabled: bool | None = about("Keep cookies.")
+    download_delay: float | None = about("Seconds between requests to one host.")
+    download_delay_jitter: float | None = about("How much the delay varies, as a share of it.")
+    download_maxsize: int | None = about("The most bytes of a response.")
+    download_timeout: float | None = about("Seconds for a download.")
+    download_warnsize: int | None = about("Warn of responses with more bytes.")
+    redirect_max_times: int | None = about("The most redirects of a request.")
+    retry_enabled: bool | None = about("Try failed requests again.")
+    retry_http_codes: list[int] = about("The statuses to try again.", list)
+    retry_times: int | None = about("Tries after the first.")
+    robotstxt_obey: bool | None = about("Obey robots.txt.")
+    robotstxt_user_agent: Text | None = about("The name to look for in robots.txt.")
+    urllength_limit: int | None = about("The most characters of a URL.")
+    user_agent: Text | None = about("The User-Agent header.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CrawlFile(Rule):
+    start: list[Start] = about("Where the crawl begins.", list)
+    pages: list[Rule] = about("Page rules. A page gets the first that matches.", list)
+    hosts: list[Text] = about("More hosts in scope, such as *.example.com.", list)
+    depth: int | None = about("The most follow links between a start URL and a page.")
+    args: dict[str, Constant] = about("Arguments and their defaults. Null must be given.", dict)
+    headers: dict[str, Text] = about("Headers for every request in scope.", dict)
+    settings: Settings | None = about("Scrapy settings for this crawl.")
+    encoding: Text | None = about("A charset that overrides what the site declares.")
+    login: Login | None = about("A form to fill in before anything else.")
+    locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
+    expect: Expect | None = about("What a healthy run looks like.")
+    extends: Text | None = about("Another crawl file to use as the base.")
+
+
+class Key(NamedTuple):
+    attribute: str
+    kind: Any
+    about: str
+
+
+@cache
+def keys_of(kind: type[Keys]) -> dict[str, Key]:
+    """A class's keys, by the name that users write."""
+    hints, found = get_type_hints(kind), {}
+    for key in fields(kind):
+        if key.metadata:
+            options = get_args(hints[key.name])
+            name = key.name.upper() if kind.upper_case else key.name.rstrip("_")
+            wanted = options[0] if NoneType in options else hints[key.name]
+            found[name] = Key(key.name, wanted, key.metadata["about"])
+    return found

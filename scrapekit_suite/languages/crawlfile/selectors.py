@@ -1,0 +1,234 @@
+"""A selector's steps, compiled to one function."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from turbohtml import Node
+
+from scrapekit_suite.core.notes import Fallback, Skipped
+from scrapekit_suite.languages.crawlfile import queries, schema
+from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES, delegate_step
+from scrapekit_suite.languages.crawlfile.jsontext import has_type, jsonld_objects
+from scrapekit_suite.languages.crawlfile.matches import (
+    Json,
+    JsonLd,
+    Match,
+    TableRow,
+    link_in,
+    text_of,
+)
+from scrapekit_suite.languages.crawlfile.place import Kind, Place
+from scrapekit_suite.languages.crawlfile.placeholders import Template
+from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.crawlfile.tables import table_rows
+from scrapekit_suite.languages.crawlfile.text import squeeze
+
+_SOURCES = ("jsonld", "table", "column", "header", "value", "try_", *LANGUAGES)
+_PAGE_SOURCES = ("jsonld", *LANGUAGES)
+_STEPS = ("short", *_SOURCES, "css", "xpath", "json", "re")
+
+# What makes an alternative of `try` one that has found a value.
+Test = Callable[[Match], object]
+
+
+class Selector(NamedTuple):
+    select: Step
+    # What its matches are, as far as the file tells.
+    kind: Kind
+
+
+def has_link(match: Match) -> object:
+    return link_in(match) or text_of(match)
+
+
+def is_there(match: Match) -> object:
+    return not isinstance(match, Json) or match.value not in (None, [])
+
+
+def has_steps(keys: schema.Selector) -> bool:
+    return any(getattr(keys, name) for name in _STEPS)
+
+
+def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) -> Selector:
+    """As `compile_steps`, and the closing report says if it never matches."""
+    select, kind = compile_steps(keys, place, test)
+    if keys.value or not has_steps(keys):
+        return Selector(select, kind)
+    at = keys.position
+    label = f"{place.label}: {_described(keys)} ({PurePath(at.file).name}:{at.line})"
+    place.build.selectors[label] = None
+
+    def watched(context: Match, reading: Reading) -> list[Match]:
+        if matches := select(context, reading):
+            reading.matched.add(label)
+        return matches
+
+    return Selector(watched, kind)
+
+
+def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
+    """With no step, a selector matches its context."""
+    is_of_page = keys.from_ or any(getattr(keys, name) for name in _PAGE_SOURCES)
+    from_page = is_of_page and place.in_row
+    if keys.from_:
+        place = replace(place, in_row=False, kind="either")
+    steps: list[Step] = []
+    sources = [name for name in _SOURCES if getattr(keys, name)]
+    if len(sources) > 1:
+        message = f"both {sources[0].rstrip('_')!r} and {sources[1].rstrip('_')!r}"
+        place.problems.add(keys.position, message, "keep one of them, or put them under 'try'")
+    if sources:
+        source, kind = _source(sources[0], keys, place, test)
+        steps.append(source)
+        place = place.row(kind) if sources[0] in ("table", "column") else replace(place, kind=kind)
+    kind = place.kind
+    if query := _query(keys, place):
+        steps.append(query.select)
+        kind = query.kind
+    if keys.re:
+        wanted = getattr(keys, "type", None)
+        steps.append(queries.regex_step(keys.re, place, alone=not steps, wanted=wanted))
+    select = steps[0] if len(steps) == 1 else _chain(steps)
+    if not from_page:
+        return Selector(select, kind)
+    if _has_value(keys):  # its placeholders differ from row to row
+        return Selector(lambda _, reading: select(reading.root, reading), kind)
+    return Selector(lambda _, at: at.once(select, lambda: select(at.root, at)), kind)
+
+
+def _has_value(keys: schema.Selector) -> bool:
+    return bool(keys.value) or any(map(_has_value, keys.try_))
+
+
+def _chain(steps: list[Step]) -> Step:
+    def select(context: Match, reading: Reading) -> list[Match]:
+        matches = [context]
+        for step in steps:
+            matches = [found for match in matches for found in step(match, reading)]
+        return matches
+
+    return select
+
+
+def _query(keys: schema.Selector, place: Place) -> Selector | None:
+    if keys.short:
+        return Selector(*queries.short_step(keys.short, place))
+    if keys.css and keys.xpath:
+        place.problems.add(keys.xpath.position, "both 'css' and 'xpath'", "keep one of them")
+    written = keys.css or keys.xpath
+    # An XPath into a JSON string starts from that string's own root.
+    within = replace(place, in_row=False) if keys.json else place
+    on_markup = queries.markup_step(written, within, not keys.css) if written else None
+    on_json = queries.json_step(keys.json, place) if keys.json else None
+    if not (on_markup and on_json):
+        only = on_markup or on_json
+        return Selector(only, "markup" if on_markup else "json") if only else None
+    json_first, markup_first = _chain([on_json, on_markup]), _chain([on_markup, on_json])
+
+    def both(context: Match, reading: Reading) -> list[Match]:
+        return (json_first if isinstance(context, Json) else markup_first)(context, reading)
+
+    after: dict[Kind, Kind] = {"json": "markup", "markup": "json", "either": "either"}
+    return Selector(both, after[place.kind])
+
+
+def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selector:
+    if keys.try_ and name == "try_":
+        return _first_of(keys.try_, place, test)
+    if keys.table and name == "table":
+        tables = compile_steps(keys.table, place, is_there).select
+        return Selector(lambda context, reading: table_rows(tables(context, reading)), "markup")
+    written: Scalar = getattr(keys, name)
+    text = squeeze(written.text)
+    if name == "column":
+        if not place.in_row:
+            hint = "put it among the fields of 'each: {table: ...}'"
+            place.problems.add(written.position, "'column' outside a table row", hint)
+        return Selector(lambda row, _: _cell(row, text), "markup")
+    if name == "header":
+        return Selector(
+            lambda _, reading: [at] if (at := reading.page.header(text)) else [], "markup"
+        )
+    if name == "jsonld":
+        return Selector(lambda _, at: at.once(("jsonld", text), lambda: _jsonld(at, text)), "json")
+    if name != "value":
+        return Selector(delegate_step(name, written, place), "json")
+    return Selector(_constant(written, getattr(keys, "type", None), place), "json")
+
+
+def _constant(written: Scalar, wanted: str | None, place: Place) -> Step:
+    """As text, `1.10` stays as it is written. As a number, it never meets a locale."""
+    is_number = wanted in ("number", "integer")
+    if written.value is None or (not isinstance(written.value, str) and (is_number or not wanted)):
+        return lambda *_: _value(written.value)
+    template = Template.parse(written, place)
+
+    def select(_: Match, reading: Reading) -> list[Match]:
+        alone = reading.values.get(template.only_name) if is_number else None
+        return _value(alone if type(alone) in (int, float) else template.fill(reading.values))
+
+    return select
+
+
+def _value(value: Any) -> list[Match]:
+    return [] if value is None else [Json(value)]
+
+
+def _cell(row: Match, header: str) -> list[Match]:
+    return [cell] if isinstance(row, TableRow) and (cell := row.cell(header)) else []
+
+
+def _jsonld(reading: Reading, wanted: str) -> list[Match]:
+    members = reading.once("jsonld", lambda: _jsonld_members(reading))
+    return [JsonLd(member) for member in members if has_type(member, wanted)]
+
+
+def _jsonld_members(reading: Reading) -> list[dict[str, Any]]:
+    root, members = reading.root, []
+    if isinstance(root, Node):
+        blocks = [script.text for script in root.select('script[type*="ld+json" i]')]
+    else:
+        blocks = [json.dumps(root.value)]
+    for block in filter(str.strip, blocks):
+        try:
+            members += list(jsonld_objects(block))
+        except ValueError:
+            reading.extras.append(Skipped("a broken JSON-LD block"))
+    return members
+
+
+def _first_of(choices: list[schema.Selector], place: Place, test: Test) -> Selector:
+    compiled = [compile_steps(choice, place, test) for choice in choices]
+    notes = [Fallback(f"{place.label}: {_described(choice)}") for choice in choices]
+
+    def select(context: Match, reading: Reading) -> list[Match]:
+        for index, choice in enumerate(compiled):
+            matches = choice.select(context, reading)
+            # A value is read from the first match alone.
+            if any(map(test, matches[:1] if test is text_of else matches)):
+                reading.extras += notes[index : index + 1] if index else ()
+                return matches
+        return []
+
+    kinds = {choice.kind for choice in compiled}
+    return Selector(select, kinds.pop() if len(kinds) == 1 else "either")
+
+
+def _described(keys: schema.Selector) -> str:
+    if keys.short:
+        return keys.short.text
+    words = []
+    for name in _STEPS:
+        match getattr(keys, name):
+            case Scalar(text=text):
+                words.append(text if name in ("css", "xpath") else f"{name} {text}")
+            case schema.Selector() as inner:
+                words.append(f"{name} {_described(inner)}")
+            case [*choices] if choices:
+                words.append(" or ".join(map(_described, choices)))
+    return " ".join(words)

@@ -1,0 +1,45 @@
+"""What the stages share: a `Scope` while compiling, and a `Run` while reading one page."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, tzinfo
+from typing import Any
+
+from scrapekit_suite.languages.datadef.filters import Filters
+from scrapekit_suite.languages.datadef.keywords import Keywords, Note
+from scrapekit_suite.languages.datadef.tree import Dialect, Node
+
+
+class Run:
+    """All that changes while a page is read, so that the compiled definition never does."""
+
+    __slots__ = ("memo", "nodes", "notes", "today", "values")
+
+    def __init__(self, today: date) -> None:
+        self.today = today
+        self.nodes: dict[int, Node] = {}
+        self.values: dict[int, Any] = {}
+        self.notes: Counter[Note] = Counter()
+        # Searches of long lists of children, which would otherwise repeat for every row.
+        self.memo: dict[tuple[object, Node], Any] = {}
+
+
+Convert = Callable[[Any, Run], Any]
+Trace = Callable[[str], object]
+
+
+@dataclass
+class Scope:
+    dialect: Dialect
+    top: Keywords
+    zone: tzinfo
+    filters: Filters
+    trace: Trace | None = None
+    # Each is ("node", id) or ("link", id). Only those of the current block are at hand in a run.
+    declared: set[tuple[str, int]] = field(default_factory=set)
+    at_hand: set[tuple[str, int]] = field(default_factory=set)
+
+    def setting(self, step: Keywords, name: str, kind: type) -> Keywords:
+        """The object that gives a setting: the step if it has it, else the top level."""
+        return self.top if step.get(name, kind) is None else step

@@ -1,0 +1,211 @@
+"""Where a step moves to."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from heapq import merge
+from operator import attrgetter
+from typing import Any
+
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.languages.datadef.conditions import (
+    Condition,
+    all_of,
+    among,
+    among_or_any,
+    compile_conditions,
+)
+from scrapekit_suite.languages.datadef.context import Run, Scope
+from scrapekit_suite.languages.datadef.html_tree import TAG_NAME
+from scrapekit_suite.languages.datadef.json_tree import MISSING
+from scrapekit_suite.languages.datadef.keywords import Keywords
+from scrapekit_suite.languages.datadef.links import (
+    LINK_KEYWORDS,
+    Choices,
+    as_is,
+    as_lower,
+    compile_choices,
+    compile_link,
+    is_link,
+    require,
+    with_places,
+)
+from scrapekit_suite.languages.datadef.scalars import is_integer, to_int
+from scrapekit_suite.languages.datadef.tree import Dialect, Node
+
+Move = Callable[[Any, Run], Iterable[Any]]
+
+# From this many children on, a search is remembered for the rest of the page.
+_MANY = 24
+_CHILD_INDEX = attrgetter("child_index")
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    move: Move
+    selects_children: bool = True
+    # The member it moves to, if it is a literal `key` and no more.
+    plain_key: Any = MISSING
+
+
+def compile_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
+    """None for a step that stays on its node."""
+    if step.has("path"):
+        if step.raw("path") != "all":
+            return Selector(_jump(step, scope), selects_children=False)
+        return Selector(_search(list(compile_conditions(step, scope)), backwards))
+    if scope.dialect is Dialect.JSON:
+        return _json_selector(step, scope, backwards)
+    return _html_selector(step, scope, backwards)
+
+
+def _jump(step: Keywords, scope: Scope) -> Move:
+    target = step.raw("path")
+    if target == "parent":
+        return lambda node, _: () if node.parent is None else (node.parent,)
+    if target == "root":
+        return lambda node, _: (node.root,)
+    if is_integer(target):
+        require(scope, "node", target, step / "path")
+    else:
+        words = ("all", "parent", "root")
+        hint = suggest(str(target), words, 'write "all", "parent", "root" or the id of a node')
+        (step / "path").error(f"'path' cannot be {target!r}", hint)
+    return lambda _, run: (run.nodes[target],) if target in run.nodes else ()
+
+
+def _html_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
+    keyword = step.first("tag", "tags")
+    if keyword is None and step.raw("index") is None:
+        return None
+    conditions = list(compile_conditions(step, scope))
+    tags = None
+    if keyword:
+        choices = _names(step, keyword, scope, as_lower)
+        if choices.links:
+            match = among_or_any if keyword == "tag" else among
+            conditions.insert(0, match(attrgetter("tag"), choices))
+        elif keyword == "tags" or step.raw(keyword) is not None:
+            tags = choices.fixed
+    if step.raw("index") is None:
+        return Selector(_search(conditions, backwards, tags))
+    if tags is not None:
+        conditions.insert(0, Condition(lambda node, _: node.tag in tags))
+    return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
+
+
+def _json_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
+    keyword = step.first("key", "keys")
+    has_index = keyword != "key" and step.raw("index") is not None
+    if keyword is None and not has_index:
+        return None
+    conditions = list(compile_conditions(step, scope))
+    if keyword:
+        keys = _names(step, keyword, scope, as_is)
+        if not has_index:
+            is_plain = len(keys.fixed) == 1 and not keys.links and not conditions
+            move = _narrowed(_by_key(keys, backwards), conditions)
+            return Selector(move, plain_key=next(iter(keys.fixed)) if is_plain else MISSING)
+        conditions.insert(0, among(attrgetter("key"), keys))
+    return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
+
+
+def _names(step: Keywords, keyword: str, scope: Scope, convert: Callable[[Any], Any]) -> Choices:
+    """What `tag`, `tags`, `key` or `keys` asks for."""
+    given, place = step.raw(keyword), step / keyword
+    if given in (None, []) and (keyword, given) != ("tag", None):
+        place.warn(f"this {keyword!r} matches nothing", 'name a child, or write "path": "all"')
+    elif isinstance(given, list) and keyword in ("tag", "key"):
+        place.warn(f"{keyword!r} takes one name, not a list", f"write '{keyword}s'")
+    entries = with_places(given, place)
+    for name, at in entries if scope.dialect is Dialect.HTML else ():
+        if isinstance(name, str) and not re.fullmatch(TAG_NAME, name, re.ASCII):
+            at.warn(f"no tag can be named {name!r}", "write one bare name, such as div")
+    return compile_choices(entries, scope, convert)
+
+
+def _by_key(keys: Choices, backwards: bool) -> Move:
+    def move(node: Any, run: Run) -> Iterable[Node]:
+        found = [child for key in keys.at(run) if (child := node.child(key))]
+        return sorted(found, key=_CHILD_INDEX, reverse=backwards) if len(found) > 1 else found
+
+    return move
+
+
+def _by_index(step: Keywords, scope: Scope, backwards: bool) -> Move:
+    plain, sides = [], []
+    for entry, place in with_places(step.raw("index"), step / "index"):
+        link = Keywords(entry, place) if is_link(entry) and "calc" not in entry else None
+        if link and (side := link.first("previous", "next")):
+            sides.append((side == "next", compile_link(link, scope, to_int)))
+            link.finish(LINK_KEYWORDS)
+        else:
+            plain.append((entry, place))
+    choices = compile_choices(plain, scope, to_int)
+
+    def move(node: Node, run: Run) -> Iterable[Node]:
+        children = node.children
+        count = len(children)
+        wanted: Sequence[int] = sorted(
+            int(at) for at in choices.at(run) if 0 <= at < count and at == int(at)
+        )
+        for is_next, read in sides:
+            for at in read(run):
+                span = range(max(at + 1, 0), count) if is_next else range(min(at, count))
+                # A range stays lazy, so that "the next one" does not cost the whole list.
+                wanted = sorted({*wanted, *span}) if wanted else span
+        return map(children.__getitem__, reversed(wanted) if backwards else wanted)
+
+    return move
+
+
+def _narrowed(move: Move, conditions: Sequence[Condition]) -> Move:
+    if not conditions:
+        return move
+    holds = all_of(conditions).holds
+    return lambda node, run: (child for child in move(node, run) if holds(child, run))
+
+
+def _search(
+    conditions: Sequence[Condition], backwards: bool, tags: frozenset[str] | None = None
+) -> Move:
+    """Every child that has one of the tags and meets the conditions."""
+    fixed = [condition for condition in conditions if not condition.is_linked]
+    linked = [condition for condition in conditions if condition.is_linked]
+    holds = all_of(fixed).holds if fixed else None
+
+    def scan(children: Sequence[Any], run: Run) -> Sequence[Any]:
+        if tags is not None:
+            children = [child for child in children if child.tag in tags]
+        if holds is not None:
+            children = [child for child in children if holds(child, run)]
+        return children[::-1] if backwards else children
+
+    def move(node: Node, run: Run) -> Sequence[Any]:
+        children = node.children
+        if len(children) < _MANY:
+            return scan(children, run)
+        if (scan, node) not in run.memo:
+            run.memo[scan, node] = scan(children, run)
+        found: Sequence[Any] = run.memo[scan, node]
+        return found
+
+    if linked and (lookup := all_of(linked).lookup):
+        return _narrowed(_looked_up(move, *lookup, backwards), linked)
+    return _narrowed(move, linked)
+
+
+def _looked_up(move: Move, read: Callable[[Any], Any], choices: Choices, backwards: bool) -> Move:
+    """Rows that each look up an entry of a long list share one index of it."""
+
+    def look_up(node: Node, run: Run) -> Iterable[Node]:
+        if len(node.children) < _MANY or None in (wanted := choices.at(run)):
+            return move(node, run)
+        if (index := run.memo.get((look_up, node))) is None:
+            index = run.memo[look_up, node] = {}
+            for child in move(node, run):
+                index.setdefault(read(child), []).append(child)
+        groups = [index[value] for value in wanted if value in index]
+        return merge(*groups, key=_CHILD_INDEX, reverse=backwards)
+
+    return look_up

@@ -1,0 +1,103 @@
+"""A Skrapr file as a definition."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.flow import FlowPlan, Run
+from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.model import Definition, Shape
+from scrapekit_suite.core.scope import host_patterns
+from scrapekit_suite.core.source import Source
+from scrapekit_suite.core.starts import Starts
+from scrapekit_suite.core.urls import host_of, web_url
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.skrapr.engine import BUILT_IN_TASKS, Engine
+from scrapekit_suite.languages.skrapr.flow import STARTUP_STEP, SkraprFlow
+from scrapekit_suite.languages.skrapr.problems import Finding, Findings, discreet
+from scrapekit_suite.languages.skrapr.program import Program
+from scrapekit_suite.languages.skrapr.reader import Reader
+from scrapekit_suite.languages.skrapr.schedules import Schedule
+from scrapekit_suite.languages.skrapr.state import KEY
+from scrapekit_suite.languages.skrapr.steps import Slot, Step, walk
+from scrapekit_suite.languages.skrapr.syntax import parse
+from scrapekit_suite.languages.skrapr.tasks.collecting import SaveResponseAsBlob, Scrape
+from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
+
+_ARGUMENTS = ("url", "url_file", "hosts")
+# Only with its end in sight is a host spelled out: https://shop{{x}} could be any.
+_WHOLE_ORIGIN = re.compile(r"\s*https?://[^/?#]+[/?#]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SkraprPlan(FlowPlan):
+    program: Program
+
+
+def compile_definition(
+    source: Source, args: Mapping[str, Any], engine: Engine | None = None
+) -> Definition:
+    findings = Findings(source)
+    reader = Reader((engine or Engine()).tasks, findings)
+    program: Program = reader.record(Program, parse(source), ())
+    problems = [*_argument_problems(source, args), *findings.placed(findings.errors)]
+    try:
+        hosts = set(host_patterns(args.get("hosts", ())))
+    except ValueError as error:
+        hint = "write them like example.com,*.example.org"
+        problems.append(Problem(Position("<arguments>"), f"hosts: {error}", hint))
+    if problems:
+        raise DefinitionError(*problems)
+
+    def open_flow(run: Run) -> SkraprFlow:
+        if run.settings.render == "static" and reader.live:
+            hint = "set SCRAPEKIT_RENDER to exact or lean, or remove the task"
+            live = (Finding(path, f"{name} needs a live page", hint) for path, name in reader.live)
+            raise DefinitionError(*findings.placed(live))
+        return SkraprFlow(program, run)
+
+    starts = [Visit(url, STARTUP_STEP) for url in _urls_in(program.startup, loads_only=True)]
+    lists = (program.startup, program.shutdown, *(rule.tasks for rule in program.rules))
+    hosts |= {host_of(url) for steps in lists for url in _urls_in(steps)}
+    kinds = {step.kind for steps in lists for step in walk(steps)}
+    may_deliver = Scrape in kinds or not kinds <= set(BUILT_IN_TASKS.values())
+    return Definition(
+        name=source.stem,
+        shapes=(Shape((KEY,)),),
+        steps={},
+        start=Starts(lambda: iter(starts), frozenset(host_of(visit.url) for visit in starts)),
+        hosts=tuple(sorted(hosts)),
+        flow=SkraprPlan(open_flow, program.blocked_urls, program=program),
+        expect=Expect(min_items=int(may_deliver)),
+        warnings=(*findings.placed(findings.warnings), *findings.repeated_keys()),
+    )
+
+
+def schedules_of(definition: Definition) -> tuple[Schedule, ...]:
+    """When a Skrapr definition asks to be run. One in another language has no schedule."""
+    if not isinstance(definition.flow, SkraprPlan):
+        return ()
+    program = definition.flow.program
+    return tuple(entry.expression for entry in (*program.schedule, *program.schedules))
+
+
+def _argument_problems(source: Source, args: Mapping[str, Any]) -> Iterator[Problem]:
+    for name in args.keys() - {"hosts"}:
+        hint = suggest(name, _ARGUMENTS, f"choose from {', '.join(_ARGUMENTS)}")
+        message = f"a Skrapr definition has no argument {name!r}"
+        yield Problem(discreet(source.position()), message, hint)
+
+
+def _urls_in(steps: tuple[Step, ...], *, loads_only: bool = False) -> Iterator[str]:
+    """The absolute URLs that the tasks spell out, or the origins of those that hold tokens."""
+    for step in walk(steps):
+        if step.kind is Navigate or (step.kind is SaveResponseAsBlob and not loads_only):
+            url = step.values.get("url", "")
+            if isinstance(url, Slot):
+                origin = None if loads_only else _WHOLE_ORIGIN.match(url.opening)
+                url = origin[0] if origin else ""
+            with suppress(ValueError):
+                yield web_url(url)

@@ -1,0 +1,238 @@
+"""Check a file's data against the dataclasses that describe it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.json_source import JsonPath
+from scrapekit_suite.languages.skrapr.errors import BadValueError
+from scrapekit_suite.languages.skrapr.kinds import FLAG, KEYS, TEXT, Kind, wrong_type
+from scrapekit_suite.languages.skrapr.problems import Finding, Findings, place_of
+from scrapekit_suite.languages.skrapr.properties import (
+    Ignored,
+    Json,
+    ListOf,
+    MapOf,
+    Property,
+    Shape,
+    Tasks,
+    properties_of,
+)
+from scrapekit_suite.languages.skrapr.slots import deep_slot, sample_of, text_slot
+from scrapekit_suite.languages.skrapr.steps import Slot, Step
+from scrapekit_suite.languages.skrapr.task import Task, Trait
+from scrapekit_suite.languages.skrapr.templates import Template
+from scrapekit_suite.languages.skrapr.tokens import BUILT_IN
+
+
+class Reader:
+    """A value that is wrong is noted in `findings`, and reads as None."""
+
+    def __init__(self, tasks: Mapping[str, type[Task]], findings: Findings) -> None:
+        self._tasks = {name.lower(): (name, kind) for name, kind in tasks.items()}
+        self._names = list(tasks)
+        self._findings = findings
+        # How many `taskTemplates` are around the value in hand.
+        self._depth = 0
+        # The tasks that need a live page, and their names.
+        self.live: list[tuple[JsonPath, str]] = []
+
+    def record(self, record: type, data: Any, path: JsonPath) -> Any:
+        if not isinstance(data, dict):
+            raise wrong_type(data, "an object", "it in braces")
+        if reason := getattr(record, "unwanted", lambda data: None)(data):
+            self._findings.warnings.append(Finding(path, *reason))
+            return None
+        values = self._values(record, data, path)
+        if values is None:
+            return None
+        if isinstance(slot := deep_slot(values), Slot):
+            return Slot(lambda tokens: record(**_given(slot.fill(tokens))), slot.names)
+        return record(**values)
+
+    def _values(self, record: type, data: dict[str, Any], path: JsonPath) -> dict[str, Any] | None:
+        """The fields that are given, or None if any is wrong."""
+        properties = properties_of(record)
+        known = {name.lower(): each for each in properties for name in each.names}
+        errors_before = len(self._findings.errors)
+        values: dict[str, Any] = {}
+        faulty = set()
+        for key, value in data.items():
+            at = (*path, key)
+            if not (wanted := known.get(key.lower())):
+                names = (name for each in properties for name in each.names)
+                self._warn(at, "unknown property, ignored", suggest(key, names, "remove it"))
+            elif value is not None:
+                errors = len(self._findings.errors)
+                result = self._read(wanted.shape, value, at, wanted.required)
+                if len(self._findings.errors) > errors:
+                    faulty.add(wanted.field)
+                self._keep(values, wanted, result, at)
+        for each in properties:
+            if each.required and each.field not in values and each.field not in faulty:
+                name = each.names[0]
+                close = get_close_matches(name, [k for k in data if k.lower() not in known], n=1)
+                hint = f"is {close[0]!r} meant to be {name!r}?" if close else f'add "{name}"'
+                self._findings.errors.append(Finding(path, f"{name} is missing", hint))
+        return values if len(self._findings.errors) == errors_before else None
+
+    def _keep(self, values: dict[str, Any], wanted: Property, value: Any, path: JsonPath) -> None:
+        if value is None:
+            return
+        if wanted.field in values:
+            self._warn(path, f"{wanted.names[0]} is given twice", "the last one wins")
+        values[wanted.field] = value
+
+    def _read(self, shape: Shape, value: Any, path: JsonPath, required: bool = True) -> Any:
+        try:
+            match shape:
+                case Kind():
+                    return self._scalar(shape, value, path, required)
+                case Tasks():
+                    return self._steps(value, path, shape is Tasks.TEMPLATES)
+                case ListOf(entry):
+                    return self._list(entry, value, path)
+                case MapOf(member):
+                    return self._map(member, value, path)
+                case Json(kind):
+                    return self._json(kind, value, path)
+                case Ignored(warning):
+                    return self._warn(path, warning, "remove it") if warning else None
+                case _:
+                    return self.record(shape, value, path)
+        except ValueError as error:
+            return self._fail(path, error)
+
+    def _scalar(self, kind: Kind, value: Any, path: JsonPath, required: bool) -> Any:
+        if isinstance(value, str) and self._depth and (template := Template(value)).names:
+            self._doubt_tokens(template, path)
+            result = text_slot(template, kind, str(path[-1]), required)
+            sample = sample_of(template, kind)
+        elif kind is KEYS and value == "":
+            raise BadValueError("there is nothing to type", "write the text, or remove the task")
+        elif kind.drops_blank and isinstance(value, str) and not value.strip():
+            if required or not kind.takes_any_text:
+                raise BadValueError("this must not be blank", "give it a value")
+            return None
+        else:
+            sample = result = kind.convert(value)
+        if sample is not None and (doubt := kind.doubt(sample)):
+            self._findings.warnings.append(Finding(path, *doubt))
+        return result
+
+    def _doubt_tokens(self, template: Template, path: JsonPath) -> None:
+        for name in template.names:
+            bare = name.replace("../", "")
+            if name.count("../") >= self._depth:
+                self._warn(path, "a token with ../ has no outer element here", "remove the ../")
+            elif bare[0] in "$@" and bare.lower() not in map(str.lower, BUILT_IN):
+                hint = suggest(bare, BUILT_IN, f"the built-in ones are {', '.join(BUILT_IN)}")
+                self._warn(path, f"{bare} is no built-in token, and may well be empty", hint)
+
+    def _list(self, entry: Shape, value: Any, path: JsonPath) -> Any:
+        if not isinstance(value, list):
+            raise wrong_type(value, "a list", "it in square brackets")
+        entries = [self._read(entry, each, (*path, at)) for at, each in enumerate(value)]
+        return deep_slot(tuple(each for each in entries if each is not None))
+
+    def _map(self, member: Kind, value: Any, path: JsonPath) -> Any:
+        if not isinstance(value, dict):
+            raise wrong_type(value, "an object", 'one such as {"title": "document.title"}')
+        return deep_slot({key: self._read(member, v, (*path, key)) for key, v in value.items()})
+
+    def _json(self, kind: Kind, value: Any, path: JsonPath) -> Any:
+        slot = deep_slot(self._with_slots(value, path))
+        if not isinstance(slot, Slot):
+            return kind.convert(value)
+        return Slot(lambda tokens: kind.convert(slot.fill(tokens)), slot.names)
+
+    def _with_slots(self, value: Any, path: JsonPath) -> Any:
+        if isinstance(value, dict):
+            return {key: self._with_slots(each, (*path, key)) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._with_slots(each, (*path, at)) for at, each in enumerate(value)]
+        return self._read(TEXT, value, path) if isinstance(value, str) else value
+
+    def _steps(self, value: Any, path: JsonPath, are_templates: bool) -> tuple[Step, ...]:
+        if not isinstance(value, list):
+            raise wrong_type(value, "a list of tasks", "them in square brackets")
+        self._depth += are_templates
+        steps = []
+        for at, data in enumerate(value):
+            try:
+                steps.append(self._step(data, (*path, at)))
+            except ValueError as error:
+                self._fail((*path, at), error)
+        self._depth -= are_templates
+        return tuple(step for step in steps if step)
+
+    def _step(self, data: Any, path: JsonPath) -> Step | None:
+        """None for a task that is disabled or wrong."""
+        if not isinstance(data, dict):
+            raise wrong_type(data, "a task", 'one such as {"name": "EnsureJQuery"}')
+        keys = {key.lower(): key for key, value in data.items() if value is not None}
+        if "input" in keys:
+            self._findings.secret.add(path)
+        if "name" not in keys:
+            raise BadValueError("this task has no name", 'add one, such as "name": "Navigate"')
+        try:
+            name, kind = self._named(data[keys["name"]])
+        except BadValueError as error:
+            self._fail((*path, keys["name"]), error)
+            return None
+        if any(each.shape is KEYS for each in properties_of(kind)):
+            self._findings.secret.add(path)
+        if "disabled" in keys and _is_true(data[keys["disabled"]]):
+            return None
+        own = {key: value for key, value in data.items() if key.lower() != "name"}
+        if (values := self._values(kind, own, path)) is None:
+            return None
+        step = _step_of(name, kind, values, place_of(path))
+        if Trait.LIVE in step.traits:
+            self.live.append((path, name))
+        return step
+
+    def _named(self, name: Any) -> tuple[str, type[Task]]:
+        if found := self._tasks.get(TEXT.convert(name).strip().lower()):
+            return found
+        if "{{" in name:
+            hint = "write each task out, and choose among them with condition"
+            raise BadValueError("a task's name cannot hold a token", hint)
+        hint = suggest(name, self._names, f"the tasks are {', '.join(sorted(self._names))}")
+        raise BadValueError(f"unknown task {name!r}", hint)
+
+    def _fail(self, path: JsonPath, error: ValueError) -> None:
+        hint = error.hint if isinstance(error, BadValueError) else "correct this task"
+        self._findings.errors.append(Finding(path, str(error), hint))
+
+    def _warn(self, path: JsonPath, message: str, hint: str) -> None:
+        self._findings.warnings.append(Finding(path, message, hint, at_key=True))
+
+
+def _step_of(name: str, kind: type[Task], values: dict[str, Any], place: str) -> Step:
+    """Raises ValueError for properties that do not go together."""
+    properties = properties_of(kind)
+
+    def tasks(shape: Tasks) -> tuple[Step, ...]:
+        lists = (values.get(each.field, ()) for each in properties if each.shape is shape)
+        return tuple(step for steps in lists for step in steps)
+
+    kind.check(values)
+    inner, templates = tasks(Tasks.PLAIN), tasks(Tasks.TEMPLATES)
+    step = Step(name, place, kind, values, kind.traits_with(values), None, inner, templates)
+    if not any(isinstance(value, Slot) for value in values.values()):
+        return replace(step, ready=kind(**values))
+    return step
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {field: value for field, value in values.items() if value is not None}
+
+
+def _is_true(value: Any) -> bool:
+    try:
+        return bool(FLAG.convert(value))
+    except BadValueError:
+        return False

@@ -1,0 +1,118 @@
+"""A unit is the work that fails together, and is tried again together."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+
+from scrapekit_suite.core.flow import (
+    BrowserError,
+    FlowError,
+    RefusedError,
+    RetryableError,
+    Tab,
+    TaskError,
+)
+from scrapekit_suite.languages.skrapr.context import Context, logger
+from scrapekit_suite.languages.skrapr.errors import FailedAssertionError, detailed
+from scrapekit_suite.languages.skrapr.runner import run_steps
+from scrapekit_suite.languages.skrapr.state import Deliveries, State
+from scrapekit_suite.languages.skrapr.steps import Step
+from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
+from scrapekit_suite.languages.skrapr.tokens import Tokens
+from scrapekit_suite.languages.skrapr.urls import Base
+
+
+class Outcome(Enum):
+    DONE = auto()
+    AGAIN = auto()
+    # A navigation was forbidden, and the tab is where it was before that.
+    REFUSED = auto()
+    # Given up, on a page that loaded.
+    FAILED = auto()
+    # Given up after a failed navigation: the tab shows nothing of use.
+    LOST = auto()
+
+
+@dataclass
+class Unit:
+    state: State
+    # Names it in the report of a failure that belongs to none of its tasks.
+    label: str
+    steps: tuple[Step, ...] = ()
+    tokens: Tokens | None = None
+    deliveries: Deliveries = field(default_factory=Deliveries)
+    is_firing: bool = False
+    has_turn: bool = False
+    # For a detached sub-flow, that of the page it was generated on.
+    base: Base | None = None
+    failures: int = 0
+    began: str | None = None
+    _opening_url: str | None = None
+
+    @cached_property
+    def enabled(self) -> list[Step]:
+        return [step for step in self.steps if step.is_enabled(self.tokens)]
+
+    @cached_property
+    def opening(self) -> Navigate | None:
+        """The `Navigate` that it begins with, whatever the page."""
+        task = self.enabled[0].task(self.tokens) if self.enabled else None
+        return task if isinstance(task, Navigate) and not task.condition else None
+
+    async def run(self, tab: Tab, first_load: str | None = None) -> Outcome:
+        """Try until it is done or given up."""
+        outcome = await self.attempt(tab, first_load)
+        while outcome is Outcome.AGAIN:
+            outcome = await self.attempt(tab)
+        return outcome
+
+    async def attempt(self, tab: Tab, first_load: str | None = None) -> Outcome:
+        """`first_load` is where the tab should be, and is not."""
+        context = Context(self.state, tab, self.tokens, self.deliveries, self.has_turn)
+        if self.began is None:
+            self.began = first_load or tab.url
+        elif not self._opening_url:
+            first_load = self.began
+        try:
+            await self._work(context, first_load)
+        except BrowserError:
+            raise
+        except RefusedError:
+            return Outcome.REFUSED
+        except FlowError as error:
+            return self._failed(context, error)
+        except Exception as error:
+            # Not foreseen, so worth a traceback; but it too costs only this unit.
+            logger.exception("%s failed on %s", context.where or self.label, tab.url)
+            return self._failed(context, detailed(TaskError(type(error).__name__), str(error)))
+        return Outcome.DONE
+
+    async def _work(self, context: Context, first_load: str | None) -> None:
+        if first_load:
+            context.loading = first_load
+            await context.tab.goto(first_load, fresh=True)
+            context.loading = None
+        steps = self.enabled
+        if opening := self.opening:
+            context.step, *steps = steps
+            if self.base:
+                self._opening_url = context.resolved(opening.url, self.base)
+            elif not self._opening_url:
+                self._opening_url = await context.absolute(opening.url)
+            await opening.load(context, self._opening_url, fresh=self.failures > 0)
+        await run_steps(context, steps, in_rule=self.is_firing)
+
+    def _failed(self, context: Context, error: FlowError) -> Outcome:
+        return self.fail(error, context.loading or context.tab.url, context.where)
+
+    def fail(self, error: FlowError, url: str, where: str = "") -> Outcome:
+        """Count a failed attempt, and report the unit if that was its last."""
+        self.failures += 1
+        reason = f"{where or self.label}: {error}"
+        retryable = isinstance(error, RetryableError)
+        if retryable and self.failures < self.state.run.settings.attempts:
+            logger.debug("Trying again after %s (on %s)", reason, url)
+            return Outcome.AGAIN
+        self.state.run.fail(reason, url, "; ".join(getattr(error, "__notes__", ())))
+        is_lost = retryable and not isinstance(error, FailedAssertionError)
+        return Outcome.LOST if is_lost else Outcome.FAILED

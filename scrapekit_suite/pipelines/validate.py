@@ -1,0 +1,78 @@
+"""Drops the items that break the JSON Schema of SCRAPEKIT_SCHEMA."""
+
+import json
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+
+from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.item_schema import BadSchemaError, ItemSchema
+from scrapekit_suite.core.json_source import JsonSource
+from scrapekit_suite.core.jsonable import as_json
+from scrapekit_suite.core.source import Source
+from scrapekit_suite.extensions.load_errors import told_as_load_error
+from scrapekit_suite.pipelines.faults import collector_of
+from scrapekit_suite.project import Project
+from scrapekit_suite.settings import SCHEMA
+
+_SETTING = "SCRAPEKIT_SCHEMA"
+
+
+class SchemaPipeline:
+    def __init__(self, crawler: Crawler, schema: ItemSchema) -> None:
+        self._crawler = crawler
+        self._schema = schema
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        with told_as_load_error(crawler.settings):
+            project = Project(crawler.settings)
+            return cls(crawler, _compiled(_source(project, SCHEMA.read(crawler.settings) or {})))
+
+    def process_item(self, item: Any) -> Any:
+        if broken := self._schema.rule_broken_by(_as_data(item)):
+            reason = f"schema: {broken}"
+            self._crawler.stats.inc_value("scrapekit/items_invalid")
+            if collector := collector_of(self._crawler):
+                collector.reject(reason)
+            raise DropItem(reason)
+        return item
+
+
+def _source(project: Project, value: Any) -> Source:
+    """A path, or the schema itself."""
+    if isinstance(value, Mapping):
+        return Source.of(json.dumps(as_json(value), indent=1), f"<{_SETTING}>")
+    if (text := os.fspath(value)).lstrip()[:1] == "{":
+        return Source.of(text, f"<{_SETTING}>")
+    return Source.read(project.find_file(text, _SETTING))
+
+
+def _compiled(source: Source) -> ItemSchema:
+    try:
+        return ItemSchema(json.loads(source.text))
+    except BadSchemaError as error:
+        position, message, hint = JsonSource(source).position(error.path), str(error), error.hint
+    except json.JSONDecodeError as error:
+        position, message = source.position(error.lineno, error.colno), f"not JSON: {error.msg}"
+        hint = "look for a missing or extra comma, quote or bracket about here"
+    except (RecursionError, ValueError):
+        message = "this schema is nested too deeply, or a number in it is too long"
+        position, hint = source.position(), "is it the right file?"
+    raise DefinitionError(Problem(position, message, hint))
+
+
+def _as_data(value: Any) -> Any:
+    """As it would stand in JSON, but that a Decimal is a number."""
+    if isinstance(value, Decimal):
+        return as_json(float(value))
+    if isinstance(value, list | tuple | set):
+        return list(map(_as_data, value))
+    if isinstance(value, str | int | float | None) or not ItemAdapter.is_item(value):
+        return as_json(value)
+    return {str(name): _as_data(member) for name, member in ItemAdapter(value).items()}

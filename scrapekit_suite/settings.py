@@ -1,0 +1,232 @@
+"""Every setting that the suite reads: its type, its default, and whether it stores anything.
+
+Nothing here imports Scrapy, so the commands that do not crawl can read settings too.
+"""
+
+import json
+import math
+import os
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Generic, TypeVar, cast, get_args
+
+from scrapekit_suite.core.charsets import charset_named
+from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.core.flow import FlowSettings, Render
+from scrapekit_suite.core.health import share
+
+_T = TypeVar("_T")
+_Default = TypeVar("_Default")
+
+# By name. Each setting below enters itself.
+SETTINGS: dict[str, "Setting[Any, Any]"] = {}
+
+
+@dataclass(frozen=True)
+class Setting(Generic[_T, _Default]):
+    """One setting, and how to read it from Scrapy's settings or from a plain mapping."""
+
+    name: str
+    convert: Callable[[Any], _T]
+    # Completes the hint "set it to".
+    wanted: str
+    default: _Default
+    # Whether it makes a run store something. A preview turns all such settings off.
+    writes: bool = False
+
+    def __post_init__(self) -> None:
+        SETTINGS[self.name] = self
+
+    def is_set(self, settings: Mapping[str, Any]) -> bool:
+        return settings.get(self.name) not in (None, "")
+
+    def read(self, settings: Mapping[str, Any]) -> _T | _Default:
+        """Return its value, or raise `DefinitionError` if that cannot be read."""
+        if not self.is_set(settings):
+            return self.default
+        try:
+            return self.convert(settings[self.name])
+        except (ValueError, TypeError, ImportError, AttributeError) as error:
+            raise bad_setting(f"{self.name}: {error}", f"set it to {self.wanted}") from None
+
+
+def _count(value: Any) -> int:
+    if not str(value).strip().isdecimal():
+        raise ValueError(f"{value!r} is not a whole number")
+    return int(value)
+
+
+def _amount(value: Any) -> float:
+    if not 0 <= float(value) < math.inf:
+        raise ValueError(f"{value!r} is not a number from 0 up")
+    return float(value)
+
+
+def _above_zero(convert: Callable[[Any], _T]) -> Callable[[Any], _T]:
+    def read(value: Any) -> _T:
+        number = convert(value)
+        if not number:
+            raise ValueError("it cannot be 0")
+        return number
+
+    return read
+
+
+def _switch(value: Any) -> bool:
+    word = str(value).lower()
+    if word not in ("1", "true", "0", "false"):
+        raise ValueError(f"{value!r} is neither true nor false")
+    return word in ("1", "true")
+
+
+def _text(value: Any) -> str:
+    return str(value).strip()
+
+
+def _share(value: Any) -> float:
+    return share(str(value))
+
+
+def _mapping_of(convert: Callable[[Any], _T]) -> Callable[[Any], dict[str, _T]]:
+    def read(value: Any) -> dict[str, _T]:
+        # On a command line, Scrapy takes a mapping as JSON.
+        mapping = json.loads(value) if isinstance(value, str) else value
+        return {name: convert(member) for name, member in mapping.items()}
+
+    return read
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+    return tuple(dict.fromkeys(name.strip() for name in value if name.strip()))
+
+
+def _imported(value: Any) -> Any:
+    return pkgutil.resolve_name(value) if isinstance(value, str) else value
+
+
+def _package(value: Any) -> ModuleType:
+    return value if isinstance(value, ModuleType) else import_module(value)
+
+
+def _state_file(value: Any) -> Path:
+    if str(value).lower() in ("0", "1", "true", "false"):
+        raise ValueError("it is not a switch")
+    return Path(value)
+
+
+def _schema(value: Any) -> Mapping[str, Any] | str:
+    return value if isinstance(value, Mapping) else str(os.fspath(value))
+
+
+def _run_name(value: Any) -> str:
+    name = _text(value)
+    if not re.fullmatch(r"[^\s/{}]+", name):
+        raise ValueError(f"{name!r} holds a space, a slash or a brace")
+    return name
+
+
+def _render(value: Any) -> Render:
+    word = _text(value).lower()
+    if word not in get_args(Render):
+        raise ValueError(f"{value!r} is not a way of loading pages")
+    return cast(Render, word)
+
+
+_WHOLE = "a whole number"
+_SECONDS = "a time in seconds"
+_SWITCH = "True or False"
+_FOLDER = "the path of a folder"
+_FIELDS = "names of fields, such as a,b"
+_IMPORTS = "a mapping of names to import paths"
+_imports = _mapping_of(_imported)
+_BROWSER_DEFAULTS = FlowSettings(browser=None)
+
+# Health. Where the default is None, the definition's own `expect` holds.
+MIN_ITEMS = Setting("SCRAPEKIT_MIN_ITEMS", _count, _WHOLE, None)
+MAX_ERRORS = Setting("SCRAPEKIT_MAX_ERRORS", _share, "say 10%", None)
+FILLED = Setting(
+    "SCRAPEKIT_FILLED", _mapping_of(_share), 'a mapping such as {"price": "80%"}', None
+)
+REPORT = Setting("SCRAPEKIT_REPORT", Path, "the path of a file", None, writes=True)
+
+# Saving.
+DATABASE_URL = Setting("SCRAPEKIT_DATABASE_URL", _text, "a database URL", None, writes=True)
+DATABASE_TABLE = Setting("SCRAPEKIT_DATABASE_TABLE", str, "the name of a table", "items")
+KEY = Setting("SCRAPEKIT_KEY", _names, _FIELDS, tuple[str, ...]())
+SCHEMA = Setting("SCRAPEKIT_SCHEMA", _schema, "the path of a JSON Schema", None)
+FILES = Setting("SCRAPEKIT_FILES", _names, _FIELDS, tuple[str, ...](), writes=True)
+FILES_STORE = Setting("FILES_STORE", os.fspath, "a folder", None)
+ONLY_CHANGED = Setting(
+    "SCRAPEKIT_ONLY_CHANGED", _state_file, "the path of a file, such as seen.db", None, writes=True
+)
+ITEM_CLASS = Setting("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class", None)
+
+# Jobs.
+JOBDIR = Setting("JOBDIR", Path, _FOLDER, None, writes=True)
+REDIS_URL = Setting("SCRAPEKIT_REDIS_URL", _text, "a Redis URL", None, writes=True)
+RUN = Setting("SCRAPEKIT_RUN", _run_name, "a name such as 2027-01-31", None, writes=True)
+RETRY_FAILED = Setting("SCRAPEKIT_RETRY_FAILED", _switch, _SWITCH, False)
+LEASE = Setting("SCRAPEKIT_LEASE", _amount, _SECONDS, 15.0)
+REDIS_WAIT = Setting("SCRAPEKIT_REDIS_WAIT", _amount, _SECONDS, 600.0)
+
+# Downloading.
+MAX_CRAWL_DELAY = Setting("SCRAPEKIT_MAX_CRAWL_DELAY", _amount, _SECONDS, 60.0)
+MAX_PAUSE = Setting("SCRAPEKIT_MAX_PAUSE", _amount, _SECONDS, 300.0)
+GIVE_UP_AFTER = Setting("SCRAPEKIT_GIVE_UP_AFTER", _amount, _SECONDS, 900.0)
+RETRY_ENABLED = Setting("RETRY_ENABLED", _switch, _SWITCH, True)
+RETRY_TIMES = Setting("RETRY_TIMES", _count, _WHOLE, _BROWSER_DEFAULTS.attempts - 1)
+ENCODING = Setting("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252", None)
+TUNING = Setting("SCRAPEKIT_TUNING", _switch, _SWITCH, True)
+
+# Definitions and their languages.
+DEFINITIONS = Setting("SCRAPEKIT_DEFINITIONS", _package, "the name of a package", None)
+LANGUAGES = Setting("SCRAPEKIT_LANGUAGES", _imports, "a mapping of suffixes to import paths", None)
+RULES = Setting("SCRAPEKIT_RULES", _imports, _IMPORTS, None)
+CLASSES = Setting("SCRAPEKIT_CLASSES", _imports, _IMPORTS, None)
+MAX_RULES = Setting("SCRAPEKIT_MAX_RULES", _count, _WHOLE, None)
+MAX_DEPTH = Setting("SCRAPEKIT_MAX_DEPTH", _count, _WHOLE, None)
+LINK_FUNCTIONS = Setting("SCRAPEKIT_LINK_FUNCTIONS", _imports, _IMPORTS, None)
+URL_FUNCTIONS = Setting("SCRAPEKIT_URL_FUNCTIONS", _imports, _IMPORTS, None)
+TASKS = Setting("SCRAPEKIT_TASKS", _imports, _IMPORTS, None)
+
+# The browser.
+BROWSER = Setting("SCRAPEKIT_BROWSER", str, "the path of Chromium", None)
+TABS = Setting("SCRAPEKIT_TABS", _above_zero(_count), "1 or more", _BROWSER_DEFAULTS.tabs)
+RENDER_MODE = Setting(
+    "SCRAPEKIT_RENDER", _render, "exact, lean or static", _BROWSER_DEFAULTS.render
+)
+OUTPUT_FOLDER = Setting("SCRAPEKIT_OUTPUT_FOLDER", Path, _FOLDER, _BROWSER_DEFAULTS.output_folder)
+PAUSE_SCALE = Setting(
+    "SCRAPEKIT_PAUSE_SCALE", _amount, "a number such as 0.5", _BROWSER_DEFAULTS.pause_scale
+)
+OVERLAP_DELAYS = Setting(
+    "SCRAPEKIT_OVERLAP_DELAYS", _switch, _SWITCH, _BROWSER_DEFAULTS.overlap_delays
+)
+SCRIPT_TIMEOUT = Setting(
+    "SCRAPEKIT_SCRIPT_TIMEOUT", _above_zero(_amount), _SECONDS, _BROWSER_DEFAULTS.script_seconds
+)
+
+# The workbench.
+WORKBENCH_TIMEOUT = Setting("SCRAPEKIT_WORKBENCH_TIMEOUT", _amount, _SECONDS, 15.0)
+
+
+def flow_settings(settings: Mapping[str, Any]) -> FlowSettings:
+    """Gather the settings that the browser works by."""
+    retries = RETRY_TIMES.read(settings) if RETRY_ENABLED.read(settings) else 0
+    return FlowSettings(
+        tabs=TABS.read(settings),
+        render=RENDER_MODE.read(settings),
+        attempts=1 + retries,
+        output_folder=OUTPUT_FOLDER.read(settings),
+        pause_scale=PAUSE_SCALE.read(settings),
+        overlap_delays=OVERLAP_DELAYS.read(settings),
+        script_seconds=SCRIPT_TIMEOUT.read(settings),
+        browser=BROWSER.read(settings) or os.environ.get(BROWSER.name),
+    )

@@ -1,1 +1,0 @@
-"""Plain writers for databases and spreadsheets. They know nothing of Scrapy."""

@@ -1,0 +1,59 @@
+"""Start URLs, those in sitemaps too, handed to Scrapy no faster than it fetches them."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.urls import page_key
+from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
+from scrapekit_suite.dupefilters import Frontier
+from scrapekit_suite.extensions.health import Judge
+from scrapekit_suite.inline_requests import fetch_now
+
+MAX_SITEMAP_NESTING = 20
+
+
+class Starter:
+    def __init__(
+        self,
+        crawler: Crawler,
+        frontier: Frontier,
+        judge: Judge,
+        room: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`room` waits until more start URLs are wanted."""
+        self._room = room or self._room_in_engine
+        self._crawler = crawler
+        self._frontier = frontier
+        self._judge = judge
+        self._sitemaps: set[str] = set()
+
+    async def pages(self, visits: Iterator[Visit], nesting: int = 0) -> AsyncIterator[Visit]:
+        for visit in visits:
+            await self._room()
+            if visit.step != SITEMAP_STEP:
+                yield visit
+            elif reason := self._frontier.refusal(visit.url):
+                self._judge.refuse(reason, visit.url)
+            elif (key := page_key(visit.url)) not in self._sitemaps:
+                self._sitemaps.add(key)
+                try:
+                    async for page in self.pages(await self._entries(visit, nesting), nesting + 1):
+                        yield page
+                except ExtractionError as error:
+                    self._judge.sitemap_failed(error.reason, visit.url)
+
+    async def _room_in_engine(self) -> None:
+        # Scrapy would otherwise queue a million start URLs before it reads one answer.
+        if self._crawler.engine.needs_backout():
+            await self._crawler.signals.wait_for(signals.scheduler_empty)
+
+    async def _entries(self, sitemap: Visit, nesting: int) -> Iterator[Visit]:
+        from scrapekit_suite.core.sitemaps import sitemap_entries
+
+        if nesting >= MAX_SITEMAP_NESTING:
+            raise ExtractionError(f"sitemaps nested {MAX_SITEMAP_NESTING} deep")
+        response = await fetch_now(self._crawler, sitemap)
+        return sitemap_entries(response.body, response.url)

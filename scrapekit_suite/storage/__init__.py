@@ -1,0 +1,1 @@
+"""Where items are kept: the `Sink` protocol, local files, and SQL databases."""

@@ -1,0 +1,1 @@
+"""Saves rows to a SQL database."""

@@ -1,0 +1,165 @@
+"""Runs the tests of one definition: offline, or against the site as it is now."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scrapekit_suite.core.errors import DefinitionError, printable
+from scrapekit_suite.testing.differences import differences, losses
+from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.fetching import fetch_all, revealed
+from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.recording import capture
+from scrapekit_suite.testing.replaying import Player
+from scrapekit_suite.testing.saved import Recording, checksum, definition_of, find_tests, write_test
+from scrapekit_suite.testing.secrecy import Loaded
+
+if TYPE_CHECKING:
+    from scrapekit_suite.drafting.hints import Sample
+
+_LINES_SHOWN = 30
+
+
+@dataclass
+class Result:
+    path: Path
+    # What is wrong, or with `is_updated` what was accepted.
+    lines: list[str] = field(default_factory=list)
+    is_updated: bool = False
+    recorded: Recording | None = None
+    # The page that was read, which is the recorded one unless it was fetched again.
+    played: Recording | None = None
+    outcome: Outcome | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.lines) and not self.is_updated
+
+    @property
+    def file(self) -> str:
+        return definition_of(self.path, self.recorded.test.member if self.recorded else "")
+
+    def shown(self, every_line: bool = False) -> list[str]:
+        lines = [line for text in self.lines for line in text.split("\n")]
+        if not every_line and len(lines) > _LINES_SHOWN:
+            lines[_LINES_SHOWN:] = [f"and {len(lines) - _LINES_SHOWN:,} more; --verbose shows all"]
+        return list(map(printable, lines))
+
+
+class Checker:
+    """`args` are for fetching again: the secret ones, which no test keeps."""
+
+    def __init__(
+        self, settings: Mapping[str, Any], live: bool = False, args: Mapping[str, Any] | None = None
+    ) -> None:
+        self._player = Player(settings)
+        self._is_live, self._args = live, args or {}
+
+    def check(self, paths: Sequence[Path]) -> list[Result]:
+        results = list(map(Result, paths))
+        groups: dict[str, list[Result]] = {}
+        for result in results:
+            with _reported(result):
+                result.recorded = Recording.read(result.path)
+                test = result.recorded.test
+                if self._is_live:
+                    key = json.dumps([result.file, test.args, test.secret_args, test.settings])
+                    groups.setdefault(key, []).append(result)
+                else:
+                    result.played = result.recorded
+                    result.outcome = self._player.play(result.file, result.recorded)
+                    result.lines += differences(test.expected, result.outcome)
+        for group in groups.values():
+            with _reported(*group):
+                self._check_live(group)
+        return results
+
+    def update(self, result: Result) -> None:
+        """An error is never accepted."""
+        outcome, played = result.outcome, result.played
+        if played and outcome and not outcome.errors and (result.lines or self._is_live):
+            played.test.items, played.test.links = outcome.items, outcome.links
+            with _reported(result):
+                if self._is_live:
+                    played.write(result.path.parent, result.path)
+                else:
+                    if played.body is not None:
+                        played.test.response.checksum = checksum(played.body)
+                    write_test(result.path, played.test)
+                result.is_updated = True
+
+    def hints(self, results: Sequence[Result]) -> list[str]:
+        """For the results of one definition, and checked on its other pages too."""
+        failed = [at for at in results if at.has_failed and at.played and at.outcome]
+        if not failed or not failed[0].played:
+            return []
+        file = failed[0].file
+        definition = self._player.definition_for(file, failed[0].played.test)
+        if not definition.selectors:
+            return []
+        from scrapekit_suite.drafting.hints import hints_for
+
+        done = {result.path.resolve() for result in results}
+        others = [at for at in find_tests([failed[0].path.parent]) if at.resolve() not in done]
+        samples = list(_samples([*results, *self.check(others)], definition.encoding))
+        lines = list(map(str, hints_for(file, definition, samples)))
+        if not lines and any(map(_has_lost_something, failed)):
+            lines = [f"{file}: no sure replacement for what has stopped matching"]
+        return [printable(f"hint: {line}") for line in lines]
+
+    def _check_live(self, results: list[Result]) -> None:
+        assert results[0].recorded
+        test = results[0].recorded.test
+        if missing := [name for name in test.secret_args if name not in self._args]:
+            raise UpkeepError(f"a secret argument was not saved: pass -a {missing[0]}=VALUE")
+        args = {**test.args, **{name: self._args[name] for name in test.secret_args}}
+        loaded = Loaded.load(results[0].file, args, self._player.settings_for(test))
+        due = []
+        for result in results:
+            with _reported(result):
+                assert result.recorded
+                due.append((result, result.recorded, revealed(loaded, result.recorded.test.visit)))
+        visits = [visit for *_, visit in due]
+        answers = fetch_all(loaded, visits) if visits and not loaded.definition.flow else None
+        for number, (result, recorded, visit) in enumerate(due):
+            with _reported(result):
+                if isinstance(download := answers[number] if answers else None, UpkeepError):
+                    raise download
+                result.played, result.outcome = capture(loaded, visit, download)
+                matched = set()
+                if loaded.definition.selectors:
+                    matched = self._player.play(result.file, recorded).matched
+                result.lines += losses(recorded.test.expected, matched, result.outcome)
+
+
+@contextmanager
+def _reported(*results: Result) -> Iterator[None]:
+    """A test that cannot be run has failed, and the others still run."""
+    try:
+        yield
+    except (DefinitionError, UpkeepError) as error:
+        for result in results:
+            result.lines.append(str(error))
+
+
+def _samples(results: Sequence[Result], charset: str | None) -> Iterator["Sample"]:
+    from scrapekit_suite.drafting.hints import Sample
+
+    for result in results:
+        played, recorded = result.played, result.recorded
+        if played and recorded and played.body is not None and recorded.body is not None:
+            test = recorded.test
+            is_as_recorded = checksum(recorded.body) == test.response.checksum
+            before = test.download(recorded.body, charset).page() if is_as_recorded else None
+            yield Sample(played.test.download(played.body, charset).page(), test.expected, before)
+
+
+def _has_lost_something(result: Result) -> bool:
+    assert result.recorded
+    assert result.outcome
+    return not result.outcome.errors and any(
+        losses(result.recorded.test.expected, set(), result.outcome)
+    )
