@@ -1,23 +1,69 @@
-"""HTML as the tree that a browser with scripts off would build."""
+"""Parses HTML into the tree that a browser with scripts off would build.
+
+This is the only module that imports turbohtml. Others take the tree's types from here.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
 
 import turbohtml
-from turbohtml import Document
+from turbohtml import (
+    Comment,
+    Doctype,
+    Document,
+    DocumentFragment,
+    Element,
+    Namespace,
+    Node,
+    Text,
+    TokenType,
+    XPath,
+)
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.unclosed import close_rows
+from scrapekit_suite.core.unclosed import Tag, close_rows
 
-# The parser leaves elements this deep empty, without a word.
+__all__ = [
+    "MAX_NESTING",
+    "Comment",
+    "Doctype",
+    "Document",
+    "DocumentFragment",
+    "Element",
+    "Namespace",
+    "Node",
+    "Text",
+    "XPath",
+    "parse_html",
+    "parse_well_formed_xml",
+]
+
+# The parser leaves elements this deep empty, and does not say so.
 MAX_NESTING = 512
-_AT_THE_LIMIT = turbohtml.XPath("/*" * MAX_NESTING)
-_DEEP = turbohtml.XPath("/*" * 64)
+_AT_THE_LIMIT = XPath("/*" * MAX_NESTING)
+_DEEP = XPath("/*" * 64)
 
 
 def parse_html(text: str, url: str | None = None) -> Document:
+    """Parse a page. `url` only names it in the error for markup that is nested too deeply."""
     tree = _parse(text)
-    # Real pages get this deep in one way: a template forgets to close its rows.
-    if _is_too_deep(tree) and _is_too_deep(tree := _parse(close_rows(text))):
-        raise ExtractionError(f"the markup is nested {MAX_NESTING} levels deep", url)
+    if _is_too_deep(tree):
+        # Real pages get this deep in one way: a template forgets to close its rows.
+        text = re.sub(r"\r\n?", "\n", text)
+        tree = _parse(close_rows(text, _tags(text)))
+        if _is_too_deep(tree):
+            raise ExtractionError(f"the markup is nested {MAX_NESTING} levels deep", url)
     return tree
+
+
+def parse_well_formed_xml(text: str) -> Document:
+    """Parse XML into the same kind of tree, so that one engine runs every selector."""
+    return turbohtml.parse_xml(text)
+
+
+def _parse(text: str) -> Document:
+    return turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
 
 
 def _is_too_deep(tree: Document) -> bool:
@@ -25,5 +71,11 @@ def _is_too_deep(tree: Document) -> bool:
     return bool(_DEEP(tree) and _AT_THE_LIMIT(tree))
 
 
-def _parse(text: str) -> Document:
-    return turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
+def _tags(text: str) -> Iterator[Tag]:
+    """The start and end tags as they are written, but for those that close themselves."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    for token in turbohtml.tokenize(text):
+        if token.tag and not token.self_closing:
+            offset = line_starts[token.line - 1] + token.col
+            is_start = token.type is TokenType.START_TAG
+            yield Tag(token.tag, is_start, offset, dict(token.attrs or ()))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from scrapekit_suite.core.visit import Visit
 
 if TYPE_CHECKING:
-    from turbohtml import Document
+    from scrapekit_suite.core.html import Document
 
 
 class Exchange(NamedTuple):

@@ -2,18 +2,26 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-
-import turbohtml
-from turbohtml import TokenType
+from itertools import pairwise
+from typing import NamedTuple
 
 _VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 _CLOSES_ITSELF = frozenset({"dd", "dt", "li", "option", "p", "td", "th", "tr"})
 
 
+class Tag(NamedTuple):
+    """A start or end tag, and where it stands in the text."""
+
+    name: str
+    is_start: bool
+    offset: int
+    attributes: Mapping[str, str | None]
+
+
 @dataclass(slots=True)
-class _Start:
+class _StartTag:
     name: str
     classes: frozenset[str]
     # What equal rows share: numbers in their classes do not count, nor do other attributes' values.
@@ -24,22 +32,23 @@ class _Start:
     ends_at: float = float("inf")
 
 
-def close_rows(text: str) -> str:
+def close_rows(text: str, tags: Iterable[Tag]) -> str:
     """End each row where the next starts. If the rows cannot be told for sure, change nothing."""
-    text = re.sub(r"\r\n?", "\n", text)
-    starts = _start_tags(text)
-    cuts = [(0, "")]
+    starts = _start_tags(tags)
+    pieces = []
+    copied = 0
     for row, next_row in pairwise(_rows(starts)):
         offset = starts[next_row].offset
         left_open = [start for start in starts[row:next_row] if start.ends_at > offset]
         if left_open and left_open[0] is starts[row] and not starts[row].has_end_tag:
             names = (start.name for start in reversed(left_open))
-            cuts.append((offset, "".join(f"</{at}>" for at in names if at not in _CLOSES_ITSELF)))
-    spans = pairwise([*cuts, (len(text), "")])
-    return "".join(ends + text[start:stop] for (start, ends), (stop, _) in spans)
+            pieces.append(text[copied:offset])
+            pieces += (f"</{name}>" for name in names if name not in _CLOSES_ITSELF)
+            copied = offset
+    return "".join(pieces) + text[copied:]
 
 
-def _rows(starts: list[_Start]) -> list[int]:
+def _rows(starts: list[_StartTag]) -> list[int]:
     """The indexes of the start tags that begin a row."""
     unclosed = [
         index
@@ -65,24 +74,23 @@ def _rows(starts: list[_Start]) -> list[int]:
     if not shared:
         return rows if len({starts[index].shape for index in rows}) == 1 else []
     # The last rows look closed, by those end tags.
-    alike = range(first, len(starts))
-    return [at for at in alike if starts[at].name == name and starts[at].classes >= shared]
+    return [
+        index
+        for index, start in enumerate(starts[first:], first)
+        if start.name == name and start.classes >= shared
+    ]
 
 
-def _start_tags(text: str) -> list[_Start]:
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    starts: list[_Start] = []
-    stack: list[_Start] = []
+def _start_tags(tags: Iterable[Tag]) -> list[_StartTag]:
+    starts: list[_StartTag] = []
+    stack: list[_StartTag] = []
     open_count: Counter[str] = Counter()
-    for token in turbohtml.tokenize(text):
-        name = token.tag
-        if not name or name in _VOID or token.self_closing:
+    for name, is_start, offset, attributes in tags:
+        if name in _VOID:
             continue
-        offset = line_starts[token.line - 1] + token.col
-        if token.type is TokenType.START_TAG:
-            classes = frozenset(re.sub(r"\d+", "0", token.attr("class") or "").split())
-            shape = (name, classes, *(key for key, _ in token.attrs or ()))
-            starts.append(_Start(name, classes, shape, offset))
+        if is_start:
+            classes = frozenset(re.sub(r"\d+", "0", attributes.get("class") or "").split())
+            starts.append(_StartTag(name, classes, (name, classes, *attributes), offset))
             stack.append(starts[-1])
             open_count[name] += 1
         elif open_count[name]:

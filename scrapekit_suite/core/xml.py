@@ -9,7 +9,7 @@ from lxml import etree
 from scrapekit_suite.core.errors import ExtractionError
 
 if TYPE_CHECKING:
-    from turbohtml import Document
+    from scrapekit_suite.core.html import Document
 
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:([A-Za-z]\w{0,40});|(?!#\w+;))", re.DOTALL)
 _DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
@@ -31,7 +31,7 @@ def with_ampersands_escaped(text: str) -> str:
 
 def parse_xml(text: str, url: str | None = None) -> tuple["Document", bool]:
     """The tree, without namespaces, and whether the text was whole and well formed."""
-    import turbohtml
+    from scrapekit_suite.core.html import parse_well_formed_xml
 
     if declaration := _DECLARATION.match(text):
         text = text[declaration.end() :]
@@ -50,7 +50,7 @@ def parse_xml(text: str, url: str | None = None) -> tuple["Document", bool]:
             element.set(_local(name), element.get(_local(name), value))
     etree.cleanup_namespaces(root)
     # The same kind of tree as for HTML, so that one engine runs every selector.
-    tree = turbohtml.parse_xml(etree.tostring(root, encoding="unicode"))
+    tree = parse_well_formed_xml(etree.tostring(root, encoding="unicode"))
     return tree, not parser.error_log.filter_from_fatals()
 
 

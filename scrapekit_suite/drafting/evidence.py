@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from turbohtml import Element, Node, Text
-
+from scrapekit_suite.core.html import Element, Node, Text
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.drafting.prices import Strikes

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from turbohtml import Element, Node
-
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting import lookalikes, prices
 from scrapekit_suite.drafting.evidence import Evidence, Spot, Wanted, is_blank
 from scrapekit_suite.drafting.proposals import exclusions_for, quoted, row_selectors, selectors_for

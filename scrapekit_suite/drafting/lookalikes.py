@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from turbohtml import Element, Node
-
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.languages.crawlfile import markup
 
 _ENDING = re.compile(r"::(?:text|attr\([^)]*\))|/(?:text\(\)|@[\w:-]+)$")

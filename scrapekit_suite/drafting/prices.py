@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from turbohtml import Element, Node, Text
-
+from scrapekit_suite.core.html import Element, Node, Text
 from scrapekit_suite.languages.crawlfile import markup
 
 _NUMBER = r"\d(?:[\d.,'\xa0\u202f]*\d)?"

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, takewhile
 from typing import NamedTuple
 
-from turbohtml import Document, Element, Node
-
+from scrapekit_suite.core.html import Document, Element, Node
 from scrapekit_suite.languages.crawlfile import markup
 
 # What each way of naming an element costs. A selector costs the sum of its parts.

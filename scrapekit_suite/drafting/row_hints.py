@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from turbohtml import Element, Node
-
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.evidence import Evidence, is_blank
 from scrapekit_suite.drafting.proposals import row_selectors
 

@@ -7,9 +7,8 @@ run or navigate. The view also has the very tree that selectors see, node for no
 import json
 from typing import Any
 
-from turbohtml import Element, Namespace, Node, Text
-
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.html import Element, Namespace, Node, Text
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.workbench.results import Json, Mask, clipped

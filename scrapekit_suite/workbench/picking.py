@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, count, islice
 
-from turbohtml import Element, Node
-
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.proposals import is_meaningful, row_selectors, selectors_for
 from scrapekit_suite.languages.crawlfile import markup, schema
 from scrapekit_suite.languages.crawlfile.matches import Match, link_in, text_of

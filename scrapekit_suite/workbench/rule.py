@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from turbohtml import Element
-
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from turbohtml import Element
-
 from scrapekit_suite.core.errors import ExtractionError, Position
+from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any
 
-import turbohtml
 from cssselect import SelectorError
 from parsel.csstranslator import GenericTranslator, HTMLTranslator
-from turbohtml import Doctype, Document, Element, Node
 
+from scrapekit_suite.core.html import Doctype, Document, Element, Node, XPath, parse_html
 from scrapekit_suite.languages.crawlfile.matches import Computed, Match
 
 Query = Callable[[Node], list[Match]]
@@ -19,7 +18,7 @@ MAX_SELECTOR_LENGTH = 10_000
 _STRING = re.compile(r""" "[^"]*" | '[^']*' """, re.VERBOSE)
 _CALL = re.compile(r"(?<![\w.-])(?:[\w-]+:)?[a-zA-Z][\w-]*(?=\s*\()")
 _NOT_FUNCTIONS = {"and", "or", "div", "mod"}
-_BLANK_PAGE = turbohtml.parse("")
+_BLANK_PAGE = parse_html("")
 
 _NAME = r"[a-zA-Z_][\w-]*+"
 _COMPOUND = rf"(?:[.#]?{_NAME})(?:[.#]{_NAME})*+"
@@ -47,7 +46,7 @@ def is_xpath(text: str) -> bool:
 def xpath(expression: str) -> Query:
     """Compile XPath 1.0, or raise ValueError."""
     try:
-        compiled = turbohtml.XPath(
+        compiled = XPath(
             expression,
             smart_strings="text()" in expression or "node()" in expression,
             # Any extension turns off the engine's shortcuts for long lists.

@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from turbohtml import Element, Node
-
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.languages.crawlfile.text import squeeze, text_inside
 
 

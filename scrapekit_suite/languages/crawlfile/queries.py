@@ -5,10 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from turbohtml import Node
-
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.html import parse_html
+from scrapekit_suite.core.html import Node, parse_html
 from scrapekit_suite.languages.crawlfile import markup
 from scrapekit_suite.languages.crawlfile.jsontext import json_within
 from scrapekit_suite.languages.crawlfile.matches import (

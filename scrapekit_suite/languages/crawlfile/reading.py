@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
-from turbohtml import Node
-
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.html import parse_html
+from scrapekit_suite.core.html import Node, parse_html
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.notes import Coverage, Failed
 from scrapekit_suite.core.page import Page

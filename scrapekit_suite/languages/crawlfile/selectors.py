@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from turbohtml import Node
-
+from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.notes import Fallback, Skipped
 from scrapekit_suite.languages.crawlfile import queries, schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES, delegate_step

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from turbohtml import Element, Node
-
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.languages.crawlfile.matches import Match, TableRow, node_of, text_of
 
 # As in browsers.

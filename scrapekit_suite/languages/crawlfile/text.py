@@ -1,6 +1,6 @@
 """The text of markup, as a reader of the page would see it."""
 
-from turbohtml import Comment, DocumentFragment, Element, Node, Text
+from scrapekit_suite.core.html import Comment, DocumentFragment, Element, Node, Text
 
 # Stands at the edges of `sup` elements in the text of a number.
 SUP = "\0"

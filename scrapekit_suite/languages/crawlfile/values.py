@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from turbohtml import Node
-
+from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.locales import Locale, locale_named
