@@ -3,19 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from scrapekit_suite.core.html import Element, Node, Text
 from scrapekit_suite.core.page import Page
-from scrapekit_suite.core.visit import START_STEP
+from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.drafting.prices import Strikes
 from scrapekit_suite.languages.crawlfile.outline import Outline, Probe
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.testing.outcome import Outcome
 
 # For each probe, its value. A probe is left out where the recording does not tell.
 Wanted = dict[Probe, Any]
 _NOT_VALUES = ("class", "style", "id")
+
+
+class Recorded(Protocol):
+    """What a definition gave for a page while it still worked."""
+
+    @property
+    def items(self) -> Sequence[Any]: ...
+
+    @property
+    def visits(self) -> Sequence[Visit]: ...
 
 
 class Spot(NamedTuple):
@@ -33,7 +42,7 @@ class Evidence:
     """`before` is the page as it was recorded, if that is known."""
 
     def __init__(
-        self, outline: Outline, page: Page, recorded: Outcome, before: Page | None
+        self, outline: Outline, page: Page, recorded: Recorded, before: Page | None
     ) -> None:
         self.outline = outline
         self.reading = Reading(page, {})

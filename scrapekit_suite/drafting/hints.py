@@ -10,16 +10,15 @@ from scrapekit_suite.core.health import counted
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.drafting.evidence import Evidence, is_blank
+from scrapekit_suite.drafting.evidence import Evidence, Recorded, is_blank
 from scrapekit_suite.drafting.field_hints import Case, Search, UnsureError
 from scrapekit_suite.drafting.row_hints import each_for
 from scrapekit_suite.languages.crawlfile.outline import Outline, Outlines, Probe
-from scrapekit_suite.testing.outcome import Outcome
 
 
 class Sample(NamedTuple):
     page: Page
-    recorded: Outcome
+    recorded: Recorded
     # The page that gave the recorded values, if it is still there.
     before: Page | None
 
