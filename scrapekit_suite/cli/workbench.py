@@ -32,9 +32,9 @@ def workbench(
         say(f"the workbench's packages are missing: {install_hint('workbench')}")
         raise SystemExit(NOT_STARTED)
     from scrapekit_suite.core.urls import web_url
+    from scrapekit_suite.workbench.errors import WorkbenchError
     from scrapekit_suite.workbench.server import listen, serve
     from scrapekit_suite.workbench.session import Session
-    from scrapekit_suite.workbench.worker import WorkbenchError
 
     try:
         url = url and web_url(url)

@@ -16,10 +16,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.source import MAX_DEFINITION_BYTES
+from scrapekit_suite.workbench.errors import SHOWN_ERRORS
 from scrapekit_suite.workbench.session import Session
-from scrapekit_suite.workbench.worker import WorkbenchError
 
 _CALLS = "open disk save load record run stop view page_source propose accept step tree".split()
 _MEDIA_TYPES = {
@@ -90,7 +89,7 @@ def make_app(session: Session, keys: Keys, port: int) -> Starlette:
             return _json({"error": "these are not the arguments of this call"}, 400)
         try:
             return _json(await run_in_threadpool(method, **arguments))
-        except (WorkbenchError, DefinitionError) as error:
+        except SHOWN_ERRORS as error:
             return _json({"error": session.mask(str(error))})
 
     routes = [

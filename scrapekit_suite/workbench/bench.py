@@ -22,12 +22,12 @@ from scrapekit_suite.project import Project, current_project
 from scrapekit_suite.settings import flow_settings
 from scrapekit_suite.workbench.data_tree import MAX_LINES, DataTree
 from scrapekit_suite.workbench.editing import Value, set_key
+from scrapekit_suite.workbench.errors import WorkbenchError
 from scrapekit_suite.workbench.outline import Outline
 from scrapekit_suite.workbench.picking import Picker
 from scrapekit_suite.workbench.results import Json, placed, table
 from scrapekit_suite.workbench.rule import OpenRule
 from scrapekit_suite.workbench.stepping import Stepper
-from scrapekit_suite.workbench.worker import WorkbenchError
 
 if TYPE_CHECKING:
     from scrapekit_suite.workbench.browsing import OfflineBrowser

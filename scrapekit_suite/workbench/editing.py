@@ -9,7 +9,7 @@ from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.crawlfile import syntax
 from scrapekit_suite.languages.crawlfile.syntax import Items, Node, Pairs, Scalar
-from scrapekit_suite.workbench.worker import WorkbenchError
+from scrapekit_suite.workbench.errors import WorkbenchError
 
 KeyPath = tuple[str | int, ...]
 Value = str | dict[str, "Value"]

@@ -9,9 +9,9 @@ from scrapekit_suite.drafting.proposals import is_meaningful, row_selectors, sel
 from scrapekit_suite.languages.crawlfile import markup, schema
 from scrapekit_suite.languages.crawlfile.matches import Match, link_in, text_of
 from scrapekit_suite.workbench.editing import Value, inline
+from scrapekit_suite.workbench.errors import WorkbenchError
 from scrapekit_suite.workbench.results import Json, Mask, clipped
 from scrapekit_suite.workbench.rule import OpenRule, element_of
-from scrapekit_suite.workbench.worker import WorkbenchError
 
 _MOST_ROW_CHOICES = 3
 _A_LIST = 6

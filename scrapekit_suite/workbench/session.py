@@ -7,18 +7,19 @@ from functools import partial
 from itertools import count
 
 from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.worker import Worker
 from scrapekit_suite.project import current_project
 from scrapekit_suite.settings import WORKBENCH_TIMEOUT
 from scrapekit_suite.workbench.bench import Bench, Loaded, is_detail
 from scrapekit_suite.workbench.editing import Value
+from scrapekit_suite.workbench.errors import SHOWN_ERRORS, WorkbenchError
 from scrapekit_suite.workbench.file import ChangedOnDiskError, DefinitionFile
 from scrapekit_suite.workbench.results import Json
-from scrapekit_suite.workbench.tasks import Errands
-from scrapekit_suite.workbench.worker import WorkbenchError, Worker
+from scrapekit_suite.workbench.tasks import Tasks
 
 DEFAULT_SECONDS = 15
 # A download has limits of its own, which end it sooner.
-_ERRAND_SECONDS = 900
+_TASK_TIMEOUT = 900
 
 
 class Session:
@@ -39,9 +40,11 @@ class Session:
         self._saving = threading.Lock()
         self._make_bench = partial(Bench, args, settings)
         self._bench = Worker(
-            self._make_bench, WORKBENCH_TIMEOUT.read(project.settings) or WORKBENCH_TIMEOUT.default
+            self._make_bench,
+            WORKBENCH_TIMEOUT.read(project.settings) or WORKBENCH_TIMEOUT.default,
+            SHOWN_ERRORS,
         )
-        self._errands = Worker(partial(Errands, args, settings), _ERRAND_SECONDS)
+        self._tasks = Worker(partial(Tasks, args, settings), _TASK_TIMEOUT, SHOWN_ERRORS)
 
     def open(self) -> Json:
         return {"name": self._file.name, **self.disk(), **self._address()}
@@ -73,19 +76,19 @@ class Session:
                     Bench.start_of, self._file.source(saved["text"])
                 )
                 file = self._file.name
-            except WorkbenchError as error:
+            except SHOWN_ERRORS as error:
                 cause = self.mask(str(error)).partition("\n")[0]
                 note = f"This page was fetched without the saved file: {cause}"
         # The browser knows an address with a secret in it only by its mask.
         url = self._url if url and url == self.mask(self._url) else url or start or ""
         if not url:
             return {"url": ""}
-        download = self._errands.call(Errands.fetch, file, url)
+        download = self._tasks.call(Tasks.fetch, file, url)
         self._url = download.url or url
         self._loaded = Loaded(download, self._secrets, next(self._numbers))
         self._bench.make = partial(self._make_bench, self._loaded)
         # If this is stopped, the next worker starts with the page.
-        with suppress(WorkbenchError):
+        with suppress(*SHOWN_ERRORS):
             self._bench.call(Bench.load, self._loaded)
         return {**self._address(), "step": download.visit.step, "note": note}
 
@@ -97,7 +100,7 @@ class Session:
         download = self._loaded.download
         if step != download.visit.step and (is_detail(step) or is_detail(download.visit.step)):
             download = download._replace(visit=download.visit._replace(step=step, values={}))
-        return {"path": self._errands.call(Errands.record, self._file.name, download)}
+        return {"path": self._tasks.call(Tasks.record, self._file.name, download)}
 
     def run(self, text: str, step: str, may_run_code: bool) -> Json:
         return self._bench.call(Bench.run, self._file.source(text), step, may_run_code)
@@ -130,11 +133,11 @@ class Session:
 
     def interrupt(self) -> None:
         self._bench.refuse_calls()
-        self._errands.refuse_calls()
+        self._tasks.refuse_calls()
 
     def close(self) -> None:
         self._bench.close()
-        self._errands.close()
+        self._tasks.close()
 
     def _address(self) -> Json:
         return {

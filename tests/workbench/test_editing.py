@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.crawlfile import syntax
 from scrapekit_suite.workbench.editing import set_key
-from scrapekit_suite.workbench.worker import WorkbenchError
+from scrapekit_suite.workbench.errors import WorkbenchError
 
 FIELD, EACH = ("fields", "b"), ("each",)
 
