@@ -24,6 +24,7 @@ from scrapekit_suite.middlewares import (
     RequestOptionsMiddleware,
     RobotsMiddleware,
 )
+from scrapekit_suite.middlewares.refresh import RefreshMiddleware
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines import add_pipelines
 from scrapekit_suite.speedups.settings import accept_running_loop, offer_uvloop, tune_crawl
@@ -45,6 +46,8 @@ SAFE_DEFAULTS: dict[str, Any] = {
     "REMOTE_CONTROL_ENABLED": False,
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
+    # Some APIs put a cursor of several kilobytes into the link to the next page.
+    "URLLENGTH_LIMIT": 32_768,
 }
 
 
@@ -81,6 +84,8 @@ class Addon:
             return
         logger.info("scrapekit_suite %s", __version__)
         settings.setdict(SAFE_DEFAULTS, "addon")
+        if spider.compiled.accept and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
+            settings["DEFAULT_REQUEST_HEADERS"]["Accept"] = spider.compiled.accept
         # Otherwise the first cookie stalls the crawl to download the public suffix list.
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         add_feed_storage(settings)
@@ -108,6 +113,7 @@ def _add_components(settings: BaseSettings, definition: Definition) -> None:
     middlewares: dict[Any, object] = {
         PolitenessMiddleware: True,
         RedirectScopeMiddleware: True,
+        RefreshMiddleware: True,
         LoginMiddleware: definition.login,
         OwnCookiesMiddleware: definition.separate_starts,
         RequestOptionsMiddleware: definition.requests != RequestOptions(),

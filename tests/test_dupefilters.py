@@ -48,7 +48,7 @@ def test_odd_links_cost_nothing(serve, crawl, write):
     local = write("local.html", "<h1>local</h1>")
     odd = [f"file://{local}", f"file://127.0.0.1{local}", "mailto:a@b.test", "http://[", "/" * 3]
     pages = {
-        "/": "<h1>a</h1>" + links(*odd, "/" + "x" * 3000, "/picture", "/b"),
+        "/": "<h1>a</h1>" + links(*odd, "/" + "x" * 40_000, "/picture", "/b"),
         "/picture": (200, {"Content-Type": "image/png"}, b"\x89PNG\x00\x01"),
         "/b": "<h1>b</h1>",
     }

@@ -25,6 +25,7 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.unclosed import Tag, close_rows
 
 __all__ = [
+    "HTML_TAGS",
     "MAX_NESTING",
     "Comment",
     "Doctype",
@@ -38,6 +39,19 @@ __all__ = [
     "parse_html",
     "parse_well_formed_xml",
 ]
+
+HTML_TAGS = frozenset(
+    """
+    a abbr acronym address area article aside audio b base bdi bdo big blockquote body br button
+    canvas caption center cite code col colgroup data datalist dd del details dfn dialog dir div dl
+    dt em embed fieldset figcaption figure font footer form frame frameset h1 h2 h3 h4 h5 h6 head
+    header hgroup hr html i iframe img input ins kbd label legend li link main map mark marquee math
+    menu meta meter nav nobr noscript object ol optgroup option output p param picture pre progress
+    q rp rt ruby s samp script search section select slot small source span strike strong style sub
+    summary sup svg table tbody td template textarea tfoot th thead time title tr track tt u ul var
+    video wbr
+    """.split()
+)
 
 # The parser leaves elements this deep empty, and does not say so.
 MAX_NESTING = 512

@@ -112,6 +112,8 @@ class Definition:
     hosts: tuple[str, ...] = ()
     encoding: str | None = None
     requests: RequestOptions = field(default_factory=RequestOptions)
+    # The default `Accept` header, for a definition that reads no HTML.
+    accept: str | None = None
     # Scrapy settings, which beat the project's. Never take their names freely from a file: many
     # settings name code to import.
     settings: Mapping[str, Any] = field(default_factory=dict)

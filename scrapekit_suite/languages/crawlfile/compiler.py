@@ -16,6 +16,7 @@ from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
+from scrapekit_suite.languages.crawlfile.formats import ACCEPT_HTML, accept_header
 from scrapekit_suite.languages.crawlfile.links import Follow
 from scrapekit_suite.languages.crawlfile.login import ANSWER_STEP, FORM_STEP, Login
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
@@ -61,6 +62,7 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
         requests=RequestOptions(
             {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
         ),
+        accept=accept_header(level for rule in (file, *file.pages) for level in levels_of(rule)),
         settings=_settings(file.settings),
         expect=_expect(file, problems),
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
@@ -205,7 +207,10 @@ def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Defin
             host = host_of(url := web_url(written)).removeprefix("www.")
             hosts = (*definition.hosts, host, f"www.{host}")
             start_hosts = getattr(definition.start, "hosts", ())
+            # The form is HTML, even where the crawl asks for JSON.
+            headers = {"Accept": ACCEPT_HTML} if definition.accept else {}
             login = Login(values, check, Scope(start_hosts, hosts), keys.position)
             steps = {**definition.steps, FORM_STEP: login, ANSWER_STEP: login}
-            return replace(definition, steps=steps, hosts=hosts, login=Visit(url, FORM_STEP))
+            first = Visit(url, FORM_STEP, headers=headers)
+            return replace(definition, steps=steps, hosts=hosts, login=first)
     return definition

@@ -58,7 +58,7 @@ class Login:
             raise self._error("the login form is sent to another host: add it to 'hosts'", page)
         charset = "utf-8" if page.encoding.startswith("utf") else page.encoding
         content = urlencode(pairs, encoding=charset, errors="xmlcharrefreplace")
-        url, headers = url.partition("#")[0], {"Referer": page.url or ""}
+        url, headers = url.partition("#")[0], {**page.visit.headers, "Referer": page.url or ""}
         if (form.attr("method") or "").strip().lower() != "post":
             return Visit(f"{url.partition('?')[0]}?{content}", ANSWER_STEP, headers=headers)
         headers["Content-Type"] = FORM

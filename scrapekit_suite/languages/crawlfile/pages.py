@@ -11,7 +11,12 @@ from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.links import Follow
-from scrapekit_suite.languages.crawlfile.paging import digest, page_number
+from scrapekit_suite.languages.crawlfile.paging import (
+    MAX_EMPTY_PAGES,
+    EmptyRow,
+    digest,
+    page_number,
+)
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
 
@@ -32,17 +37,27 @@ class PageStep:
         results, contents = self.level.read(reading) if self.level else ([], [])
         reading.records.append(page.visit.values.get("record", {}))
         urls = [url for follow in self.follow for url in follow.urls(reading)] if page.url else []
+        is_waiting = _is_waiting(page.visit) and not reading.has_rows
         if self.level and (paging := self.level.paging):
             held = contents if self.level.gives_records else urls
             content = digest(held) if paging.is_counter else ""
+            is_empty = all(isinstance(row, EmptyRow) for row in held)
+            empty_pages = page.visit.values.get("empty_pages", 0) + 1 if is_empty else 0
             has_more = not paging.is_counter or (
-                held and content != page.visit.values.get("before")
+                held
+                and content != page.visit.values.get("before")
+                and empty_pages < MAX_EMPTY_PAGES
             )
             if not has_more and page_number(page.visit) > 1:
-                return []
+                return list(self.rescue(page.visit))
             # Before the links, so that a `follow` to the same page does not take its place.
             if has_more and (visit := paging.after(reading, self.level.step, content)):
-                results.append(visit._replace(lane="next" * self.is_left_unread(visit.url)))
+                values = {**visit.values, "empty_pages": empty_pages, "waiting": is_waiting}
+                lane = "next" * self.is_left_unread(visit.url)
+                results.append(visit._replace(values=values, lane=lane))
+                is_waiting = False
+        if is_waiting:
+            results += self.rescue(page.visit)
         urls += [found.url for found in reading.extras if isinstance(found, Visit)]
         results += [found for found in reading.extras if not isinstance(found, Visit)]
         depth = 0 if self.max_depth is None else page.visit.depth + 1
@@ -55,8 +70,14 @@ class PageStep:
         return status == 404 and bool(paging and paging.is_counter) and page_number(visit) > 1
 
     def rescue(self, visit: Visit) -> Iterable[Found]:
-        if self.level and "record" in visit.values and page_number(visit) == 1:
+        if self.level and _is_waiting(visit):
             yield self.level.rescue(visit.values["record"], visit.values["found"])
+
+
+def _is_waiting(visit: Visit) -> bool:
+    """Whether a visit carries a record that no page of its detail has had a row for yet."""
+    values = visit.values
+    return "record" in values and (page_number(visit) == 1 or values.get("waiting", False))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapekit_suite.core.notes import Failed
 from scrapekit_suite.core.seen import request_key
@@ -22,6 +22,15 @@ from scrapekit_suite.languages.crawlfile.selectors import (
     has_steps,
     is_there,
 )
+
+# A site may answer every number with a row such as "Nothing on page 99".
+MAX_EMPTY_PAGES = 10
+
+
+class EmptyRow(NamedTuple):
+    """A row in which no field found anything. It does not end the list."""
+
+    text: str
 
 
 def digest(value: object) -> str:

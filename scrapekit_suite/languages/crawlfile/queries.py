@@ -39,6 +39,12 @@ def nothing(*_: object) -> list[Match]:
     return []
 
 
+def is_only_jmespath(text: str) -> bool:
+    """Whether a selector that is written as text can read nothing but JSON."""
+    is_xpath = markup.is_xpath(text)
+    return _fails(lambda: _markup_query(text, is_xpath)) and not _fails(lambda: _jmes(text))
+
+
 def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
     """JMESPath where the context is JSON, and CSS or XPath elsewhere. Also the kind it matches."""
     text = written.text.strip()
@@ -48,11 +54,7 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
     if place.kind == "json":
         return json_step(written, place), "json"
     may_be_json = place.kind == "either"
-    if (
-        may_be_json
-        and _fails(lambda: _markup_query(text, is_xpath))
-        and not _fails(lambda: _jmes(text))
-    ):
+    if may_be_json and is_only_jmespath(text):
         only_json = json_step(written, place)
         return lambda at, reading: only_json(at, reading) if isinstance(at, Json) else [], "json"
     on_markup = markup_step(written, place, is_xpath)

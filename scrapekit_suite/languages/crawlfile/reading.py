@@ -30,6 +30,7 @@ class Reading:
         self.records: list[Mapping[str, Any]] = []
         # Whether a field of the current row has found anything.
         self.found = False
+        self.has_rows = False
         # What the page gives besides its items: notes, and the links of other languages.
         self.extras: list[Found] = []
         self.matched: set[str] = set()
@@ -59,6 +60,19 @@ class Reading:
         if not is_whole:
             self.extras.append(Failed("broken XML, read only in part"))
         return tree
+
+    @property
+    def is_html(self) -> bool:
+        return not (self.is_xml or isinstance(self.root, Json)) and "<" in self.page.text
+
+    def require_json(self) -> None:
+        """Raise `ExtractionError` if an API has sent HTML, such as a bot check."""
+        if isinstance(self.root, Node) and self.is_html:
+            try:
+                # A browser shows JSON as the text of a page.
+                self.root = Json(parse_json((self.root.select_one("pre") or self.root).text))
+            except ValueError:
+                raise ExtractionError("HTML where JSON was expected", self.page.url) from None
 
     def once(self, key: object, compute: Callable[[], _T]) -> _T:
         """What is the same for every row is worked out for the first."""

@@ -10,9 +10,16 @@ from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.fields import Record, lacking
+from scrapekit_suite.languages.crawlfile.formats import Format, format_of
 from scrapekit_suite.languages.crawlfile.links import first_link, web_links
-from scrapekit_suite.languages.crawlfile.matches import Json, Match, TableRow, elements_of
-from scrapekit_suite.languages.crawlfile.paging import Paging
+from scrapekit_suite.languages.crawlfile.matches import (
+    Json,
+    Match,
+    TableRow,
+    elements_of,
+    raw_text_of,
+)
+from scrapekit_suite.languages.crawlfile.paging import EmptyRow, Paging
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -92,6 +99,7 @@ class Level:
     detail: "Detail | None"
     gives_records: bool
     render: Rendering | None
+    format: Format
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
@@ -105,7 +113,9 @@ class Level:
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
         paging = Paging.compile(keys.next, place) if keys.next else None
         select, render = each.select if each else None, compile_render(keys.render, place.problems)
-        return cls(step, ending, select, record, paging, detail, gives_records, render)
+        return cls(
+            step, ending, select, record, paging, detail, gives_records, render, format_of(keys)
+        )
 
     def levels(self) -> Iterator["Level"]:
         yield self
@@ -113,13 +123,18 @@ class Level:
             yield from self.detail.level.levels()
 
     def read(self, reading: Reading) -> tuple[list[Found], list[object]]:
-        """The page's items and details, and for a counter, what each row that is not empty held."""
+        """The page's items and details, and for a counter, what each row held."""
+        if self.format is Format.JSON:
+            reading.require_json()
         if not self.gives_records:
             return [], []
         carried = reading.page.visit.values
         rows = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
         if not rows:
-            return [Skipped(f"'each' found no rows (rule on line {self.ending.line})")], []
+            is_misplaced = self.format is Format.DATA and reading.is_html
+            where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
+            return [Skipped(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
+        reading.has_rows = True
         results: list[Found] = []
         contents: list[object] = []
         for row in rows:
@@ -131,6 +146,8 @@ class Level:
                 constants = self.record.constants if self.record else ()
                 read = [value for name, value in record.items() if name not in constants]
                 contents.append((read, visit and (visit.url, visit.body)))
+            elif self.paging and self.paging.is_counter and self.each:
+                contents.append(EmptyRow(raw_text_of(row)))
             results.append(visit or self._finish(record, found))
         return results, contents
 

@@ -103,7 +103,7 @@ def test_details_nest_and_page_for_each_record(serve, crawl):
             fields: {shop: {css: b, default: unknown}, name: h1}
     """
     found = sorted((item["shop"], item["name"]) for item in crawl(site.url, rules).items)
-    assert found == [("a", "2"), ("b", "2"), ("own", "1"), ("own", "1")]
+    assert found == [("a", "2"), ("b", "2"), ("c", None), ("own", "1"), ("own", "1")]
 
 
 def test_scraped_text_stays_text_in_a_details_request(serve, crawl):
