@@ -42,7 +42,9 @@ def test_a_missing_file_or_a_folder_is_a_load_error(tmp_path):
 
 
 def test_broken_json_gives_its_place(write):
-    assert "a.json:2:1: error: not valid JSON" in str(error_of(write("a.json", '{"start": 1,\n}')))
+    assert "a.json:1:12: error: not valid JSON: a comma" in str(
+        error_of(write("a.json", '{"start": 1,\n}'))
+    )
     assert "too deeply" in str(error_of(write("a.json", "[" * 100_000)))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Self
 
 _EXCERPT_WIDTH = 100
 
@@ -30,7 +31,7 @@ class Position:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One fault in a definition, and what to do about it."""
+    """One mistake in a definition, and what to do about it."""
 
     position: Position
     message: str
@@ -48,6 +49,11 @@ class DefinitionError(Exception):
         super().__init__(*problems)
         self.problems = problems
 
+    @classmethod
+    def at(cls, position: Position, message: str, hint: str) -> Self:
+        """Make the error for a single problem."""
+        return cls(Problem(position, message, hint))
+
     @property
     def line(self) -> int:
         return self.problems[0].position.line
@@ -60,6 +66,16 @@ class SeveralDefinitionsError(DefinitionError):
     """A file holds several definitions, and none of its `members` was named."""
 
     members: tuple[str, ...] = ()
+
+
+class UnknownDefinitionError(DefinitionError):
+    """A file is in none of the languages."""
+
+
+class UnreadableFileError(DefinitionError):
+    """A file cannot be opened. `reason` is the system's."""
+
+    reason = ""
 
 
 class ExtractionError(Exception):
@@ -75,7 +91,7 @@ class ExtractionError(Exception):
 
     @property
     def reason(self) -> str:
-        """The fault without its page, so that equal faults can be counted together."""
+        """The error without its page, so that equal errors can be counted together."""
         return f"{self.position}: {self.message}" if self.position else self.message
 
     def __str__(self) -> str:
@@ -92,7 +108,7 @@ def printable(text: str) -> str:
 
 
 def bad_setting(message: str, hint: str) -> DefinitionError:
-    return DefinitionError(Problem(Position("<settings>"), message, hint))
+    return DefinitionError.at(Position("<settings>"), message, hint)
 
 
 def install_hint(extra: str) -> str:

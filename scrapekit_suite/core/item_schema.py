@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 from typing import Any
 
-from scrapekit_suite.core.json_source import JsonPath
+from scrapekit_suite.core.source import JsonPath
 
 _MAX_MESSAGE = 200
 

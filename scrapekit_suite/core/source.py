@@ -2,20 +2,24 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources.abc import Traversable
+from itertools import accumulate
 from pathlib import Path, PurePath
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position, UnreadableFileError
 
 MAX_DEFINITION_BYTES = 5 * 2**20
 
 # A Traversable is a file inside a package, which may be a zipped egg.
 File = str | os.PathLike[str] | Traversable
+# Member names and array indexes from the top of a file, such as ("rules", 2, "tasks").
+JsonPath = tuple[str | int, ...]
 
 
 _texts_read: ContextVar[list[str] | None] = ContextVar("texts_read", default=None)
@@ -72,19 +76,23 @@ class Source:
             with path.open("rb") as stream:
                 data = stream.read(max_bytes + 1)
         except OSError as error:
-            message = f"cannot read this file: {error.strerror or 'it does not exist'}"
-            raise DefinitionError(Problem(Position(name), message, "check the path")) from None
+            reason = error.strerror or "it does not exist"
+            message = f"cannot read this file: {reason}"
+            unreadable = UnreadableFileError.at(Position(name), message, "check the path")
+            unreadable.reason = reason
+            raise unreadable from None
         if len(data) > max_bytes:
             message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
-            raise DefinitionError(Problem(Position(name), message, "is it the right file?"))
+            raise DefinitionError.at(Position(name), message, "is it the right file?")
         try:
             source = cls.of(data.decode(), name)
         except UnicodeDecodeError as error:
             lines = cls.of(data[: error.start].decode()).lines
             position = Position(name, len(lines), len(lines[-1]) + 1, lines[-1])
-            problem = Problem(position, "this file is not UTF-8", "save it as UTF-8")
-            raise DefinitionError(problem) from None
-        if (texts := _texts_read.get()) is not None:
+            message = "this file is not UTF-8"
+            raise DefinitionError.at(position, message, "save it as UTF-8") from None
+        texts = _texts_read.get()
+        if texts is not None:
             texts.append(source.text)
         return source
 
@@ -103,3 +111,12 @@ class Source:
     def position(self, line: int = 1, column: int = 1) -> Position:
         text = self.lines[line - 1] if line <= len(self.lines) else ""
         return Position(self.name, line, column, text)
+
+    def position_at(self, offset: int) -> Position:
+        """The position of the character at this index of `text`."""
+        line = bisect_right(self._line_starts, offset)
+        return self.position(line, offset - self._line_starts[line - 1] + 1)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]

@@ -1,6 +1,5 @@
 """Pick a definition's language and compile it."""
 
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,17 +9,18 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.errors import DefinitionError, Position, UnknownDefinitionError, suggest
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.source import File, Source, split_member
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
+from scrapekit_suite.languages.common.json_file import JsonFile
 
 Compiler = Callable[[Source, Mapping[str, Any]], Definition]
 
 
 class _Language(NamedTuple):
     package: str
-    told: str
+    description: str
     # Whether reading a page runs nothing of the user's, so that any process can do it.
     is_pure: bool
 
@@ -73,7 +73,7 @@ def load(
     source = path if member is None else replace(path, member=member)
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
-    engines = tuple(engine) if isinstance(engine, Sequence) else (engine,) if engine else ()
+    engines = _as_tuple(engine)
     if callable(language):
         definition = language(source, own_args)
     else:
@@ -87,8 +87,14 @@ def load(
     return replace(definition, start=Starts.join(starts)) if starts else definition
 
 
+def _as_tuple(engine: object) -> tuple[object, ...]:
+    if isinstance(engine, Sequence):
+        return tuple(engine)
+    return (engine,) if engine else ()
+
+
 def language_module(language: str) -> ModuleType:
-    """Each language is imported when it is needed, so that none pays for another's libraries."""
+    """Import a language when it is first needed, so that none pays for another's libraries."""
     if language not in LANGUAGES:
         hint = suggest(language, LANGUAGES, f"choose from {', '.join(LANGUAGES)}")
         raise ValueError(f"unknown language {language!r}: {hint}")
@@ -100,7 +106,7 @@ def _compile(
 ) -> Definition:
     if source.member is not None and language != "datadef":
         message = f"#{source.member} names a part of this file, which only a data_def can have"
-        raise DefinitionError(Problem(Position(source.name), message, "leave it out"))
+        raise DefinitionError.at(Position(source.name), message, "leave it out")
     if language == "crawl":
         return _compile_crawl_file(source, args, engines)
     module = language_module(language)
@@ -114,7 +120,7 @@ def _compile(
 def _compile_crawl_file(
     source: Source, args: Mapping[str, Any], engines: Sequence[object]
 ) -> Definition:
-    """A crawl file may hand its pages to files in the other languages."""
+    """Compile a crawl file, and the files in other languages that it hands its pages to."""
     parts: list[Definition] = []
 
     def load_part(path: str, language: str, part_args: Mapping[str, Any]) -> Definition:
@@ -128,7 +134,7 @@ def _compile_crawl_file(
 
 
 def language_of(source: Source) -> str:
-    """A key of `LANGUAGES`, or raise `DefinitionError`."""
+    """Return the file's key in `LANGUAGES`, or raise `DefinitionError`."""
     suffix = PurePath(source.name).suffix.lower()
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
@@ -141,22 +147,17 @@ def language_of(source: Source) -> str:
         # A tvgrabpyAPI source file, whose members are data_defs.
         if any(isinstance(member, dict) and "data" in member for member in top.values()):
             return "datadef"
-    hint = "it must be " + "; ".join(language.told for language in LANGUAGES.values())
+    hint = "it must be " + "; ".join(language.description for language in LANGUAGES.values())
     hint += "; or have a suffix that SCRAPEKIT_LANGUAGES names"
-    raise DefinitionError(Problem(Position(source.name), "this is not a known definition", hint))
+    raise UnknownDefinitionError.at(Position(source.name), "this is not a known definition", hint)
 
 
 def _top_level(source: Source) -> dict[str, Any]:
     try:
-        data = json.loads(source.text)
-    except json.JSONDecodeError as error:
+        data = JsonFile(source).data
+    except DefinitionError:
         # Only Skrapr's files may be JSON5, and its own parser has the last word on them.
         if re.search(r"""\bstartup["']?\s*:""", source.text, re.IGNORECASE):
             return {"startup": None}
-        position = source.position(error.lineno, error.colno)
-        hint = "look for a comment, or a missing or extra comma, quote or bracket, about here"
-        raise DefinitionError(Problem(position, f"not valid JSON: {error.msg}", hint)) from None
-    except (RecursionError, ValueError):
-        message = "this JSON is nested too deeply, or holds too long a number"
-        raise DefinitionError(Problem(source.position(), message, "simplify it")) from None
+        raise
     return data if isinstance(data, dict) else {}

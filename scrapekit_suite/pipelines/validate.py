@@ -10,12 +10,12 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.item_schema import BadSchemaError, ItemSchema
-from scrapekit_suite.core.json_source import JsonSource
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.extensions.load_errors import told_as_load_error
+from scrapekit_suite.languages.common.json_file import JsonFile
 from scrapekit_suite.pipelines.faults import collector_of
 from scrapekit_suite.project import Project
 from scrapekit_suite.settings import SCHEMA
@@ -54,17 +54,14 @@ def _source(project: Project, value: Any) -> Source:
 
 
 def _compiled(source: Source) -> ItemSchema:
+    file = JsonFile(source)
     try:
-        return ItemSchema(json.loads(source.text))
+        return ItemSchema(file.data)
     except BadSchemaError as error:
-        position, message, hint = JsonSource(source).position(error.path), str(error), error.hint
-    except json.JSONDecodeError as error:
-        position, message = source.position(error.lineno, error.colno), f"not JSON: {error.msg}"
-        hint = "look for a missing or extra comma, quote or bracket about here"
-    except (RecursionError, ValueError):
-        message = "this schema is nested too deeply, or a number in it is too long"
-        position, hint = source.position(), "is it the right file?"
-    raise DefinitionError(Problem(position, message, hint))
+        raise DefinitionError.at(file.position(error.path), str(error), error.hint) from None
+    except RecursionError:
+        message = "this schema is nested too deeply"
+        raise DefinitionError.at(source.position(), message, "is it the right file?") from None
 
 
 def _as_data(value: Any) -> Any:

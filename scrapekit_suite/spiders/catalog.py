@@ -1,20 +1,22 @@
 """Which bundled files are sites, and what each one's spider is called. No file is executed."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from scrapekit_suite.core.errors import DefinitionError, SeveralDefinitionsError
+from scrapekit_suite.core.errors import (
+    DefinitionError,
+    SeveralDefinitionsError,
+    UnknownDefinitionError,
+)
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.languages.common.json_file import JsonFile
+from scrapekit_suite.languages.common.tree import Items, Node, Pairs, Scalar
 from scrapekit_suite.languages.loader import language_of
 from scrapekit_suite.project.bundle import Bundle, stem_of
-
-if TYPE_CHECKING:
-    from scrapekit_suite.languages.crawlfile.syntax import Node
 
 # What tells a CSpider program from the modules that it imports.
 _PROGRAM = re.compile(r"^(?:start_urls|process|(?:async +)?def +process)\b|\bCSpider\(", re.M)
@@ -30,7 +32,7 @@ class Site(NamedTuple):
         return Path(f"{file}#{self.member}") if self.member else file
 
     def name(self, with_suffix: bool = False) -> str:
-        """scrapyd makes a folder of a spider's name, and puts it on a command line.
+        """The spider's name, in a form that scrapyd can use as a folder and on a command line.
 
         >>> Site("uk/book shop.yaml").name(), Site("tv.json", "base").name(with_suffix=True)
         ('uk.book_shop', 'tv.json.base')
@@ -55,14 +57,14 @@ def sites_in(bundle: Bundle) -> list[Site]:
     return [
         Site(path, member)
         for path in bundle.definitions
-        if (outline := outlines[path]).is_definition
-        and (outline.has_start or bundle.files[path] not in used)
-        for member in outline.members or [None]
+        if outlines[path].is_definition
+        and (outlines[path].has_start or bundle.files[path] not in used)
+        for member in outlines[path].members or [None]
     ]
 
 
 def by_name(sites: Collection[Site], taken: Collection[str]) -> dict[str, Site]:
-    """A name that is taken, or that several files want, goes to none: each keeps its suffix."""
+    """Name each site's spider. Where a name is taken or shared, the file's suffix is added."""
     wanted = Counter([*taken, *(site.name() for site in sites)])
     named: dict[str, Site] = {}
     for site in sorted(sites, key=lambda site: wanted[site.name()] > 1):
@@ -88,9 +90,11 @@ def _outline(bundle: Bundle, path: str) -> _Outline:
                 return _Outline(bool(_PROGRAM.search(text)), bool(_OWN_START.search(text)))
             case language:
                 return _Outline(has_start=language == "skrapr")
-    except Exception as error:
+    except UnknownDefinitionError:
+        return _Outline(is_definition=False)
+    except Exception:
         # A broken definition stays listed, so that its jobs say what is wrong with it.
-        return _Outline(is_definition="not a known definition" not in str(error))
+        return _Outline()
 
 
 # Each language is imported when it is needed: Scrapy imports this module for every crawl.
@@ -100,7 +104,7 @@ def _data_def(source: Source) -> _Outline:
     from scrapekit_suite.languages.datadef.files import read_file
 
     # The schema of items that have a field `data` looks like a file of several data_defs.
-    top = json.loads(source.text).keys()
+    top = JsonFile(source).data.keys()
     if "properties" in top and top.isdisjoint(("data", "url")):
         return _Outline(is_definition=False)
     try:
@@ -110,20 +114,19 @@ def _data_def(source: Source) -> _Outline:
 
 
 def _crawl_file(source: Source) -> _Outline:
+    from scrapekit_suite.languages.common.yaml_file import read_yaml
     from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
-    from scrapekit_suite.languages.crawlfile.syntax import Pairs, parse
 
-    own = whole = parse(source)
+    own = whole = read_yaml(source)
     with suppress(DefinitionError):
         whole = parse_with_bases(source)
     keys = [key.text.lower() for key, _ in whole.pairs] if isinstance(whole, Pairs) else []
     return _Outline(has_start="start" in keys, uses=tuple(_files_named(own)))
 
 
-def _files_named(node: "Node") -> Iterator[Path]:
+def _files_named(node: Node) -> Iterator[Path]:
     from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
     from scrapekit_suite.languages.crawlfile.extending import named_file
-    from scrapekit_suite.languages.crawlfile.syntax import Items, Pairs, Scalar
 
     if isinstance(node, Items):
         for item in node.items:

@@ -7,8 +7,8 @@ from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.languages.crawlfile import syntax
-from scrapekit_suite.languages.crawlfile.syntax import Items, Node, Pairs, Scalar
+from scrapekit_suite.languages.common.tree import Items, Node, Pairs, Scalar, plain
+from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.workbench.errors import WorkbenchError
 
 KeyPath = tuple[str | int, ...]
@@ -26,16 +26,16 @@ _PROPERTIES = re.compile(r"(?:&\S+\s+)?")
 
 def set_key(source: Source, path: KeyPath, value: Value) -> str:
     """The text with the key at the end of `path` added or replaced."""
-    root = syntax.parse(source)
+    root = read_yaml(source)
     # Reading the result back catches whatever layout is too odd for this module, such as aliases.
     with suppress(LookupError, TypeError, DefinitionError):
         text, spelt, whole = _Editor(source).set(root, path, value)
-        wanted = syntax.plain(root)
+        wanted = plain(root)
         holder = wanted
         for key in spelt[:-1]:
             holder = holder[key]
         holder[spelt[-1]] = whole
-        if syntax.plain(syntax.parse(Source(source.name, text))) == wanted:
+        if plain(read_yaml(Source(source.name, text))) == wanted:
             return text
     line = f"{path[-1]}: {inline(value)}"
     raise WorkbenchError(f"this file's layout cannot be edited safely; write it yourself: {line}")

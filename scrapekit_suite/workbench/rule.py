@@ -10,18 +10,18 @@ from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
 from scrapekit_suite.languages.crawlfile.matches import Match, TableRow
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Build, Place
-from scrapekit_suite.languages.crawlfile.problems import Problems
-from scrapekit_suite.languages.crawlfile.reader import Reader
+from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import levels_of
 from scrapekit_suite.languages.crawlfile.selectors import compile_steps, has_steps, is_there
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.workbench.editing import KeyPath
 from scrapekit_suite.workbench.outline import Outline
 from scrapekit_suite.workbench.results import Json
@@ -40,7 +40,7 @@ class OpenRule:
         self._place = Place(Build(Problems(), _no_part), frozenset(), kind="markup")
         self._reading = Reading(page, {})
         self._reading.root = self.root = outline.root
-        file = Reader(Problems()).keys(parse_with_bases(source), schema.CrawlFile, "")
+        file = read_keys(parse_with_bases(source), schema.CrawlFile, "", Problems())
         self.keys: schema.Reads | None = None
         self.path: KeyPath = ()
         self._follow = list(file.follow) if file.pages else []

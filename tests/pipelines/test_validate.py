@@ -42,12 +42,12 @@ def test_python_values_are_judged_as_json():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('{\n"type": }', "2:9: error: not JSON"),
+        ('{\n"type": }', "2:9: error: not valid JSON"),
         ('{"properties": {\n"a": {"type": "txt"}}}', "2:15: error: not a JSON Schema"),
         ('{"pattern":\n"("}', "2:1: error: not a JSON Schema"),
         ('{"items": {\n"$ref": "URL/a.json"}}', "2:9: error: the $ref"),
         ("[]", "1:1: error: not a JSON Schema"),
-        ("", "1:1: error: not JSON"),
+        ("", "1:1: error: not valid JSON"),
         pytest.param("[" * 100_000, "1:1: error: this schema is nested too deeply", id="deep"),
     ],
 )

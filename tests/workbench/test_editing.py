@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.languages.crawlfile import syntax
+from scrapekit_suite.languages.common.tree import plain
+from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.workbench.editing import set_key
 from scrapekit_suite.workbench.errors import WorkbenchError
 
@@ -67,5 +68,5 @@ WORDS = st.text("aT1.e #:,[]{}'\"\\&*!|>%@-?~=é\t\u2028", min_size=1, max_size=
 def test_any_name_and_selector_are_read_back(text, name, selector, is_mapping):
     value = {"css": selector} if is_mapping else selector
     edited = set_key(Source("a.yaml", text), ("fields", name), value)
-    read = syntax.plain(syntax.parse(Source("a.yaml", edited)))
+    read = plain(read_yaml(Source("a.yaml", edited)))
     assert read == {"fields": {"z": "i", name: value}}

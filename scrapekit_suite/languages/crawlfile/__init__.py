@@ -1,4 +1,4 @@
-"""The crawl file: YAML -> nodes (`syntax`) -> typed keys (`schema`) -> steps (`compiler`)."""
+"""The crawl file. Its YAML is checked against `schema`, and `compiler` makes a definition of it."""
 
 from scrapekit_suite.languages.crawlfile.compiler import compile_definition
 from scrapekit_suite.languages.crawlfile.editors import json_schema

@@ -14,6 +14,8 @@ from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
 from scrapekit_suite.languages.crawlfile.formats import ACCEPT_HTML, accept_header
@@ -23,13 +25,11 @@ from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep,
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Build, LoadPart, Place
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL, Template
-from scrapekit_suite.languages.crawlfile.problems import Problems
-from scrapekit_suite.languages.crawlfile.reader import Reader
+from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.requests import compile_form, compile_headers, header_text
 from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, levels_of
 from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_there
 from scrapekit_suite.languages.crawlfile.starting import compile_starts
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.languages.crawlfile.values import checked_locale
 
 _RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
@@ -46,7 +46,7 @@ _TYPES: dict[str | None, type] = {
 
 def compile_definition(source: Source, given: Mapping[str, Any], load_part: LoadPart) -> Definition:
     problems = Problems()
-    file = Reader(problems).keys(parse_with_bases(source), schema.CrawlFile, "a crawl file")
+    file = read_keys(parse_with_bases(source), schema.CrawlFile, "a crawl file", problems)
     build = Build(problems, load_part, _args(file, given, problems))
     top = Place(build, frozenset(build.args))
     locale = checked_locale(file.locale, top) if file.locale else None

@@ -7,12 +7,12 @@ from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.notes import Note
 from scrapekit_suite.core.visit import PART_STEP, START_STEP, Visit
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.extending import at_naming_line, named_file
 from scrapekit_suite.languages.crawlfile.matches import Json, Match
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Step, nothing
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 
 # The key in a selector, and the language that it names.
 LANGUAGES = {

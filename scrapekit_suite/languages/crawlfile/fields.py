@@ -7,7 +7,8 @@ from typing import Any
 
 from scrapekit_suite.core.model import Item
 from scrapekit_suite.core.notes import Skipped, Unreadable
-from scrapekit_suite.languages.crawlfile import schema, syntax
+from scrapekit_suite.languages.common.tree import plain
+from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.matches import Computed, Match, elements_of, text_of
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import QueryError
@@ -75,7 +76,7 @@ def lacking(record: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
 
 
 def _compile_field(keys: schema.Field, place: Place) -> _Field:
-    default = syntax.plain(keys.default.node) if keys.default else None
+    default = plain(keys.default.node) if keys.default else None
     if keys.by and not keys.each:
         place.problems.add(keys.by.position, "'by' without 'each'", "add 'each'")
     if not keys.each:

@@ -9,6 +9,8 @@ from scrapekit_suite.core.errors import Position
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.tree import Scalar, plain
 from scrapekit_suite.languages.crawlfile import markup, schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
@@ -17,13 +19,11 @@ from scrapekit_suite.languages.crawlfile.links import Follow, first_link
 from scrapekit_suite.languages.crawlfile.matches import Match
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, PageStep
 from scrapekit_suite.languages.crawlfile.place import Build, Place
-from scrapekit_suite.languages.crawlfile.problems import Problems
 from scrapekit_suite.languages.crawlfile.queries import Step, regex_step
-from scrapekit_suite.languages.crawlfile.reader import Reader
+from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import levels_of
 from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_there
-from scrapekit_suite.languages.crawlfile.syntax import Scalar, plain
 from scrapekit_suite.languages.crawlfile.values import compile_type
 
 _Keys = TypeVar("_Keys", bound=schema.Selector)
@@ -66,7 +66,7 @@ class Outlines:
     def __init__(self, source: Source, definition: Definition) -> None:
         self._definition = definition
         problems = Problems()
-        file = Reader(problems).keys(parse_with_bases(source), schema.CrawlFile, "a crawl file")
+        file = read_keys(parse_with_bases(source), schema.CrawlFile, "a crawl file", problems)
         locale = file.locale.text if file.locale else None
         place = Place(Build(problems, _no_parts), frozenset(), any_name=True, locale=locale)
         shared = list(_follows(file.follow, place)) if file.pages else []

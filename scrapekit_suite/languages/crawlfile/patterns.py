@@ -2,8 +2,8 @@
 
 import re
 
-from scrapekit_suite.languages.crawlfile.problems import Problems
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.tree import Scalar
 
 
 def compile_regex(written: Scalar, problems: Problems) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.languages.crawlfile.problems import Problems
+from scrapekit_suite.languages.common.problems import Problems
 
 # Loads a file in another language: its path, the language, and arguments.
 LoadPart = Callable[[str, str, Mapping[str, Any]], Definition]

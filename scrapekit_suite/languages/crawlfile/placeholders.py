@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.environment import lookup
 from scrapekit_suite.languages.crawlfile.matches import as_text
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 
 PAGE_URL = "page.url"
 _ENV = "env."

@@ -7,6 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Node, parse_html
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import markup
 from scrapekit_suite.languages.crawlfile.jsontext import json_within
 from scrapekit_suite.languages.crawlfile.matches import (
@@ -20,7 +21,6 @@ from scrapekit_suite.languages.crawlfile.matches import (
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.languages.crawlfile.text import SUP, squeeze, text_inside
 
 Step = Callable[[Match, Reading], list[Match]]

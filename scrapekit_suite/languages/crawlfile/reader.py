@@ -1,39 +1,60 @@
-"""Check nodes against the classes of `schema`, and fill those in."""
+"""Checks a crawl file's nodes against the classes of `schema`, and fills those in."""
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.health import share
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.spaces import plain_spaces
+from scrapekit_suite.languages.common.tree import Items, Node, Pairs, Scalar, plain
 from scrapekit_suite.languages.crawlfile import schema
-from scrapekit_suite.languages.crawlfile.problems import Problems
-from scrapekit_suite.languages.crawlfile.syntax import Items, Node, Pairs, Scalar
 
 _Keys = TypeVar("_Keys", bound=schema.Keys)
 _TRUE, _FALSE = "true|yes|on", "false|no|off"
 _SCALARS: dict[Any, tuple[str, Callable[[str], Any], str, str]] = {
     int: ("[0-9]{1,18}", int, "a whole number", "write 0 or more"),
     float: (r"[0-9]{1,18}\.?[0-9]*|\.[0-9]+", float, "a number", "write it like 1.5"),
-    bool: (f"{_TRUE}|{_FALSE}", lambda at: at in _TRUE.split("|"), "true or false", "write one"),
+    bool: (
+        f"{_TRUE}|{_FALSE}",
+        lambda word: word in _TRUE.split("|"),
+        "true or false",
+        "write one",
+    ),
     schema.Share: (".*", share, "a percentage", "write it like 10%"),
 }
 _COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
+# The values of these keys have no spaces, so a # after one can only start a comment.
+_ONE_WORD_KEYS = frozenset(
+    """start url file sitemap hosts match allow deny extends name key method param header locale
+    encoding json jsonld scrapekit data_def zscrape skrapr cspider""".split()
+)
+# These keys hold a selector, as does the short form of any `schema.Selector`.
+_SELECTOR_KEYS = frozenset({"css", "xpath", "json", "wait"})
+_CURLY_QUOTES = ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
 
 
-class Reader:
-    """A value that does not fit is reported and left out, so that reading goes on."""
+def read_keys(node: Node, kind: type[_Keys], label: str, problems: Problems) -> _Keys:
+    """Fill in a class of `schema`. A value that does not fit is reported and left out."""
+    return _KeyChecker(problems).keys(node, kind, label, "")
+
+
+class _KeyChecker:
+    """In each method, `label` names the value in messages, and `under` is the schema's key."""
 
     def __init__(self, problems: Problems) -> None:
         self._problems = problems
 
-    def keys(self, node: Node, kind: type[_Keys], label: str) -> _Keys:
+    def keys(self, node: Node, kind: type[_Keys], label: str, under: str) -> _Keys:
         known = dict(schema.keys_of(kind))  # type: ignore[arg-type]
         short = known.pop("short", None)
+        is_selector = issubclass(kind, schema.Selector)
         values: dict[str, Any] = {}
         if isinstance(node, Scalar) and short:
-            values["short"] = self._value(node, short.kind, label)
-        elif isinstance(node, Items) and issubclass(kind, schema.Selector):
+            values["short"] = self._value(node, short.kind, label, "css" if is_selector else under)
+        elif isinstance(node, Items) and is_selector:
             hint = (
                 "use 'each' for a list of values or 'try' for choices; quote text that opens with ["
             )
@@ -42,38 +63,51 @@ class Reader:
             for key, value in self._pairs(node, label, fold_case=True):
                 name = key.text.upper() if kind.upper_case else key.text.lower()
                 if name in known:
-                    values[known[name].attribute] = self._value(value, known[name].kind, repr(name))
+                    wanted = known[name]
+                    values[wanted.attribute] = self._value(value, wanted.kind, repr(name), name)
                 elif name != "$schema":
                     hint = suggest(name, known, f"the keys here are {', '.join(known)}")
                     self._problems.add(key.position, f"unknown key {key.text!r}", hint)
         given = {name: value for name, value in values.items() if value is not None}
         return kind(position=node.position, **given)
 
-    def _value(self, node: Node, kind: Any, label: str) -> Any:
+    def _value(self, node: Node, kind: Any, label: str, under: str) -> Any:
         origin, inner = get_origin(kind), get_args(kind)
         if origin is list:
             items = node.items if isinstance(node, Items) else [node]
-            values = (self._value(item, inner[0], label) for item in items)
+            values = (self._value(item, inner[0], label, under) for item in items)
             return [value for value in values if value is not None]
         if origin is dict:
-            pairs = self._pairs(node, label, fold_case=False)
-            named = {key.text: self._value(at, inner[1], repr(key.text)) for key, at in pairs}
+            named = {
+                key.text: self._value(member, inner[1], repr(key.text), under)
+                for key, member in self._pairs(node, label, fold_case=False)
+            }
             return {name: value for name, value in named.items() if value is not None}
         if isinstance(kind, type) and issubclass(kind, schema.Keys):
-            return self.keys(node, kind, label)
+            return self.keys(node, kind, label, under)
         if kind is schema.Data:
+            plain(node, lambda scalar: self._check_comment(scalar, label, under))
             return schema.Data(node)
         if kind is schema.Constant and isinstance(node, Scalar):
+            self._check_comment(node, label, under)
             return node
         text = self._text(node, label)
-        if text is None or kind is schema.Text:
-            return text
+        if text is None:
+            return None
+        if kind is schema.Text:
+            self._check_comment(text, label, under)
+            return self._selector(text) if under in _SELECTOR_KEYS else text
+        return self._word(text, kind, label)
+
+    def _word(self, text: Scalar, kind: Any, label: str) -> Any:
+        """Read a number, a flag, or one of several choices."""
         word = text.text.strip().lower()
-        if origin is Literal:
-            with self._problems.catch(text.position, suggest(word, inner, _choose(inner))):
-                if word not in inner:
-                    raise ValueError(f"{label} cannot be {text.text!r}")
+        if get_origin(kind) is Literal:
+            choices = get_args(kind)
+            if word in choices:
                 return word
+            hint = suggest(word, choices, f"choose from {', '.join(choices)}")
+            self._problems.add(text.position, f"{label} cannot be {text.text!r}", hint)
             return None
         pattern, convert, wanted, hint = _SCALARS[kind]
         with self._problems.catch(text.position, hint):
@@ -81,6 +115,22 @@ class Reader:
                 raise ValueError(f"{label} must be {wanted}")
             return convert(word)
         return None
+
+    def _check_comment(self, scalar: Scalar, label: str, under: str) -> None:
+        """Refuse `div #price`, which YAML would cut to `div` without a word."""
+        if scalar.cut_off and under not in _ONE_WORD_KEYS:
+            whole = (scalar.text + scalar.cut_off).rstrip().replace("'", "''")
+            message = f"# starts a comment in YAML, which cuts {label} short"
+            hint = f"write '{whole}' in quotes or, if it is a comment, put a space after the #"
+            self._problems.add(scalar.position, message, hint)
+
+    def _selector(self, written: Scalar) -> Scalar:
+        """Mend or refuse pasted characters that CSS would take for part of an element's name."""
+        if written.text.startswith(_CURLY_QUOTES):
+            hint = "write plain quotes: ' or \""
+            self._problems.add(written.position, "this selector is in curly quotes", hint)
+        text = plain_spaces(written.text)
+        return written if text == written.text else replace(written, text=text, value=text)
 
     def _text(self, node: Node, label: str) -> Scalar | None:
         if not isinstance(node, Scalar):
@@ -113,7 +163,3 @@ class Reader:
                     continue
                 lines[name] = key.position.line
                 yield key, value
-
-
-def _choose(choices: tuple[str, ...]) -> str:
-    return f"choose from {', '.join(choices)}"

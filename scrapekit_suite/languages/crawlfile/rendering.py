@@ -1,8 +1,8 @@
 """`render`: how a page is loaded in a browser."""
 
 from scrapekit_suite.core.model import Rendering
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.crawlfile import markup, schema
-from scrapekit_suite.languages.crawlfile.problems import Problems
 
 
 def compile_render(keys: schema.Render | None, problems: Problems) -> Rendering | None:

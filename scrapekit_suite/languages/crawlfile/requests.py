@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.languages.crawlfile import schema, syntax
+from scrapekit_suite.languages.common.tree import Scalar, plain
+from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 
 FORM, JSON = "application/x-www-form-urlencoded", "application/json"
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -47,7 +47,7 @@ class Request:
         elif keys.body and isinstance(keys.body.node, Scalar):
             content = Template.parse(keys.body.node, place)
         elif keys.body:
-            content, content_type = syntax.plain(keys.body.node, part), JSON
+            content, content_type = plain(keys.body.node, part), JSON
         method = (
             keys.method.text.strip().upper()
             if keys.method

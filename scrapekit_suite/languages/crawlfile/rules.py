@@ -8,6 +8,7 @@ from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.model import Found, Item, KeyedItem, Rendering
 from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.fields import Record, lacking
 from scrapekit_suite.languages.crawlfile.formats import Format, format_of
@@ -26,7 +27,6 @@ from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rendering import compile_render
 from scrapekit_suite.languages.crawlfile.requests import Request
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.languages.crawlfile.tables import record_of
 
 

@@ -11,7 +11,7 @@ from types import NoneType
 from typing import Any, ClassVar, Literal, NamedTuple, NewType, get_args, get_type_hints
 
 from scrapekit_suite.core.errors import Position
-from scrapekit_suite.languages.crawlfile.syntax import Node, Scalar
+from scrapekit_suite.languages.common.tree import Node, Scalar
 
 # Text that must not be blank, as it was written.
 Text = NewType("Text", Scalar)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.notes import Fallback, Skipped
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import queries, schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES, delegate_step
 from scrapekit_suite.languages.crawlfile.jsontext import has_type, jsonld_objects
@@ -23,7 +24,6 @@ from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
 from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.languages.crawlfile.tables import table_rows
 from scrapekit_suite.languages.crawlfile.text import squeeze
 

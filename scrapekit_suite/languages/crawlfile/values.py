@@ -5,6 +5,7 @@ from typing import Any
 
 from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.urls import WEB_SCHEMES
+from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.locales import Locale, locale_named
 from scrapekit_suite.languages.crawlfile.matches import (
@@ -19,7 +20,6 @@ from scrapekit_suite.languages.crawlfile.matches import (
 )
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.syntax import Scalar
 from scrapekit_suite.languages.crawlfile.text import SUP, squeeze, text_inside
 
 Convert = Callable[[Match, Reading], Any]

@@ -7,20 +7,19 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
-from scrapekit_suite.core.json_source import JsonSource
+from scrapekit_suite.core.errors import Position, Problem
 from scrapekit_suite.core.model import Item
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.languages.common.json_file import JsonFile
 from scrapekit_suite.languages.datadef.check import check_top_level
 from scrapekit_suite.languages.datadef.context import Run, Scope, Trace
 from scrapekit_suite.languages.datadef.dates import read_zone
 from scrapekit_suite.languages.datadef.files import read_file
 from scrapekit_suite.languages.datadef.filters import Additions, Filters
 from scrapekit_suite.languages.datadef.functions import FUNCTIONS, SOURCE_FILE_FUNCTIONS
-from scrapekit_suite.languages.datadef.garbage import LARGE_PAGE, collector_paused
 from scrapekit_suite.languages.datadef.hooks import Hook
 from scrapekit_suite.languages.datadef.items import ItemCompiler
-from scrapekit_suite.languages.datadef.keywords import Findings, Keywords, Note, Place, in_order
+from scrapekit_suite.languages.datadef.keywords import Compilation, Keywords, Note, Place
 from scrapekit_suite.languages.datadef.pages import HtmlPages, JsonPages, page_dialect
 from scrapekit_suite.languages.datadef.paths import compile_value_path
 from scrapekit_suite.languages.datadef.request import Request, RequestParts, Variables
@@ -66,7 +65,7 @@ class Result:
 
 
 class DataDef:
-    """Made by an `Engine`. It keeps nothing of a page, so threads can share it."""
+    """Extracts rows and items from pages. It keeps nothing of a page, so threads can share it."""
 
     def __init__(
         self, source: Source, caller: Caller, value_filters: Additions | None = None
@@ -84,7 +83,8 @@ class DataDef:
         dialects = [self.dialect] if self.dialect else list(Dialect)
         self._rows = {each: Rows(data, blocks, self._scope(each, top)) for each in dialects}
         self._pages = {
-            d: HtmlPages(top) if d is Dialect.HTML else JsonPages(data) for d in dialects
+            dialect: HtmlPages(top) if dialect is Dialect.HTML else JsonPages(data)
+            for dialect in dialects
         }
         last_varid = max((len(block.value_paths) for block in blocks), default=0)
         self._item_of = self._compile_items(top, file, last_varid)
@@ -97,11 +97,10 @@ class DataDef:
             DataWarning, "the page seems cut off, so rows may be missing"
         )
         check_top_level(top, data)
-        findings = top.place.findings
-        if findings.errors:
-            raise DefinitionError(*in_order(findings.errors))
-        self.warnings = in_order(findings.warnings)
-        self.flags = findings.flags
+        compilation = top.place.compilation
+        compilation.problems.raise_any()
+        self.warnings = compilation.problems.sorted_warnings()
+        self.flags = compilation.flags
 
     def _scope(self, dialect: Dialect, top: Keywords) -> Scope:
         return Scope(dialect, top, self.zone, self.filters, self._caller.trace)
@@ -121,14 +120,15 @@ class DataDef:
         return self._caller.today or datetime.now(self.zone).date()
 
     def request(self, variables: Variables | None = None, *, today: date | None = None) -> Request:
-        """Raises `DefinitionError` if there is none, such as for a missing variable."""
-        parts, at = self.request_parts, (variables or {}, today or self.today())
+        """Build the request, or raise `DefinitionError`, such as for a missing variable."""
+        parts = self.request_parts
+        variables, today = variables or {}, today or self.today()
         parts.check_has_url()
         return Request(
-            "".join(str(part.value(*at)) for part in parts.url),
+            "".join(str(part.value(variables, today)) for part in parts.url),
             self.encoding,
-            {name: part.value(*at) for name, part in parts.headers.items()},
-            {name: part.value(*at) for name, part in parts.data.items()},
+            {name: part.value(variables, today) for name, part in parts.headers.items()},
+            {name: part.value(variables, today) for name, part in parts.data.items()},
             self.dialect is Dialect.JSON,
         )
 
@@ -150,11 +150,8 @@ class DataDef:
         warn: bool = True,
     ) -> Result:
         """Read text, decoded JSON or a tree. With `warn=False`, notes raise no warnings."""
-        run, caller = Run(today or self.today()), self._caller
-        # The caller's own code may take any time, or make garbage of its own.
-        is_alone = progress is None and not caller.link_functions and not caller.trace
-        with collector_paused(is_alone and isinstance(page, str) and len(page) >= LARGE_PAGE):
-            result = self._read(self.parse(page), run, progress, abort)
+        run = Run(today or self.today())
+        result = self._read(self.parse(page), run, progress, abort)
         if warn:
             self._warn_of(run)
         return result
@@ -179,7 +176,7 @@ class DataDef:
         return Result(rows, items, status, flags, start, run.notes)
 
     def _account_for(self, tree: Tree, status: Status, run: Run) -> None:
-        """A page that gives nothing says why."""
+        """Note why a page gave nothing, or raise `PageError` if it was cut off."""
         all_dropped = any(note.place.path[-1:] == ("member-off",) for note in run.notes)
         found_nothing = status in (Status.NO_START_NODE, Status.NO_ROWS) and not all_dropped
         if tree.is_cut_off and found_nothing:
@@ -198,13 +195,11 @@ class DataDef:
         if start is NULL_NODE:
             self._warn(ParseWarning, self._no_start.message, self._no_start.position)
             return None
-        source = Source.of(json.dumps(list(path)), "<path>")
-        findings = Findings(JsonSource(source))
+        compilation = Compilation(JsonFile(Source.of(json.dumps(list(path)), "<path>")))
         scope = self._scope(start.dtree.dialect, self.keywords)
-        value_path = compile_value_path(json.loads(source.text), Place(findings), scope)
-        if findings.errors:
-            raise DefinitionError(*in_order(findings.errors))
-        self.warn_of_problems(ConversionWarning, in_order(findings.warnings))
+        value_path = compile_value_path(compilation.file.data, Place(compilation), scope)
+        compilation.problems.raise_any()
+        self.warn_of_problems(ConversionWarning, compilation.problems.sorted_warnings())
         run.nodes, run.values = {}, {}
         value = value_path(start, run)
         self._warn_of(run)

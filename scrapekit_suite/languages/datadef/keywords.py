@@ -5,13 +5,15 @@ no stage has asked for is reported as unused or unknown.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from scrapekit_suite.core.errors import Position, Problem, suggest
-from scrapekit_suite.core.json_source import JsonPath, JsonSource
+from scrapekit_suite.core.errors import Position, suggest
+from scrapekit_suite.core.source import JsonPath
+from scrapekit_suite.languages.common.json_file import JsonFile
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.datadef.patterns import Pattern
 from scrapekit_suite.languages.datadef.status import DataTreeWarning, Flag
 
@@ -27,25 +29,20 @@ _KINDS: dict[type, str] = {
 }
 
 
-class Findings:
-    """Errors stop the load. Warnings are for what the language tolerates, but nobody means."""
+@dataclass(eq=False)
+class Compilation:
+    """The file that is being compiled, and what has been found wrong with it."""
 
-    def __init__(self, places: JsonSource) -> None:
-        self.places = places
-        self.errors: set[Problem] = set()
-        self.warnings: set[Problem] = set()
-        self.flags = Flag.NONE
-
-
-def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    return tuple(sorted(problems, key=lambda p: (p.position.line, p.position.column, p.message)))
+    file: JsonFile
+    problems: Problems = field(default_factory=Problems)
+    flags: Flag = Flag.NONE
 
 
 @dataclass(frozen=True)
 class Note:
     """Something that may happen on a page. It is worded once, and counted for each page."""
 
-    # None for what is no fault, such as a row that a filter drops.
+    # None for what is no error, such as a row that a filter drops.
     category: type[DataTreeWarning] | None
     message: str
     place: "Place"
@@ -62,22 +59,22 @@ class Note:
 class Place:
     """A value in the definition's file."""
 
-    findings: Findings
+    compilation: Compilation
     path: JsonPath = ()
 
     def __truediv__(self, key: str | int) -> "Place":
-        return Place(self.findings, (*self.path, key))
+        return Place(self.compilation, (*self.path, key))
 
     @property
     def position(self) -> Position:
-        return self.findings.places.key_position(self.path)
+        return self.compilation.file.key_position(self.path)
 
     def error(self, message: str, hint: str) -> None:
-        self.findings.errors.add(Problem(self.position, message, hint))
+        self.compilation.problems.add(self.position, message, hint)
 
     def warn(self, message: str, hint: str, flag: Flag = Flag.NONE) -> None:
-        self.findings.warnings.add(Problem(self.position, message, hint))
-        self.findings.flags |= flag
+        self.compilation.problems.warn(self.position, message, hint)
+        self.compilation.flags |= flag
 
     def note(self, category: type[DataTreeWarning] | None, message: str) -> Note:
         return Note(category, message, self)
@@ -98,7 +95,8 @@ class Place:
     def replacer(
         self, source: Any, template: Any, flags: re.RegexFlag = re.NOFLAG, flag: Flag = Flag.NONE
     ) -> Callable[[str], str] | None:
-        if (pattern := self.pattern(source, flags, flag)) is None:
+        pattern = self.pattern(source, flags, flag)
+        if pattern is None:
             return None
         try:
             if isinstance(template, str):
@@ -134,7 +132,7 @@ class Keywords:
         return self.data[name] if self.has(name) else None
 
     def get(self, name: str, kinds: type | tuple[type, ...], default: Any = None) -> Any:
-        """A value of another type counts as absent."""
+        """Return a keyword's value. One of another type gets a warning, and counts as absent."""
         value = self.raw(name)
         kinds = kinds if isinstance(kinds, tuple) else (kinds,)
         if type(value) in kinds:
@@ -177,9 +175,11 @@ class Keywords:
         return [(entry, self / name / index) for index, entry in entries]
 
     def accept(self, *names: str) -> None:
+        """Let these keywords pass without a warning, though no stage reads them."""
         self._used.update(names)
 
     def finish(self, known: Collection[str]) -> None:
+        """Warn of each keyword that no stage has asked for."""
         for name in self.data:
             if name in self._used or is_comment(name):
                 continue

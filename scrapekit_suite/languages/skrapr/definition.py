@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
+from scrapekit_suite.core.errors import Position, suggest
 from scrapekit_suite.core.flow import FlowPlan, Run
 from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.model import Definition, Shape
@@ -15,15 +15,15 @@ from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.skrapr.engine import BUILT_IN_TASKS, Engine
 from scrapekit_suite.languages.skrapr.flow import STARTUP_STEP, SkraprFlow
-from scrapekit_suite.languages.skrapr.problems import Finding, Findings, discreet
 from scrapekit_suite.languages.skrapr.program import Program
-from scrapekit_suite.languages.skrapr.reader import Reader
+from scrapekit_suite.languages.skrapr.reader import ProgramBuilder
 from scrapekit_suite.languages.skrapr.schedules import Schedule
 from scrapekit_suite.languages.skrapr.state import KEY
 from scrapekit_suite.languages.skrapr.steps import Slot, Step, walk
-from scrapekit_suite.languages.skrapr.syntax import parse
+from scrapekit_suite.languages.skrapr.syntax import SkraprFile, discreet
 from scrapekit_suite.languages.skrapr.tasks.collecting import SaveResponseAsBlob, Scrape
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
 
@@ -40,23 +40,24 @@ class SkraprPlan(FlowPlan):
 def compile_definition(
     source: Source, args: Mapping[str, Any], engine: Engine | None = None
 ) -> Definition:
-    findings = Findings(source)
-    reader = Reader((engine or Engine()).tasks, findings)
-    program: Program = reader.record(Program, parse(source), ())
-    problems = [*_argument_problems(source, args), *findings.placed(findings.errors)]
+    file, problems = SkraprFile(source), Problems()
+    _check_arguments(source, args, problems)
+    builder = ProgramBuilder((engine or Engine()).tasks, file, problems)
+    program: Program = builder.record(Program, file.data, ())
     try:
         hosts = set(host_patterns(args.get("hosts", ())))
     except ValueError as error:
         hint = "write them like example.com,*.example.org"
-        problems.append(Problem(Position("<arguments>"), f"hosts: {error}", hint))
-    if problems:
-        raise DefinitionError(*problems)
+        problems.add(Position("<arguments>"), f"hosts: {error}", hint)
+    problems.raise_any()
 
     def open_flow(run: Run) -> SkraprFlow:
-        if run.settings.render == "static" and reader.live:
+        if run.settings.render == "static":
             hint = "set SCRAPEKIT_RENDER to exact or lean, or remove the task"
-            live = (Finding(path, f"{name} needs a live page", hint) for path, name in reader.live)
-            raise DefinitionError(*findings.placed(live))
+            refused = Problems()
+            for path, name in builder.live:
+                refused.add(*file.locate(path, f"{name} needs a live page"), hint)
+            refused.raise_any()
         return SkraprFlow(program, run)
 
     starts = [Visit(url, STARTUP_STEP) for url in _urls_in(program.startup, loads_only=True)]
@@ -72,7 +73,7 @@ def compile_definition(
         hosts=tuple(sorted(hosts)),
         flow=SkraprPlan(open_flow, program.blocked_urls, program=program),
         expect=Expect(min_items=int(may_deliver)),
-        warnings=(*findings.placed(findings.warnings), *findings.repeated_keys()),
+        warnings=(*problems.sorted_warnings(), *file.repeated_keys()),
     )
 
 
@@ -84,11 +85,11 @@ def schedules_of(definition: Definition) -> tuple[Schedule, ...]:
     return tuple(entry.expression for entry in (*program.schedule, *program.schedules))
 
 
-def _argument_problems(source: Source, args: Mapping[str, Any]) -> Iterator[Problem]:
+def _check_arguments(source: Source, args: Mapping[str, Any], problems: Problems) -> None:
     for name in args.keys() - {"hosts"}:
         hint = suggest(name, _ARGUMENTS, f"choose from {', '.join(_ARGUMENTS)}")
         message = f"a Skrapr definition has no argument {name!r}"
-        yield Problem(discreet(source.position()), message, hint)
+        problems.add(discreet(source.position()), message, hint)
 
 
 def _urls_in(steps: tuple[Step, ...], *, loads_only: bool = False) -> Iterator[str]:

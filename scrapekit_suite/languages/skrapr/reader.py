@@ -1,4 +1,4 @@
-"""Check a file's data against the dataclasses that describe it."""
+"""Checks a file's data against the dataclasses that describe it, and builds them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,10 +6,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.core.json_source import JsonPath
+from scrapekit_suite.core.source import JsonPath
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.kinds import FLAG, KEYS, TEXT, Kind, wrong_type
-from scrapekit_suite.languages.skrapr.problems import Finding, Findings, place_of
 from scrapekit_suite.languages.skrapr.properties import (
     Ignored,
     Json,
@@ -22,18 +22,22 @@ from scrapekit_suite.languages.skrapr.properties import (
 )
 from scrapekit_suite.languages.skrapr.slots import deep_slot, sample_of, text_slot
 from scrapekit_suite.languages.skrapr.steps import Slot, Step
+from scrapekit_suite.languages.skrapr.syntax import SkraprFile, path_text
 from scrapekit_suite.languages.skrapr.task import Task, Trait
 from scrapekit_suite.languages.skrapr.templates import Template
 from scrapekit_suite.languages.skrapr.tokens import BUILT_IN
 
 
-class Reader:
-    """A value that is wrong is noted in `findings`, and reads as None."""
+class ProgramBuilder:
+    """Builds a program from a file. A wrong value is added to `problems`, and reads as None."""
 
-    def __init__(self, tasks: Mapping[str, type[Task]], findings: Findings) -> None:
+    def __init__(
+        self, tasks: Mapping[str, type[Task]], file: SkraprFile, problems: Problems
+    ) -> None:
         self._tasks = {name.lower(): (name, kind) for name, kind in tasks.items()}
         self._names = list(tasks)
-        self._findings = findings
+        self._file = file
+        self._problems = problems
         # How many `taskTemplates` are around the value in hand.
         self._depth = 0
         # The tasks that need a live page, and their names.
@@ -42,41 +46,44 @@ class Reader:
     def record(self, record: type, data: Any, path: JsonPath) -> Any:
         if not isinstance(data, dict):
             raise wrong_type(data, "an object", "it in braces")
-        if reason := getattr(record, "unwanted", lambda data: None)(data):
-            self._findings.warnings.append(Finding(path, *reason))
+        reason = record.unwanted(data) if hasattr(record, "unwanted") else None
+        if reason:
+            self._warn(path, *reason, key=False)
             return None
         values = self._values(record, data, path)
         if values is None:
             return None
-        if isinstance(slot := deep_slot(values), Slot):
+        slot = deep_slot(values)
+        if isinstance(slot, Slot):
             return Slot(lambda tokens: record(**_given(slot.fill(tokens))), slot.names)
         return record(**values)
 
     def _values(self, record: type, data: dict[str, Any], path: JsonPath) -> dict[str, Any] | None:
-        """The fields that are given, or None if any is wrong."""
+        """Return the fields that are given, or None if any is wrong."""
         properties = properties_of(record)
         known = {name.lower(): each for each in properties for name in each.names}
-        errors_before = len(self._findings.errors)
+        errors_before = len(self._problems.errors)
         values: dict[str, Any] = {}
-        faulty = set()
+        wrong = set()
         for key, value in data.items():
-            at = (*path, key)
-            if not (wanted := known.get(key.lower())):
+            member = (*path, key)
+            wanted = known.get(key.lower())
+            if not wanted:
                 names = (name for each in properties for name in each.names)
-                self._warn(at, "unknown property, ignored", suggest(key, names, "remove it"))
+                self._warn(member, "unknown property, ignored", suggest(key, names, "remove it"))
             elif value is not None:
-                errors = len(self._findings.errors)
-                result = self._read(wanted.shape, value, at, wanted.required)
-                if len(self._findings.errors) > errors:
-                    faulty.add(wanted.field)
-                self._keep(values, wanted, result, at)
+                errors = len(self._problems.errors)
+                result = self._read(wanted.shape, value, member, wanted.required)
+                if len(self._problems.errors) > errors:
+                    wrong.add(wanted.field)
+                self._keep(values, wanted, result, member)
         for each in properties:
-            if each.required and each.field not in values and each.field not in faulty:
+            if each.required and each.field not in values and each.field not in wrong:
                 name = each.names[0]
                 close = get_close_matches(name, [k for k in data if k.lower() not in known], n=1)
                 hint = f"is {close[0]!r} meant to be {name!r}?" if close else f'add "{name}"'
-                self._findings.errors.append(Finding(path, f"{name} is missing", hint))
-        return values if len(self._findings.errors) == errors_before else None
+                self._problems.add(*self._file.locate(path, f"{name} is missing"), hint)
+        return values if len(self._problems.errors) == errors_before else None
 
     def _keep(self, values: dict[str, Any], wanted: Property, value: Any, path: JsonPath) -> None:
         if value is None:
@@ -106,7 +113,8 @@ class Reader:
             return self._fail(path, error)
 
     def _scalar(self, kind: Kind, value: Any, path: JsonPath, required: bool) -> Any:
-        if isinstance(value, str) and self._depth and (template := Template(value)).names:
+        template = Template(value) if isinstance(value, str) and self._depth else None
+        if template is not None and template.names:
             self._doubt_tokens(template, path)
             result = text_slot(template, kind, str(path[-1]), required)
             sample = sample_of(template, kind)
@@ -118,8 +126,9 @@ class Reader:
             return None
         else:
             sample = result = kind.convert(value)
-        if sample is not None and (doubt := kind.doubt(sample)):
-            self._findings.warnings.append(Finding(path, *doubt))
+        doubt = None if sample is None else kind.doubt(sample)
+        if doubt:
+            self._warn(path, *doubt, key=False)
         return result
 
     def _doubt_tokens(self, template: Template, path: JsonPath) -> None:
@@ -134,7 +143,7 @@ class Reader:
     def _list(self, entry: Shape, value: Any, path: JsonPath) -> Any:
         if not isinstance(value, list):
             raise wrong_type(value, "a list", "it in square brackets")
-        entries = [self._read(entry, each, (*path, at)) for at, each in enumerate(value)]
+        entries = [self._read(entry, each, (*path, index)) for index, each in enumerate(value)]
         return deep_slot(tuple(each for each in entries if each is not None))
 
     def _map(self, member: Kind, value: Any, path: JsonPath) -> Any:
@@ -152,7 +161,7 @@ class Reader:
         if isinstance(value, dict):
             return {key: self._with_slots(each, (*path, key)) for key, each in value.items()}
         if isinstance(value, list):
-            return [self._with_slots(each, (*path, at)) for at, each in enumerate(value)]
+            return [self._with_slots(each, (*path, index)) for index, each in enumerate(value)]
         return self._read(TEXT, value, path) if isinstance(value, str) else value
 
     def _steps(self, value: Any, path: JsonPath, are_templates: bool) -> tuple[Step, ...]:
@@ -160,21 +169,21 @@ class Reader:
             raise wrong_type(value, "a list of tasks", "them in square brackets")
         self._depth += are_templates
         steps = []
-        for at, data in enumerate(value):
+        for index, data in enumerate(value):
             try:
-                steps.append(self._step(data, (*path, at)))
+                steps.append(self._step(data, (*path, index)))
             except ValueError as error:
-                self._fail((*path, at), error)
+                self._fail((*path, index), error)
         self._depth -= are_templates
         return tuple(step for step in steps if step)
 
     def _step(self, data: Any, path: JsonPath) -> Step | None:
-        """None for a task that is disabled or wrong."""
+        """Compile one task. Return None for one that is disabled or wrong."""
         if not isinstance(data, dict):
             raise wrong_type(data, "a task", 'one such as {"name": "EnsureJQuery"}')
         keys = {key.lower(): key for key, value in data.items() if value is not None}
         if "input" in keys:
-            self._findings.secret.add(path)
+            self._file.typing_tasks.add(path)
         if "name" not in keys:
             raise BadValueError("this task has no name", 'add one, such as "name": "Navigate"')
         try:
@@ -183,19 +192,21 @@ class Reader:
             self._fail((*path, keys["name"]), error)
             return None
         if any(each.shape is KEYS for each in properties_of(kind)):
-            self._findings.secret.add(path)
+            self._file.typing_tasks.add(path)
         if "disabled" in keys and _is_true(data[keys["disabled"]]):
             return None
         own = {key: value for key, value in data.items() if key.lower() != "name"}
-        if (values := self._values(kind, own, path)) is None:
+        values = self._values(kind, own, path)
+        if values is None:
             return None
-        step = _step_of(name, kind, values, place_of(path))
+        step = _step_of(name, kind, values, path_text(path))
         if Trait.LIVE in step.traits:
             self.live.append((path, name))
         return step
 
     def _named(self, name: Any) -> tuple[str, type[Task]]:
-        if found := self._tasks.get(TEXT.convert(name).strip().lower()):
+        found = self._tasks.get(TEXT.convert(name).strip().lower())
+        if found:
             return found
         if "{{" in name:
             hint = "write each task out, and choose among them with condition"
@@ -205,14 +216,14 @@ class Reader:
 
     def _fail(self, path: JsonPath, error: ValueError) -> None:
         hint = error.hint if isinstance(error, BadValueError) else "correct this task"
-        self._findings.errors.append(Finding(path, str(error), hint))
+        self._problems.add(*self._file.locate(path, str(error)), hint)
 
-    def _warn(self, path: JsonPath, message: str, hint: str) -> None:
-        self._findings.warnings.append(Finding(path, message, hint, at_key=True))
+    def _warn(self, path: JsonPath, message: str, hint: str, *, key: bool = True) -> None:
+        self._problems.warn(*self._file.locate(path, message, key=key), hint)
 
 
 def _step_of(name: str, kind: type[Task], values: dict[str, Any], place: str) -> Step:
-    """Raises ValueError for properties that do not go together."""
+    """Put a task together. Raises ValueError for properties that do not go together."""
     properties = properties_of(kind)
 
     def tasks(shape: Tasks) -> tuple[Step, ...]:

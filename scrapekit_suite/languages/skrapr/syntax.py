@@ -1,72 +1,71 @@
-"""From a file's text to plain data."""
+"""Reads a Skrapr file, and places problems in it without quoting what its tasks type."""
 
-import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem
-from scrapekit_suite.core.source import Source
-from scrapekit_suite.languages.skrapr.problems import discreet
+from scrapekit_suite.core.source import JsonPath, Source
+from scrapekit_suite.languages.common.json_file import JsonFile
+from scrapekit_suite.languages.common.tree import join_surrogates
 
-MAX_DEPTH = 100
-# The JSON5 parser needs far more stack than the strict one, and far more time.
-MAX_JSON5_DEPTH = 30
-MAX_JSON5_CHARACTERS = 256 * 2**10
-
-
-def parse(source: Source) -> dict[str, Any]:
-    try:
-        data = _loads(source)
-    except RecursionError:
-        hint = f"keep to {MAX_JSON5_DEPTH} levels, or {MAX_DEPTH} in strict JSON"
-        raise _refusal(source.position(), "this file is nested too deeply", hint) from None
-    if not isinstance(data, dict):
-        hint = 'begin with {"startup": [{"name": "Navigate", "url": "https://example.com/"}]}'
-        raise _refusal(source.position(), "a Skrapr definition is an object", hint)
-    return data
+_MAY_HOLD_KEYS = re.compile(r"""input["']?\s*:|HumanType|SimulateKeyboard""", re.IGNORECASE)
+_LONGEST_LINE_SHOWN = 2000
 
 
-def _loads(source: Source) -> Any:
-    try:
-        return _checked(json.loads(source.text), MAX_DEPTH)
-    except json.JSONDecodeError as error:
-        not_strict = source.position(error.lineno, error.colno)
-    except ValueError:
-        raise _refusal(source.position(), "a number is too long", "shorten it") from None
-    if len(source.text) > MAX_JSON5_CHARACTERS:
-        message = f"a file of more than {MAX_JSON5_CHARACTERS:,} characters must be strict JSON"
-        raise _refusal(not_strict, message, "remove comments and trailing commas, and quote keys")
-    import json5
+class SkraprFile:
+    """A definition's `data`, and the words and position of a problem at a path in it."""
 
-    data, fault, offset = json5.parse(source.text)
-    if not fault:
-        return _checked(data, MAX_JSON5_DEPTH)
-    before = source.text[:offset]
-    found = source.text[offset : offset + 1]
-    hint = "look for a missing or extra comma, quote or bracket about here"
-    if found == "\n":
-        hint = r"close the string, or write a line break in it as \n"
-    what = {"": "the file ends too early", "\n": "the line ends too early"}
-    position = source.position(before.count("\n") + 1, offset - before.rfind("\n"))
-    raise _refusal(position, f"not valid JSON: {what.get(found, 'unexpected character')}", hint)
+    def __init__(self, source: Source) -> None:
+        try:
+            self._json = JsonFile(source, allow_json5=True)
+        except DefinitionError as error:
+            (problem,) = error.problems
+            raise DefinitionError(replace(problem, position=discreet(problem.position))) from None
+        if not isinstance(self._json.data, dict):
+            hint = 'begin with {"startup": [{"name": "Navigate", "url": "https://example.com/"}]}'
+            position = discreet(source.position())
+            raise DefinitionError.at(position, "a Skrapr definition is an object", hint)
+        self.data: dict[str, Any] = _with_whole_characters(self._json.data)
+        # The paths of the tasks that type. Their lines are never quoted.
+        self.typing_tasks: set[JsonPath] = set()
+
+    def locate(self, path: JsonPath, message: str, *, key: bool = False) -> tuple[Position, str]:
+        """Return the position of a value or of its `key`, and the message led by the path."""
+        position = self._json.key_position(path) if key else self._json.position(path)
+        if any(path[:length] in self.typing_tasks for length in range(len(path) + 1)):
+            position = replace(position, line_text="")
+        return discreet(position), f"{path_text(path)}: {message}" if path else message
+
+    def repeated_keys(self) -> list[Problem]:
+        hint = "the last one wins"
+        return [
+            Problem(replace(key.position, line_text=""), f"{key.text!r} is given twice", hint)
+            for key in self._json.repeated_keys()
+        ]
 
 
-def _checked(value: Any, levels: int) -> Any:
-    if isinstance(value, str):
-        return _whole(value)
-    if isinstance(value, dict | list) and not levels:
-        raise RecursionError
+def discreet(position: Position) -> Position:
+    """Hide the text of a line that may hold typed keys, which are often a password."""
+    line = position.line_text
+    if len(line) >= _LONGEST_LINE_SHOWN or _MAY_HOLD_KEYS.search(line):
+        return replace(position, line_text="")
+    return position
+
+
+def path_text(path: JsonPath) -> str:
+    """Write a path as messages show it.
+
+    >>> path_text(("rules", 2, "tasks", 0))
+    'rules[2].tasks[0]'
+    """
+    parts = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
+    return "".join(parts).removeprefix(".")
+
+
+def _with_whole_characters(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_whole(key): _checked(each, levels - 1) for key, each in value.items()}
-    return [_checked(each, levels - 1) for each in value] if isinstance(value, list) else value
-
-
-def _whole(text: str) -> str:
-    """Join the two escapes of a character such as an emoji, and replace half of one."""
-    if not re.search("[\ud800-\udfff]", text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _refusal(position: Position, message: str, hint: str) -> DefinitionError:
-    return DefinitionError(Problem(discreet(position), message, hint))
+        return {join_surrogates(key): _with_whole_characters(value[key]) for key in value}
+    if isinstance(value, list):
+        return [_with_whole_characters(entry) for entry in value]
+    return join_surrogates(value) if isinstance(value, str) else value

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from scrapekit_suite import DefinitionError, ExtractionError, load
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.languages.crawlfile import compile_definition, syntax
+from scrapekit_suite.languages.common.problems import Problems
+from scrapekit_suite.languages.common.tree import Scalar
+from scrapekit_suite.languages.common.yaml_file import read_yaml
+from scrapekit_suite.languages.crawlfile import compile_definition
 from scrapekit_suite.languages.crawlfile.place import Build, Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
-from scrapekit_suite.languages.crawlfile.problems import Problems
 
 CLEAN = """\
 start: http://a.test/
@@ -191,7 +193,7 @@ def test_any_structure_runs_or_is_a_load_error(data):
 def test_any_text_parses_or_is_a_load_error_inside_the_file(text):
     source = Source.of(text)
     try:
-        position = syntax.parse(source).position
+        position = read_yaml(source).position
     except DefinitionError as error:
         position = error.problems[0].position
     assert 1 <= position.line <= len(source.lines)
@@ -199,12 +201,12 @@ def test_any_text_parses_or_is_a_load_error_inside_the_file(text):
 
 @given(st.text(min_size=1))
 def test_json_strings_survive(text):
-    assert syntax.parse(Source.of(json.dumps([text]))).items[0].value == text
+    assert read_yaml(Source.of(json.dumps([text]))).items[0].value == text
 
 
 @given(st.text("${}a ", max_size=10))
 def test_escaped_text_is_no_placeholder(text):
-    written = syntax.Scalar(text.replace("${", "$${"), None, Source.of("").position())
+    written = Scalar(text.replace("${", "$${"), None, Source.of("").position())
     place = Place(Build(Problems(), load), frozenset())
     assert Template.parse(written, place).fill({}) == text
 

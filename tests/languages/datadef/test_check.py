@@ -37,10 +37,10 @@ def test_every_error_has_its_place(write):
     [
         ('{"data": {"keypath": [{"tag": "p"}]}}', "did you mean 'key-path'"),
         ('{"dta": {}}', "did you mean 'data'"),
-        ('{"data": {},}', "1:13: error: not valid JSON"),
+        ('{"data": {},}', "1:12: error: not valid JSON: a comma"),
         ("[]", "is a JSON object"),
-        ('{"data": ' + "[" * 200 + "]" * 200 + "}", "nested more than 100"),
-        ('{"data": ' + "[" * 10_000, "nested more than 100"),
+        ('{"data": ' + "[" * 200 + "]" * 200 + "}", "too deeply: the limit is 100 levels"),
+        ('{"data": ' + "[" * 10_000, "too deeply: the limit is 100 levels"),
         (json.dumps({"data": {"key-path": [ALL] * 2000}}), "more than 100 steps"),
     ],
     ids=range(7),
