@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
+from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor, extract_offline
 from scrapekit_suite.core.model import Definition, Item
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
@@ -29,6 +30,16 @@ __all__ = [
     "Visit",
     "load",
 ]
+
+
+def _extract_in_browser(step: ScriptedExtractor, page: Page, settings: FlowSettings) -> list[Any]:
+    # Most definitions need no browser, so it is imported only now.
+    from scrapekit_suite.browser.offline import extract
+
+    return extract(step, page, settings)
+
+
+extract_offline.host = _extract_in_browser
 
 
 def __getattr__(name: str) -> Any:

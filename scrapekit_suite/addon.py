@@ -75,7 +75,7 @@ class Addon:
         spider = self._crawler.spider
         if (
             not isinstance(spider, SuiteSpider)
-            or spider.compiled.flows
+            or spider.compiled.reads_in_browser
             or spider.compiled.rendering
         ):
             BrowserMiddleware.add_to(settings)

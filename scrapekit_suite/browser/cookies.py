@@ -17,8 +17,8 @@ class CookieCarrier:
         origin, pairs = origin_of(request.url), set(filter(None, header.split("; ")))
         changed = [pair.partition("=") for pair in pairs - self._given.get(origin, set())]
         if changed:
-            async with tab.progress.live.limited(None):
-                await tab.progress.live.page.context.add_cookies(
+            async with tab.state.live.limited(None):
+                await tab.state.live.page.context.add_cookies(
                     [{"name": name, "value": value, "url": origin} for name, _, value in changed]
                 )
             self._given[origin] = pairs

@@ -1,8 +1,8 @@
 """The browser of one crawl. It comes from scrapy-playwright, whose settings therefore apply."""
 
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from playwright.async_api import Browser
 from scrapy import signals
@@ -19,26 +19,19 @@ from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.pool import Pool
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.browser.sandbox import SandboxTabs
+from scrapekit_suite.browser.test_hooks import BrowserHooks
 from scrapekit_suite.core.flow import ScriptedExtractor
 from scrapekit_suite.settings import flow_settings
 
-_BROWSERS: WeakKeyDictionary[Crawler, "CrawlBrowser"] = WeakKeyDictionary()
-
-
-def browser_of(crawler: Crawler, policy: Policy | None = None) -> "CrawlBrowser":
-    """The first caller sets the policy."""
-    if crawler not in _BROWSERS:
-        _BROWSERS[crawler] = CrawlBrowser(crawler, policy or Policy())
-    return _BROWSERS[crawler]
-
 
 class CrawlBrowser:
-    """Starts at the first need, and ends with the crawl."""
+    """A crawl's Chromium and its tabs. It starts at the first need, and ends with the crawl."""
 
     def __init__(self, crawler: Crawler, policy: Policy) -> None:
-        self.settings = flow_settings(crawler.settings)
+        self.settings = replace(flow_settings(crawler.settings), render=policy.render)
         self.policy = policy
-        self.chromium = Chromium(self._launch, getattr(crawler.spider, "browser_rig", None))
+        self.chromium = Chromium(self._launch)
+        self._hooks = crawler.get_extension(BrowserHooks) or BrowserHooks()
         self.cookies = CookieCarrier()
         self._crawler = crawler
         self._pool: Pool | None = None
@@ -46,15 +39,17 @@ class CrawlBrowser:
         crawler.signals.connect(self._close, signals.spider_closed)
 
     def pool(self, proxy: Proxy | None) -> Pool:
-        """A session stays with the proxy of its first page."""
+        """Return the crawl's tabs. They stay with the proxy of their first page."""
         if not self._pool:
-            self._pool = Pool(self._crawler, self.chromium, self.settings, self.policy, proxy)
+            self._pool = Pool(
+                self._crawler, self.chromium, self._hooks, self.settings, self.policy, proxy
+            )
         return self._pool
 
     def sandbox(self, extractor: ScriptedExtractor) -> SandboxTabs:
-        """Each has its own, since a script may change the built-in prototypes."""
+        """Return an extractor's own tabs, since its script may change the built-in prototypes."""
         if extractor not in self._sandboxes:
-            self._sandboxes[extractor] = SandboxTabs(self.chromium, self.settings)
+            self._sandboxes[extractor] = SandboxTabs(self.chromium, self._hooks, self.settings)
         return self._sandboxes[extractor]
 
     async def _launch(self, stack: AsyncExitStack) -> Browser:
@@ -76,9 +71,8 @@ class CrawlBrowser:
 
     async def _close(self) -> None:
         if self._pool:
-            self._pool.session.stop_backing_up()
+            self._pool.context.stop_backing_up()
         try:
-            await self.chromium.rig.finish()
+            await self._hooks.finish()
         finally:
             await self.chromium.close()
-        del _BROWSERS[self._crawler]

@@ -16,10 +16,10 @@ from scrapy.utils.defer import maybe_deferred_to_future
 
 from scrapekit_suite.browser.challenges import Challenges
 from scrapekit_suite.browser.live import in_background
-from scrapekit_suite.browser.navigation import Passage, headers_of
+from scrapekit_suite.browser.navigation import Navigation, headers_of
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import Proxy
-from scrapekit_suite.browser.tab_state import Progress
+from scrapekit_suite.browser.tab_state import TabState
 from scrapekit_suite.convert import NAVIGATION
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
 from scrapekit_suite.core.urls import origin_of
@@ -35,8 +35,8 @@ _OUTER_META = ("download_handler", "is_start_request", "redirect_", "scrapekit_"
 _OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-length"})
 
 
-class Gate:
-    """It listens on the browser's own session, so frames, workers and pop-ups pass it too."""
+class Interceptor:
+    """Sees the requests of the whole browser, so frames, workers and pop-ups pass it too."""
 
     _cdp: CDPSession
 
@@ -48,7 +48,7 @@ class Gate:
         self._challenges = challenges
         self._policy = policy
         self._proxy = proxy
-        self._tabs: dict[str, Progress] = {}
+        self._tabs: dict[str, TabState] = {}
         self._contexts: set[str] = set()
         self._hears_all = False
 
@@ -56,7 +56,7 @@ class Gate:
         assert context.browser
         cdp = await context.browser.new_browser_cdp_session()
         cdp.on(
-            "Fetch.authRequired", lambda event: in_background(self._challenges.answer(cdp, event))
+            "Fetch.authRequired", lambda event: in_background(self._challenges.respond(cdp, event))
         )
         cdp.on("Fetch.requestPaused", lambda event: in_background(self._on_paused(cdp, event)))
         self._cdp = cdp
@@ -66,7 +66,7 @@ class Gate:
             await context.route_web_socket(self._policy.blocks, lambda socket: socket.close())
 
     def hear_every_request(self) -> None:
-        """An unheard request that gets a 401 waits for a password for ever, and its page with it.
+        """Intercept all requests: any other that gets a 401 waits for a password for ever.
 
         Hearing all costs a round trip for each image, so it begins only when a load has stalled.
         """
@@ -82,7 +82,7 @@ class Gate:
         wanted = {"patterns": patterns, "handleAuthRequests": self._challenges.is_ours}
         await self._cdp.send("Fetch.enable", wanted)
 
-    def watch(self, tab: Progress) -> None:
+    def watch(self, tab: TabState) -> None:
         live = tab.live
         self._tabs[live.id] = tab
         self._contexts.add(live.context_id)
@@ -93,10 +93,10 @@ class Gate:
         tab = self._tabs.get(event["frameId"]) if is_document else None
         request = {"requestId": event["requestId"]}
         if "responseStatusCode" in event or "responseErrorReason" in event:
-            if not (tab and await self._on_answer(tab, event)):
+            if not (tab and await self._on_response(tab, event)):
                 await cdp.send("Fetch.continueRequest", request)
         elif tab and tab.is_in_use:
-            await self._pass(tab, Passage(cdp, event, tab.live, self._proxy))
+            await self._pass(tab, Navigation(cdp, event, tab.live, self._proxy))
         elif tab or (is_document and await self._is_pop_up(cdp, event["frameId"])):
             await cdp.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})
             if not tab:
@@ -112,49 +112,51 @@ class Gate:
             return target["type"] == "page" and target["browserContextId"] in self._contexts
         return False
 
-    async def _on_answer(self, tab: Progress, event: dict[str, Any]) -> bool:
-        """Return whether the browser has been given another answer."""
-        passage = tab.passage
-        if not passage or passage.id != event["requestId"]:
+    async def _on_response(self, tab: TabState, event: dict[str, Any]) -> bool:
+        """Return whether the browser has been given another response."""
+        navigation = tab.navigation
+        if not navigation or navigation.id != event["requestId"]:
             return False
         status, headers = event.get("responseStatusCode", 0), headers_of(event)
         tab.expect(status, headers)
-        passage.answered(event)
+        navigation.receive(event)
         length = headers.get("Content-Length") or b""
         if self._max_size and length.isdigit() and float(length) > self._max_size:
             tab.fail(TaskError("the page is larger than DOWNLOAD_MAXSIZE"))
-            await passage.tell("failRequest", errorReason="Aborted")
+            await navigation.tell("failRequest", errorReason="Aborted")
             return True
         if status >= 400 and length == b"0":
-            await _fulfil(passage, status, headers, b"")
+            await _fulfil(navigation, status, headers, b"")
             return True
         return False
 
-    async def _pass(self, tab: Progress, passage: Passage) -> None:
-        url = passage.asked["url"]
-        if tab.model:
-            passage.first_url = tab.model.meta.get("redirect_urls", [tab.model.url])[0]
-        elif passage.is_redirect and tab.passage:
-            passage.first_url = tab.passage.first_url
-        is_first = tab.begin(passage)
+    async def _pass(self, tab: TabState, navigation: Navigation) -> None:
+        url = navigation.browser_request["url"]
+        if tab.rendered:
+            navigation.first_url = tab.rendered.meta.get("redirect_urls", [tab.rendered.url])[0]
+        elif navigation.is_redirect and tab.navigation:
+            navigation.first_url = tab.navigation.first_url
+        is_first = tab.begin(navigation)
         try:
             self._policy.check(url)
-            response = await self._download(_request_for(passage, tab.model, is_first), tab.model)
-            if not passage.is_sent and not passage.is_abandoned:
+            response = await self._download(
+                _request_for(navigation, tab.rendered, is_first), tab.rendered
+            )
+            if not navigation.is_sent and not navigation.is_abandoned:
                 tab.expect(response.status, response.headers)
-                await _fulfil(passage, response.status, response.headers, response.body)
+                await _fulfil(navigation, response.status, response.headers, response.body)
         except Exception as error:
             # Of a request that it made itself, the browser gives a better account.
-            if passage.is_abandoned or (passage.is_sent and tab.has_answer):
+            if navigation.is_abandoned or (navigation.is_sent and tab.has_response):
                 return
-            tab.fail(self.fault_for(error, url, is_counted=not tab.model))
-            await passage.tell("failRequest", errorReason="Aborted")
+            tab.fail(self.error_for(error, url, is_counted=not tab.rendered))
+            await navigation.tell("failRequest", errorReason="Aborted")
         finally:
-            passage.stop_holding()
+            navigation.stop_holding()
 
-    async def _download(self, request: Request, model: Request | None) -> Response:
+    async def _download(self, request: Request, rendered: Request | None) -> Response:
         engine = self._crawler.engine
-        if not model:
+        if not rendered:
             return await engine.download_async(request)
         # Past the engine, which is already counting the request that is being rendered.
         result: Request | Response = request
@@ -162,7 +164,7 @@ class Gate:
             result = await maybe_deferred_to_future(engine.downloader.fetch(result))
         return result
 
-    def fault_for(self, error: Exception, url: str, is_counted: bool = True) -> FlowError:
+    def error_for(self, error: Exception, url: str, is_counted: bool = True) -> FlowError:
         if isinstance(error, HostUnavailableError):
             return RetryableError(str(error))
         if not isinstance(error, IgnoreRequest | RefusedError):
@@ -174,30 +176,34 @@ class Gate:
         return RefusedError(reason)
 
 
-async def _fulfil(passage: Passage, status: int, headers: Headers, body: bytes) -> None:
+async def _fulfil(navigation: Navigation, status: int, headers: Headers, body: bytes) -> None:
     if status >= 400 and not body:
         # In place of an empty error page Chromium shows its own, whose text is not the site's.
         body, headers["Content-Type"] = b" ", "text/html"
-    await passage.fulfil(status, headers, body)
+    await navigation.fulfil(status, headers, body)
 
 
-def _request_for(passage: Passage, model: Request | None, is_first: bool) -> Request:
-    """`model` is the request that is being rendered, if there is one."""
-    asked = passage.asked
+def _request_for(navigation: Navigation, rendered: Request | None, is_first: bool) -> Request:
+    """Make the Scrapy request for a navigation, after the one being rendered if there is one."""
+    asked = navigation.browser_request
     url, method, headers = asked["url"], asked["method"], Headers(asked["headers"])
     parts = asked.get("postDataEntries", ())
     body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
     meta: dict[str, Any] = {}
-    if model:
-        meta = {key: at for key, at in model.meta.items() if not str(key).startswith(_OUTER_META)}
-        is_home = origin_of(url) == origin_of(model.url)
-        for name in model.headers:
+    if rendered:
+        meta = {
+            key: value
+            for key, value in rendered.meta.items()
+            if not str(key).startswith(_OUTER_META)
+        }
+        is_home = origin_of(url) == origin_of(rendered.url)
+        for name in rendered.headers:
             kind = name.lower()
             is_about_the_first = kind in (b"content-type", b"referer")
             is_wanted = is_first if is_about_the_first else is_home and kind not in _OUTER_HEADERS
             if is_wanted or kind == b"proxy-authorization":
-                headers[name] = model.headers.getlist(name)
+                headers[name] = rendered.headers.getlist(name)
         if is_first:
-            method, body = model.method, model.body
-    meta |= {**ONE_EXCHANGE, "dont_retry": True, NAVIGATION: passage}
+            method, body = rendered.method, rendered.body
+    meta |= {**ONE_EXCHANGE, "dont_retry": True, NAVIGATION: navigation}
     return Request(url, NO_CALLBACK, method, headers, body, meta=meta)

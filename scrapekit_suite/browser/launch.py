@@ -10,7 +10,6 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserType
 
-from scrapekit_suite.browser.test_hooks import Rig
 from scrapekit_suite.core.flow import BrowserError, RetryableError
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -49,7 +48,7 @@ _ARGS = (
 def launch_options(
     kind: BrowserType, program: str | None, images: bool, own: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """`own` are the user's launch options, which win."""
+    """Return Playwright's launch options. `own` are the user's, which win."""
     flag = "--disable-features="
     own_args: list[str] = list(own.get("args") or ())
     features = [*_FEATURES_OFF, *(arg[len(flag) :] for arg in own_args if arg.startswith(flag))]
@@ -63,7 +62,7 @@ def launch_options(
 
 
 def _find(kind: BrowserType, program: str | None) -> str | None:
-    """None stands for Playwright's own build."""
+    """Return the path of the program. None stands for Playwright's own build."""
     if program:
         if found := shutil.which(os.path.expanduser(program)):  # noqa: PTH111
             return found
@@ -78,12 +77,9 @@ def _find(kind: BrowserType, program: str | None) -> str | None:
 
 
 class Chromium:
-    """`launch` starts a browser, and leaves on the stack whatever must end after it."""
+    """One running browser. `launch` starts it, and puts on the stack what must end after it."""
 
-    def __init__(
-        self, launch: Callable[[AsyncExitStack], Awaitable[Browser]], rig: Rig | None = None
-    ) -> None:
-        self.rig = rig or Rig()
+    def __init__(self, launch: Callable[[AsyncExitStack], Awaitable[Browser]]) -> None:
         self._launch = launch
         self._stack = AsyncExitStack()
         self._starting: asyncio.Task[Browser] | None = None

@@ -21,11 +21,11 @@ _background: set[asyncio.Task[None]] = set()
 
 
 class DocumentGoneError(RetryableError):
-    """An evaluation got no answer, because the tab moved on."""
+    """An evaluation gave no result, because the tab moved on."""
 
 
 def in_background(work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
-    """For tidying up, which is moot if the page has gone meanwhile."""
+    """Run tidying-up work and ignore its errors: it is moot if the page has gone meanwhile."""
 
     async def quietly() -> None:
         with suppress(Exception):
@@ -69,7 +69,7 @@ class LivePage:
 
     @asynccontextmanager
     async def limited(self, seconds: float | None) -> AsyncIterator[None]:
-        """Raise TimeoutError when the time is up, and a `FlowError` for the browser's faults."""
+        """Raise TimeoutError when the time is up, and a `FlowError` for the browser's errors."""
         if self.is_dead:
             raise RetryableError(_CRASHED)
         try:
@@ -82,8 +82,9 @@ class LivePage:
         except FlowError:
             raise
         except Exception as error:
-            if fault := self._fault_for(error):
-                raise fault from error
+            flow_error = self._as_flow_error(error)
+            if flow_error:
+                raise flow_error from error
             raise
 
     def hold_clock(self, held: bool) -> None:
@@ -105,7 +106,7 @@ class LivePage:
                 return await self.cdp.send(method, params)
         except TimeoutError:
             self.kill()
-            raise RetryableError("the tab stopped answering") from None
+            raise RetryableError("the tab stopped responding") from None
 
     async def evaluate(self, function: str, args: Sequence[Any], seconds: float) -> Any:
         call = f"{KIT}.call(({function}\n), {json.dumps(json.dumps(args))})"
@@ -119,13 +120,13 @@ class LivePage:
         if details := reply.get("exceptionDetails"):
             text = details.get("exception", {}).get("description") or details["text"]
             raise TaskError(text.partition("\n")[0])
-        answer = reply["result"]["value"]
-        value = _load(answer[1:])
-        if answer[0] == "!":
+        result = reply["result"]["value"]
+        value = _load(result[1:])
+        if result[0] == "!":
             raise TaskError(value)
         return value
 
-    async def answers(self, seconds: float = _PING_SECONDS) -> bool:
+    async def responds(self, seconds: float = _PING_SECONDS) -> bool:
         """Whether the page is free to run a script. Its earlier events have then arrived too."""
         try:
             async with self.limited(seconds):
@@ -138,13 +139,13 @@ class LivePage:
 
     async def recover(self) -> None:
         """Stop a script that does not end. If the page is still stuck, close it."""
-        if await self.answers(_PING_SECONDS / 4):
+        if await self.responds(_PING_SECONDS / 4):
             return
         in_background(self.cdp.send("Runtime.terminateExecution"))
-        if not await self.answers():
+        if not await self.responds():
             self.kill()
 
-    def _fault_for(self, error: Exception) -> FlowError | None:
+    def _as_flow_error(self, error: Exception) -> FlowError | None:
         text = str(error).partition("\n")[0]
         is_playwrights = type(error).__module__.startswith("playwright")
         # When Playwright's own process has gone, it raises a bare Exception.

@@ -24,27 +24,27 @@ _BROWSERS_OWN = frozenset({"accept-encoding", "cookie", "proxy-authorization"})
 _NOT_FOR_A_DECODED_BODY = frozenset({"content-encoding", "content-length", "transfer-encoding"})
 
 
-class Passage:
+class Navigation:
     """One request for a top-level document, paused in the browser."""
 
     def __init__(
         self, cdp: "CDPSession", event: dict[str, Any], live: "LivePage", proxy: Proxy | None
     ) -> None:
         self.id: str = event["requestId"]
-        self.asked: dict[str, Any] = event["request"]
+        self.browser_request: dict[str, Any] = event["request"]
         # What was asked for before any redirect.
-        self.first_url: str = self.asked["url"]
+        self.first_url: str = self.browser_request["url"]
         self.is_redirect = "redirectedRequestId" in event
         self.is_sent = False
         self._cdp = cdp
         self._live = live
         self._proxy = proxy
-        self._answer: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
+        self._response: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
         self._is_held = True
         live.hold_clock(True)
 
     def route(self, request: Request) -> None:
-        """The browser keeps one proxy. For any other, Scrapy downloads the document itself."""
+        """Have the browser make the request, unless it needs another proxy than the browser's."""
         if proxy_of(request) == self._proxy and "download_handler" not in request.meta:
             request.meta["download_handler"] = NAVIGATION_HANDLER
 
@@ -53,18 +53,18 @@ class Passage:
             self._is_held = False
             self._live.hold_clock(False)
 
-    def answered(self, event: dict[str, Any]) -> None:
-        if not self._answer.done():
-            self._answer.set_result(event)
+    def receive(self, event: dict[str, Any]) -> None:
+        if not self._response.done():
+            self._response.set_result(event)
 
     def abandon(self) -> None:
-        """The tab has gone on without it, so it must not keep its place in the downloader."""
+        """Give up its place in the downloader, since the tab has gone on without it."""
         self.stop_holding()
-        self.answered({})
+        self.receive({})
 
     @property
     def is_abandoned(self) -> bool:
-        return self._answer.done() and not self._answer.result()
+        return self._response.done() and not self._response.result()
 
     async def send(self, request: Request, seconds: float | None) -> Response:
         """Let the browser go on. The response has the status and headers, and no body."""
@@ -76,9 +76,9 @@ class Passage:
         try:
             async with asyncio.timeout(seconds):
                 await self.tell("continueRequest", interceptResponse=True, **self._changes(request))
-                event = await asyncio.shield(self._answer)
+                event = await asyncio.shield(self._response)
         except TimeoutError:
-            raise DownloadTimeoutError(f"no answer within {seconds:g} s") from None
+            raise DownloadTimeoutError(f"no response within {seconds:g} s") from None
         if "responseStatusCode" not in event:
             raise DownloadFailedError(event.get("responseErrorReason", "abandoned"))
         request.meta["download_latency"] = time.monotonic() - began
@@ -109,22 +109,22 @@ class Passage:
         """What the middlewares have made of the request."""
         changes: dict[str, Any] = {}
         headers = _settable(dict(request.headers.to_tuple_list()))
-        if headers != _settable(self.asked["headers"]):
+        if headers != _settable(self.browser_request["headers"]):
             changes["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
-        if request.method != self.asked["method"]:
+        if request.method != self.browser_request["method"]:
             changes["method"] = request.method
             changes["postData"] = base64.b64encode(request.body).decode()
         return changes
 
 
-class PassageHandler(BaseDownloadHandler):
-    """Reached by name, so that the handlers for http and https stay the user's."""
+class NavigationHandler(BaseDownloadHandler):
+    """Lets a paused navigation go on. It has a name, so the http handlers stay the user's."""
 
     lazy = True
 
     async def download_request(self, request: Request) -> Response:
-        passage: Passage = request.meta[NAVIGATION]
-        return await passage.send(request, request.meta.get("download_timeout") or None)
+        navigation: Navigation = request.meta[NAVIGATION]
+        return await navigation.send(request, request.meta.get("download_timeout") or None)
 
 
 def headers_of(event: dict[str, Any]) -> Headers:

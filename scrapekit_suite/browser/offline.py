@@ -1,4 +1,4 @@
-"""A browser for saved pages: outside any crawl, with no Scrapy, on a thread of its own."""
+"""A browser for saved pages: outside any crawl, with no Scrapy and no network."""
 
 import asyncio
 import atexit
@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from scrapekit_suite.browser.test_hooks import Clock, Rig
+from scrapekit_suite.browser.test_hooks import BrowserHooks, Clock
 from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor
 from scrapekit_suite.core.page import Page
 
@@ -24,37 +24,29 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 # Only the extractors that were used last keep their tab.
 _SANDBOXES_KEPT = 4
+# For the connections that a browser opens ahead of any request.
+_NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND",)
 _lock = threading.Lock()
 # What time it is for scripts, if not the real one.
 clock: ContextVar[Clock | None] = ContextVar("clock", default=None)
 
 
-def extract(extractor: ScriptedExtractor, page: Page, settings: FlowSettings) -> list[Any]:
-    """The browser starts at the first call, and ends with the process."""
-    with _lock:
-        desk = _desk(os.getpid(), settings.browser)
-        return desk.run(desk.extract(extractor, page, settings, clock.get()))
+class OfflineHost:
+    """Runs Chromium on a thread of its own, from its first use until the process ends."""
 
-
-@cache
-def _desk(process: int, program: str | None) -> "_Desk":
-    """A forked process has no use for its parent's thread."""
-    return _Desk(program)
-
-
-class _Desk:
     def __init__(self, program: str | None) -> None:
         from scrapekit_suite.browser.launch import Chromium
 
+        self.chromium = Chromium(self._launch)
         self._program = program
         self._process = os.getpid()
-        self._chromium = Chromium(self._launch)
         self._sandboxes: dict[tuple[weakref.ref[ScriptedExtractor], Clock | None], SandboxTabs] = {}
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="browser", daemon=True).start()
         atexit.register(self._close)
 
     def run(self, work: Coroutine[Any, Any, _T]) -> _T:
+        """Run a coroutine on the browser's thread, and wait for its result."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()
@@ -67,12 +59,14 @@ class _Desk:
         from scrapekit_suite.browser.sandbox import SandboxTabs
 
         key = weakref.ref(extractor), time
-        self._chromium.rig = Rig(time)
         sandbox = self._sandboxes.pop(key, None)
-        self._sandboxes[key] = sandbox or SandboxTabs(self._chromium, replace(settings, tabs=1))
+        if sandbox is None:
+            sandbox = SandboxTabs(self.chromium, BrowserHooks(time), replace(settings, tabs=1))
+        self._sandboxes[key] = sandbox
         if len(self._sandboxes) > _SANDBOXES_KEPT:
-            await self._sandboxes.pop(next(iter(self._sandboxes))).close()
-        return await extractor.extract_in(self._sandboxes[key], page)
+            oldest = next(iter(self._sandboxes))
+            await self._sandboxes.pop(oldest).close()
+        return await extractor.extract_in(sandbox, page)
 
     async def _launch(self, stack: AsyncExitStack) -> "Browser":
         from playwright.async_api import async_playwright
@@ -80,8 +74,26 @@ class _Desk:
         from scrapekit_suite.browser.launch import launch_options
 
         kind = (await stack.enter_async_context(async_playwright())).chromium
-        return await kind.launch(**launch_options(kind, self._program, False, {}))
+        options = launch_options(kind, self._program, False, {"args": _NO_NETWORK})
+        return await kind.launch(**options)
 
     def _close(self) -> None:
         if os.getpid() == self._process:
-            self.run(self._chromium.close())
+            self.run(self.chromium.close())
+
+
+def offline_host(settings: FlowSettings) -> OfflineHost:
+    """Return this process's host. A forked process has no use for its parent's thread."""
+    return _host_for(os.getpid(), settings.browser)
+
+
+@cache
+def _host_for(process: int, program: str | None) -> OfflineHost:
+    return OfflineHost(program)
+
+
+def extract(extractor: ScriptedExtractor, page: Page, settings: FlowSettings) -> list[Any]:
+    """Run a scripted step on a saved page, from any thread."""
+    with _lock:
+        host = offline_host(settings)
+        return host.run(host.extract(extractor, page, settings, clock.get()))

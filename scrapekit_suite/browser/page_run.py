@@ -1,32 +1,35 @@
 """Runs a flow on one page of a crawl file's crawl."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 
-from scrapekit_suite.browser.crawler import CrawlBrowser, browser_of
+from scrapekit_suite.browser.crawler import CrawlBrowser
+from scrapekit_suite.browser.memory_queue import MemoryQueue
 from scrapekit_suite.browser.proxy import proxy_of
-from scrapekit_suite.browser.run import FlowRun
+from scrapekit_suite.browser.run import FlowRun, Reporting
 from scrapekit_suite.core.flow import SessionStorage, Tab
-from scrapekit_suite.core.model import Found
+from scrapekit_suite.core.model import Definition, Found
 
 
 class PageRun(FlowRun):
     """A run for each page, so that no page's result depends on which pages came before it."""
 
-    _browser: CrawlBrowser
-    _request: Request
+    def __init__(
+        self, definition: Definition, browser: CrawlBrowser, request: Request, reporting: Reporting
+    ) -> None:
+        self._browser = browser
+        self._request = request
+        self._links = MemoryQueue()
+        # The crawl file makes its own items of the records, and counts those.
+        uncounted = reporting._replace(collect=lambda record: [record])
+        super().__init__(definition, browser.pool(proxy_of(request)), self._links, uncounted)
 
-    async def read(self, crawler: Crawler, request: Request) -> list[Found]:
-        """The flow's items, and the visits that it queued, which are left to the crawl."""
-        self._browser, self._request = browser_of(crawler), request
-        self._pool = self._browser.pool(proxy_of(request))
-        reading = self._guarded(self._flow.read(request.url), request.url)
-        await self._work_on(asyncio.create_task(reading))
-        return [*self._items, *self._visits]
+    async def read(self) -> list[Found]:
+        """Return the flow's records, and the visits that it queued, which are left to the crawl."""
+        await self._until_stopped(self._flow.read(self._request.url), self._request.url)
+        return [*self._items, *self._links.visits]
 
     @asynccontextmanager
     async def tab(

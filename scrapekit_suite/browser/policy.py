@@ -11,7 +11,7 @@ from scrapekit_suite.core.urls import host_of
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """A hand-written spider has none of these."""
+    """The limits that a definition sets. A hand-written spider has none."""
 
     scope: Scope | None = None
     health: Health | None = None
@@ -39,10 +39,11 @@ class Policy:
 
 
 def _holds(url: str, pattern: str) -> bool:
-    """Not a regular expression, where many stars would take exponential time."""
-    at = 0
+    """Match a pattern with stars. As a regex, many stars would take exponential time."""
+    offset = 0
     for piece in pattern.split("*"):
-        if (at := url.find(piece, at)) < 0:
+        offset = url.find(piece, offset)
+        if offset < 0:
             return False
-        at += len(piece)
+        offset += len(piece)
     return True

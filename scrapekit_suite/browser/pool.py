@@ -10,15 +10,16 @@ from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite.browser.challenges import Challenges
-from scrapekit_suite.browser.interceptor import ONE_EXCHANGE, Gate
+from scrapekit_suite.browser.context import DurableContext
+from scrapekit_suite.browser.interceptor import ONE_EXCHANGE, Interceptor
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import LivePage, in_background
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.browser.scripts import runtime, script
-from scrapekit_suite.browser.session import Session
 from scrapekit_suite.browser.tab import BrowserTab
-from scrapekit_suite.browser.tab_state import Progress
+from scrapekit_suite.browser.tab_state import TabState
+from scrapekit_suite.browser.test_hooks import BrowserHooks
 from scrapekit_suite.core.flow import FlowSettings, RetryableError, SessionStorage, TaskError
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 
@@ -27,21 +28,21 @@ _DOCUMENTS_IN_A_TAB = 200
 _TIDY_SECONDS = 2
 
 
-class Turn:
+class TabPermit:
     """A share of the limit on tabs."""
 
-    def __init__(self, turns: asyncio.Semaphore) -> None:
-        self._turns = turns
+    def __init__(self, permits: asyncio.Semaphore) -> None:
+        self._permits = permits
         self._is_held = False
 
     async def take(self) -> None:
-        await self._turns.acquire()
+        await self._permits.acquire()
         self._is_held = True
 
     def give_back(self) -> None:
         if self._is_held:
             self._is_held = False
-            self._turns.release()
+            self._permits.release()
 
     @asynccontextmanager
     async def given_up(self) -> AsyncIterator[None]:
@@ -62,6 +63,7 @@ class Pool:
         self,
         crawler: Crawler,
         chromium: Chromium,
+        hooks: BrowserHooks,
         settings: FlowSettings,
         policy: Policy,
         proxy: Proxy | None,
@@ -71,57 +73,59 @@ class Pool:
         self.retry_statuses = frozenset(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._crawler = crawler
         options = _context_options(crawler, proxy)
-        self.gate = Gate(crawler, policy, proxy, Challenges(options))
+        self.interceptor = Interceptor(crawler, policy, proxy, Challenges(options))
         self._user_agent: str | None = options.get("user_agent")
         parts = () if policy.render == "exact" else ("lean",)
-        self.session = Session(chromium, runtime(*parts), options, self.gate.install)
-        self._turns = asyncio.Semaphore(settings.tabs)
-        self._idle: list[tuple[Progress, asyncio.Task[None]]] = []
+        self.context = DurableContext(
+            chromium, hooks, runtime(*parts), options, self.interceptor.install
+        )
+        self._permits = asyncio.Semaphore(settings.tabs)
+        self._idle: list[tuple[TabState, asyncio.Task[None]]] = []
 
-    async def open(self) -> Progress:
-        live = await self.session.open()
-        progress = Progress(live)
-        progress.on_page = lambda: self._count_page(progress)
-        self.gate.watch(progress)
+    async def open(self) -> TabState:
+        live = await self.context.open()
+        state = TabState(live)
+        state.on_page = lambda: self._count_page(state)
+        self.interceptor.watch(state)
         await live.send("Page.enable")
         if self.policy.is_static:
             await live.send("Emulation.setScriptExecutionDisabled", value=True)
-        return progress
+        return state
 
     @asynccontextmanager
     async def lend(
         self,
         user_agent: str | None = None,
         storage: SessionStorage | None = None,
-        model: Request | None = None,
+        rendered: Request | None = None,
     ) -> AsyncIterator[BrowserTab]:
-        turn = Turn(self._turns)
-        await turn.take()
+        permit = TabPermit(self._permits)
+        await permit.take()
         try:
-            tab = BrowserTab(self, await self.take(), turn, user_agent, storage, model)
+            tab = BrowserTab(self, await self.take(), permit, user_agent, storage, rendered)
             try:
                 yield tab
             finally:
-                self._take_back(tab.progress)
+                self._take_back(tab.state)
         finally:
-            turn.give_back()
+            permit.give_back()
 
-    async def take(self) -> Progress:
+    async def take(self) -> TabState:
         while self._idle:
-            progress, tidying = self._idle.pop(0)
+            state, tidying = self._idle.pop(0)
             await asyncio.wait([tidying])
-            if not progress.live.is_dead:
-                return progress
+            if not state.live.is_dead:
+                return state
         return await self.open()
 
-    async def set_user_agent(self, progress: Progress, user_agent: str | None) -> None:
-        if user_agent != progress.user_agent:
+    async def set_user_agent(self, state: TabState, user_agent: str | None) -> None:
+        if user_agent != state.user_agent:
             wanted = user_agent or self._user_agent or ""
-            await progress.live.send("Emulation.setUserAgentOverride", userAgent=wanted)
-            progress.user_agent = user_agent
+            await state.live.send("Emulation.setUserAgentOverride", userAgent=wanted)
+            state.user_agent = user_agent
 
     async def fetch(self, url: str, live: LivePage, user_agent: str | None) -> bytes:
-        """Redirects are followed here, so that each hop is in scope and gets its own cookies."""
+        """Download a URL with the browser's cookies. Each redirect is checked, and gets its own."""
         for _ in range(self._crawler.settings.getint("REDIRECT_MAX_TIMES") + 1):
             async with live.limited(None):
                 cookies = await live.page.context.cookies(url)
@@ -135,7 +139,7 @@ class Pool:
                 download = asyncio.ensure_future(self._crawler.engine.download_async(request))
                 response = await asyncio.shield(download)
             except Exception as error:
-                raise self.gate.fault_for(error, url) from error
+                raise self.interceptor.error_for(error, url) from error
             if response.status in self.retry_statuses:
                 raise RetryableError(f"HTTP {response.status}")
             location = response.headers.get("Location")
@@ -146,27 +150,22 @@ class Pool:
                 raise TaskError("a redirect leads to a URL that is not http or https")
         raise TaskError("too many redirects")
 
-    def _count_page(self, progress: Progress) -> None:
-        is_page = progress.status not in self.retry_statuses
-        if self.policy.health and is_page and not progress.model:
+    def _count_page(self, state: TabState) -> None:
+        is_page = state.status not in self.retry_statuses
+        if self.policy.health and is_page and not state.rendered:
             self.policy.health.count_page()
 
-    def _take_back(self, progress: Progress) -> None:
-        progress.is_in_use, progress.model = False, None
-        progress.drop_passage()
-        is_worn = progress.documents >= _DOCUMENTS_IN_A_TAB or len(self._idle) >= self.settings.tabs
+    def _take_back(self, state: TabState) -> None:
+        state.is_in_use, state.rendered = False, None
+        state.drop_navigation()
+        is_worn = state.documents >= _DOCUMENTS_IN_A_TAB or len(self._idle) >= self.settings.tabs
         # Only the storage of the origin that a tab is on can be cleared.
-        has_strayed = len(progress.origins) > 1 or not progress.url.startswith(WEB_SCHEMES)
-        if (
-            is_worn
-            or progress.is_busy
-            or progress.has_had_input
-            or (progress.origins and has_strayed)
-        ):
-            progress.live.kill()
+        has_strayed = len(state.origins) > 1 or not state.url.startswith(WEB_SCHEMES)
+        if is_worn or state.is_busy or state.has_had_input or (state.origins and has_strayed):
+            state.live.kill()
         else:
-            progress.origins.clear()
-            self._idle.append((progress, in_background(self._tidy(progress.live))))
+            state.origins.clear()
+            self._idle.append((state, in_background(self._tidy(state.live))))
 
     async def _tidy(self, live: LivePage) -> None:
         try:
@@ -181,7 +180,7 @@ def _context_options(crawler: Crawler, proxy: Proxy | None) -> dict[str, Any]:
         "accept_downloads": False,
         "bypass_csp": True,
         "ignore_https_errors": not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-        # A service worker would answer navigations from behind the gate.
+        # A service worker would serve navigations that the interceptor never sees.
         "service_workers": "block",
         "user_agent": settings["USER_AGENT"] or None,
     }

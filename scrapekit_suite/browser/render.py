@@ -1,4 +1,4 @@
-"""Answers a Scrapy request with the page as the browser has built it."""
+"""Gives a Scrapy request the page as the browser has built it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 from scrapy.http import HtmlResponse
 
-from scrapekit_suite.browser.crawler import browser_of
+from scrapekit_suite.browser.extension import browser_of
 from scrapekit_suite.browser.live import DocumentGoneError
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import proxy_of
@@ -34,7 +34,7 @@ class Renderer:
         user_agent = (request.headers.get("User-Agent") or b"").decode(errors="replace")
         pool = self._browser.pool(proxy_of(request))
         try:
-            async with pool.lend(user_agent or None, model=request) as tab:
+            async with pool.lend(user_agent or None, rendered=request) as tab:
                 await self._browser.cookies.hand_over(tab, request)
                 return await _load(tab, request, options, pool.policy)
         except NotAPageError:
@@ -56,7 +56,7 @@ async def _load(
     if (wait := options.get("wait")) and not is_turned_away:
         async with tab.acting(timeout=seconds):
             try:
-                waiting = tab.progress.live.page.locator(f"css={wait}").first
+                waiting = tab.state.live.page.locator(f"css={wait}").first
                 await waiting.wait_for(state="attached", timeout=seconds * 1000)
             except PlaywrightTimeoutError:
                 raise RetryableError(f"nothing matched {wait!r} within {seconds:g} s") from None
@@ -64,7 +64,7 @@ async def _load(
         html = await tab.evaluate(script("markup"))
     except DocumentGoneError:
         html = await tab.evaluate(script("markup"))
-    headers = tab.progress.headers.copy()
+    headers = tab.state.headers.copy()
     for name in ("Content-Encoding", "Content-Length", "Refresh"):
         headers.pop(name, None)
     headers["Content-Type"] = "text/html; charset=utf-8"

@@ -1,64 +1,52 @@
-"""Drives a flow: its start, then its queue of visits, then its finish."""
+"""Drives a flow through its queue: its start, then its visits, then its finish."""
 
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from scrapy import Request
-from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
-from scrapy.http.request import NO_CALLBACK
-from scrapy.utils.defer import maybe_deferred_to_future
-
-from scrapekit_suite.browser.crawler import browser_of
 from scrapekit_suite.browser.pool import Pool
-from scrapekit_suite.browser.proxy import Proxy, proxy_of
 from scrapekit_suite.browser.tab import BrowserTab
-from scrapekit_suite.convert import NAVIGATION
-from scrapekit_suite.core.flow import (
-    BrowserError,
-    FlowError,
-    FlowPlan,
-    FlowSettings,
-    RefusedError,
-    SessionStorage,
-    Tab,
-)
+from scrapekit_suite.core.flow import BrowserError, FlowError, RefusedError, SessionStorage, Tab
+from scrapekit_suite.core.flow_queue import FLOW_MEMORY, FlowQueue, FlowTask, Stage
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.visit import Visit
 
 logger = logging.getLogger(__name__)
 
-# The kind of fact that a flow remembers.
-MEMORY = "flow"
+
+class Reporting(NamedTuple):
+    """Where a flow's results are counted."""
+
+    health: Health
+    # Takes a reason, a URL and a detail.
+    page_failed: Callable[[str, str, str], None]
+    # Counts a record, and returns the items that are made of it.
+    collect: Callable[[dict[str, Any]], list[Any]]
 
 
 class FlowRun:
-    """See `core.flow.Run`. The queue is in memory, like the state of the flow that it serves."""
-
-    _pool: Pool
+    """See `core.flow.Run`."""
 
     def __init__(
-        self,
-        plan: FlowPlan,
-        settings: FlowSettings,
-        health: Health,
-        on_failure: Callable[[str, str, str], None],
+        self, definition: Definition, pool: Pool, queue: FlowQueue, reporting: Reporting
     ) -> None:
-        self.settings = settings
-        self._health = health
-        self._on_failure = on_failure
-        self._visits: deque[Visit] = deque()
-        self._items: deque[dict[str, Any]] = deque()
+        assert definition.flow
+        self.settings = pool.settings
+        self._definition = definition
+        self._pool = pool
+        self._queue = queue
+        self._reporting = reporting
+        self._items: deque[Any] = deque()
         self._has_news = asyncio.Event()
-        self._has_visits = asyncio.Event()
         self._main: BrowserTab | None = None
-        self._work: asyncio.Task[None] | None = None
-        self._flow = plan.open(self)
+        self._stoppable: set[asyncio.Task[None]] = set()
+        self._is_stopped = False
+        self._is_replaying = False
+        self._flow = definition.flow.open(self)
 
     async def main_tab(self) -> Tab:
         if not self._main:
@@ -71,98 +59,104 @@ class FlowRun:
         return self._pool.lend(user_agent, storage)
 
     def deliver(self, item: dict[str, Any]) -> None:
-        self._items.append(item)
-        self._has_news.set()
+        if not self._is_replaying:
+            self._items += self._queue.route(self._reporting.collect(item))
+            self._has_news.set()
 
     def queue(self, visit: Visit) -> None:
-        self._visits.append(visit)
-        self._has_visits.set()
+        self._queue.add(visit)
 
     def skip(self, reason: str, url: str) -> None:
-        self._health.skipped.add(reason, url)
+        self._reporting.health.skipped.add(reason, url)
 
     def fail(self, reason: str, url: str, detail: str = "") -> None:
-        self._on_failure(reason, url, detail)
+        self._reporting.page_failed(reason, url, detail)
 
     def remember(self, *fact: Any) -> None:
-        self._health.tell(MEMORY, *fact)
+        self._reporting.health.tell(FLOW_MEMORY, *fact)
 
     def stop(self) -> None:
-        if self._work:
-            self._work.cancel()
+        self._is_stopped = True
+        for task in self._stoppable:
+            task.cancel()
 
-    async def items(
-        self, crawler: Crawler, definition: Definition
-    ) -> AsyncIterator[dict[str, Any]]:
+    async def items(self) -> AsyncIterator[Any]:
         """Run the flow, for as long as the items are read. It may raise `BrowserError`."""
-        driver = asyncio.create_task(self._drive(crawler, definition))
-        driver.add_done_callback(lambda _: self._has_news.set())
+        loop = asyncio.create_task(self._work_through_queue())
+        loop.add_done_callback(lambda _: self._has_news.set())
         reader = asyncio.current_task()
         assert reader
         # Scrapy stops a crawl by cancelling the reader, which may then be outside this generator.
-        reader.add_done_callback(lambda _: driver.cancel())
-        while self._items or not driver.done():
+        reader.add_done_callback(lambda _: loop.cancel())
+        while self._items or not loop.done():
             if self._items:
                 yield self._items.popleft()
             else:
                 self._has_news.clear()
                 await self._has_news.wait()
-        driver.result()
+        loop.result()
 
-    async def _drive(self, crawler: Crawler, definition: Definition) -> None:
-        browser = browser_of(crawler)
-        await browser.chromium.browser()
-        first = next(definition.starts(), None)
-        self._pool = browser.pool(await _proxy_for(crawler, first.url) if first else None)
+    async def _work_through_queue(self) -> None:
+        is_session_kept = False
         try:
-            await self._run(definition)
+            async with asyncio.TaskGroup() as visits:
+                async for task in self._queue.lease(self.settings.tabs):
+                    if task.stage is not Stage.VISIT:
+                        await self._run(task)
+                        continue
+                    if not is_session_kept:
+                        is_session_kept = True
+                        await self._keep_session()
+                    visits.create_task(self._run(task))
+        except ExceptionGroup as errors:
+            # Only what ends the whole run gets this far, and it must be known for what it is.
+            raise _first_of(errors) from None
         finally:
             if self._main:
                 # Its page may go on navigating, which would keep the crawl open.
-                self._main.progress.live.kill()
+                self._main.state.live.kill()
 
-    async def _run(self, definition: Definition) -> None:
-        await self._work_on(asyncio.create_task(self._start_and_visit(definition)))
-        await self._guarded(self._flow.finish(), definition.name)
+    async def _run(self, task: FlowTask) -> None:
+        flow, name = self._flow, self._definition.name
+        async with self._queue.working_on(task):
+            if task.visit:
+                await self._until_stopped(flow.visit(task.visit), task.visit.url)
+            elif task.stage is Stage.START:
+                if task.memory:
+                    flow.restore(task.memory)
+                await self._until_stopped(flow.start(self._definition.starts()), name)
+            elif task.stage is Stage.REPLAY:
+                self._is_replaying = True
+                await self._until_stopped(flow.start(self._definition.starts()), name)
+                self._is_replaying = self._is_stopped = False
+                flow.restore(task.memory)
+            else:
+                await self._guarded(flow.finish(), name)
 
     async def _keep_session(self) -> None:
+        """Back up what a login left in localStorage."""
         if self._main:
-            with suppress(FlowError):  # this backs up what a login left in localStorage
+            with suppress(FlowError):
                 await self._main.session_storage()
 
-    async def _work_on(self, work: asyncio.Task[None]) -> None:
-        """Until it ends, or `stop` ends it."""
-        self._work = work
+    async def _until_stopped(self, work: Coroutine[Any, Any, None], url: str) -> None:
+        """Run until the work ends, or `stop` ends it."""
+        if self._is_stopped:
+            work.close()
+            return
+        task = asyncio.create_task(self._guarded(work, url))
+        task.add_done_callback(lambda _: work.close())  # it may be cancelled before it begins
+        self._stoppable.add(task)
         try:
-            await asyncio.wait([work])
-            if not work.cancelled():
-                work.result()
+            await asyncio.wait([task])
+            if not task.cancelled():
+                task.result()
         finally:
-            work.cancel()
+            self._stoppable.remove(task)
+            task.cancel()
 
-    async def _start_and_visit(self, definition: Definition) -> None:
-        await self._guarded(self._flow.start(definition.starts()), definition.name)
-        if self._visits:
-            await self._keep_session()
-        running: set[asyncio.Task[None]] = set()
-        try:
-            while self._visits or running:
-                while self._visits and len(running) < self.settings.tabs:
-                    visit = self._visits.popleft()
-                    task = asyncio.create_task(self._guarded(self._flow.visit(visit), visit.url))
-                    task.add_done_callback(lambda _: self._has_visits.set())
-                    running.add(task)
-                self._has_visits.clear()
-                await self._has_visits.wait()
-                for task in [task for task in running if task.done()]:
-                    running.remove(task)
-                    task.result()
-        finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
-
-    async def _guarded(self, work: Awaitable[None], url: str) -> None:
+    async def _guarded(self, work: Coroutine[Any, Any, None], url: str) -> None:
+        """Count an error as a failed page, unless it ends the whole run."""
         try:
             await work
         except BrowserError:
@@ -172,7 +166,8 @@ class FlowRun:
         except FlowError as error:
             self.fail(str(error), url)
         except Exception as error:
-            if isinstance(error, ExceptionGroup) and (fatal := error.subgroup(BrowserError)):
+            fatal = error.subgroup(BrowserError) if isinstance(error, ExceptionGroup) else None
+            if fatal:
                 raise _first_of(fatal) from None
             logger.exception("The flow failed at %s", url)
             self.fail(type(error).__name__, url)
@@ -180,23 +175,3 @@ class FlowRun:
 
 def _first_of(error: BaseException) -> BaseException:
     return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
-class _Probe:
-    """Goes through the downloader middlewares in place of a navigation, and no further."""
-
-    proxy: Proxy | None = None
-
-    def route(self, request: Request) -> None:
-        self.proxy = proxy_of(request)
-        raise IgnoreRequest
-
-
-async def _proxy_for(crawler: Crawler, url: str) -> Proxy | None:
-    """The browser needs its proxy before its first page, and any middleware may choose it."""
-    probe = _Probe()
-    meta = dict.fromkeys(("dont_cache", "dont_obey_robotstxt", "dont_retry"), True)
-    with suppress(Exception):
-        request = Request(url, NO_CALLBACK, meta={**meta, NAVIGATION: probe})
-        await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
-    return probe.proxy

@@ -4,10 +4,11 @@ import asyncio
 import os
 from typing import Any
 
+from scrapekit_suite.browser.context import DurableContext
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import DocumentGoneError, LivePage
 from scrapekit_suite.browser.scripts import runtime
-from scrapekit_suite.browser.session import Session
+from scrapekit_suite.browser.test_hooks import BrowserHooks
 from scrapekit_suite.core.flow import FlowSettings, RetryableError, TaskError
 
 # A parsed document is memory that JavaScript's collector does not feel, so it must be told.
@@ -16,11 +17,11 @@ _PAGES_IN_A_TAB = 1000
 
 
 class SandboxTabs:
-    """A tab reads one page at a time, so a script that never ends costs only its own page."""
+    """See `core.flow.Sandbox`. A tab reads one page at a time, so a hang costs only that page."""
 
-    def __init__(self, chromium: Chromium, settings: FlowSettings) -> None:
+    def __init__(self, chromium: Chromium, hooks: BrowserHooks, settings: FlowSettings) -> None:
         options = {"offline": True, "accept_downloads": False}
-        self._session = Session(chromium, runtime("detach"), options)
+        self._context = DurableContext(chromium, hooks, runtime("detach"), options)
         self._settings = settings
         # These tabs never wait for a network, so more of them than cores would gain nothing.
         self._turns = asyncio.Semaphore(min(settings.tabs, max(2, os.cpu_count() or 1)))
@@ -37,7 +38,7 @@ class SandboxTabs:
             return await self._evaluate(function, args, seconds)
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._context.close()
 
     async def _evaluate(self, function: str, args: tuple[Any, ...], seconds: float) -> Any:
         live, pages = await self._take()
@@ -66,4 +67,4 @@ class SandboxTabs:
             if pages % _PAGES_BETWEEN_COLLECTIONS == 0:
                 await live.send("HeapProfiler.collectGarbage")
             return live, pages
-        return await self._session.open(), 0
+        return await self._context.open(), 0

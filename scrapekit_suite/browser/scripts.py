@@ -8,7 +8,7 @@ KIT = "__scrapekit__"
 
 @cache
 def script(name: str) -> str:
-    """Each file holds one function expression."""
+    """Return a file of js/, which holds one function expression."""
     return resources.files(__package__).joinpath("js", f"{name}.js").read_text("utf-8")
 
 

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers
 
 from scrapekit_suite.browser.live import LivePage
-from scrapekit_suite.browser.navigation import Passage
+from scrapekit_suite.browser.navigation import Navigation
 from scrapekit_suite.core.flow import BLANK, FlowError, RetryableError
 from scrapekit_suite.core.urls import WEB_SCHEMES, origin_of
 
@@ -19,7 +19,7 @@ _BEGIN_SECONDS = 1.0
 _STOP_SECONDS = 0.05
 
 
-class Progress:
+class TabState:
     def __init__(self, live: LivePage) -> None:
         self.live = live
         self.url = BLANK
@@ -36,15 +36,15 @@ class Progress:
         self.user_agent: str | None = None
         # Where the pointer is, and which buttons and keys are down, outlasts a document.
         self.has_had_input = False
-        self.fault: FlowError | None = None
+        self.error: FlowError | None = None
         # An idle tab goes nowhere, whatever its last page tries.
         self.is_in_use = True
         # The request that is being rendered, if there is one.
-        self.model: Request | None = None
-        self.passage: Passage | None = None
-        self.has_answer = False
+        self.rendered: Request | None = None
+        self.navigation: Navigation | None = None
+        self.has_response = False
         self.on_page: Callable[[], object] = lambda: None
-        self._answer = (200, Headers())
+        self._response = (200, Headers())
         self._is_loading = False
         self._is_leaving = False
         self._is_asked = False
@@ -61,7 +61,7 @@ class Progress:
         }
         for name, handler in handlers.items():
             live.cdp.on(f"Page.{name}", self._for_top_frame(handler))
-        live.on_death.append(self.drop_passage)
+        live.on_death.append(self.drop_navigation)
 
     @property
     def is_busy(self) -> bool:
@@ -72,28 +72,28 @@ class Progress:
             self._changed.clear()
             await self._changed.wait()
 
-    def begin(self, passage: Passage) -> bool:
-        """Return whether it is the first since `drop_passage`."""
-        is_first = self.passage is None
-        self.drop_passage()
-        self.passage, self.has_answer = passage, False
+    def begin(self, navigation: Navigation) -> bool:
+        """Note a navigation. Return whether it is the first since `drop_navigation`."""
+        is_first = self.navigation is None
+        self.drop_navigation()
+        self.navigation, self.has_response = navigation, False
         return is_first
 
-    def drop_passage(self) -> None:
-        if self.passage:
-            self.passage.abandon()
-            self.passage = None
+    def drop_navigation(self) -> None:
+        if self.navigation:
+            self.navigation.abandon()
+            self.navigation = None
 
     def expect(self, status: int, headers: Headers) -> None:
-        """Note the answer that the next document comes from. Status 0 is a network error."""
-        self._answer, self.has_answer = (status, headers), True
+        """Note the response that the next document comes from. Status 0 is a network error."""
+        self._response, self.has_response = (status, headers), True
 
-    def fail(self, fault: FlowError) -> None:
-        self.fault = fault
+    def fail(self, error: FlowError) -> None:
+        self.error = error
         self._changed.set()
 
     def stop(self) -> None:
-        self.drop_passage()
+        self.drop_navigation()
         self._on_stopped({})
 
     def _for_top_frame(
@@ -131,10 +131,10 @@ class Progress:
         if not self.url.startswith(WEB_SCHEMES):
             self.status, self.headers = 200, Headers()
             return
-        self.status, self.headers = self._answer
+        self.status, self.headers = self._response
         self.origins.add(origin_of(self.url))
         if failed_url and self.status < 400:
-            self.fault = self.fault or RetryableError("the page could not be loaded")
+            self.error = self.error or RetryableError("the page could not be loaded")
         else:
             self.on_page()
 

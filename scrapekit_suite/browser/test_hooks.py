@@ -1,10 +1,11 @@
-"""What a saved-page test changes in a browser. A crawl's own rig changes nothing."""
+"""What a saved-page test changes in a browser. A crawl's own hooks change nothing."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext
+    from scrapy.settings import BaseSettings
 
 
 class Clock(NamedTuple):
@@ -14,11 +15,19 @@ class Clock(NamedTuple):
     runs: bool = False
 
 
-class Rig:
-    """A spider may have one as its `browser_rig`."""
+class BrowserHooks:
+    """Prepares each context of a browser. A crawl finds it among its extensions."""
 
     def __init__(self, clock: Clock | None = None) -> None:
         self._clock = clock
+
+    def add_to(self, settings: "BaseSettings") -> None:
+        """Make this very object an extension of the crawl that runs with `settings`."""
+
+        def browser_hooks() -> BrowserHooks:
+            return self
+
+        settings["EXTENSIONS"][browser_hooks] = 0
 
     def context_options(self) -> dict[str, Any]:
         return {"timezone_id": self._clock.zone} if self._clock else {}

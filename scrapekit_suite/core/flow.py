@@ -1,4 +1,4 @@
-"""Between the languages and the browser, which neither side imports from the other.
+"""The interface between the languages and the browser, so that neither imports the other.
 
 A language that drives a browser puts a `FlowPlan` in its `Definition`. For each crawl the browser
 layer makes one `Flow` from it, hands that a `Run`, and calls `start`, then `visit` for each queued
@@ -21,7 +21,6 @@ not defined them, `$`, `$$` and `$x` mean what they do in a console, and are not
 """
 
 import os
-import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
@@ -58,7 +57,7 @@ def require_browser_extra() -> None:
 
 
 class FlowError(Exception):
-    """Something failed in a tab. Its text has no URL in it, so equal faults count together."""
+    """Something failed in a tab. Its text has no URL in it, so equal errors count together."""
 
 
 class RetryableError(FlowError):
@@ -155,7 +154,7 @@ class Tab(Protocol):
 
         `function` is JavaScript source, and may be async. Arguments and the result pass as JSON;
         `undefined` gives None. A load that is under way finishes first. If the document goes away
-        before the answer, that is a `RetryableError`, except inside `acting`, where it gives None.
+        before the result, that is a `RetryableError`, except inside `acting`, where it gives None.
         """
 
     def acting(
@@ -270,9 +269,17 @@ def is_scripted(step: object) -> TypeGuard[ScriptedExtractor]:
 offline_settings: ContextVar[FlowSettings] = ContextVar("offline_settings")
 
 
-def extract_offline(extractor: ScriptedExtractor, page: Page) -> list[Any]:
-    """The `extract` of a scripted step, in a browser that the process keeps for saved pages."""
-    require_browser_extra()
-    # By name, since the browser layer is above the languages, and is imported only on demand.
-    extract = pkgutil.resolve_name("scrapekit_suite.browser.offline:extract")
-    return list(extract(extractor, page, offline_settings.get(FlowSettings())))
+class OfflineExtraction:
+    """Runs a scripted step outside any crawl, in a browser that the process keeps for that.
+
+    The browser's layer is above the languages, so the package's `__init__` supplies `host`.
+    """
+
+    host: Callable[[ScriptedExtractor, Page, FlowSettings], list[Any]]
+
+    def __call__(self, extractor: ScriptedExtractor, page: Page) -> list[Any]:
+        require_browser_extra()
+        return self.host(extractor, page, offline_settings.get(FlowSettings()))
+
+
+extract_offline = OfflineExtraction()

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from scrapekit_suite.browser.extension import BrowserExtension
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.convert import NAVIGATION, NAVIGATION_HANDLER, RENDER
 from scrapekit_suite.core.errors import DefinitionError
@@ -16,11 +17,11 @@ from scrapekit_suite.extensions.load_errors import stop_for
 if TYPE_CHECKING:
     from scrapekit_suite.browser.render import Renderer
 
-_HANDLER = "scrapekit_suite.browser.navigation.PassageHandler"
+_HANDLER = "scrapekit_suite.browser.navigation.NavigationHandler"
 
 
 class BrowserMiddleware:
-    """Set `meta["scrapekit_render"]` to True, or to `{"wait": css, "timeout": seconds}`."""
+    """Renders a request whose meta has `scrapekit_render`: True, or `wait` and `timeout`."""
 
     # Last, when robots.txt, the cache, cookies and the proxy have all had their say.
     PRIORITY = 950
@@ -36,11 +37,12 @@ class BrowserMiddleware:
     @classmethod
     def add_to(cls, settings: BaseSettings) -> None:
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", cls, cls.PRIORITY)
+        settings.setdefault_in_component_priority_dict("EXTENSIONS", BrowserExtension, 0)
         add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {NAVIGATION_HANDLER: _HANDLER})
 
     async def process_request(self, request: Request) -> Response | None:
-        if passage := request.meta.get(NAVIGATION):
-            passage.route(request)
+        if NAVIGATION in request.meta:
+            request.meta[NAVIGATION].route(request)
         elif request.meta.get(RENDER) or request.meta.get(RENDER) == {}:
             return await self._render(request)
         return None

@@ -112,13 +112,17 @@ class SuiteSpider(DefinitionSpider):
         if compiled.reads_in_browser or compiled.rendering:
             from scrapekit_suite.browser.browsing import Browsing
 
-            self.browsing = Browsing(
-                crawler, compiled, scope, self.collector, self.judge, self.session
-            )
+            is_login = self.session.is_login if self.session else None
+            self.browsing = Browsing(crawler, compiled, scope, self.collector, self.judge, is_login)
 
     async def start(self) -> AsyncIterator[Any]:
         if self.browsing and self.compiled.flow:
-            async for item in self.browsing.run_flow(self.job):
+            queue = None
+            if self.job:
+                from scrapekit_suite.jobs.flow_queue import JobFlowQueue
+
+                queue = JobFlowQueue(self.crawler, self.job)
+            async for item in self.browsing.run_flow(queue):
                 yield item
             return
         if self.session:

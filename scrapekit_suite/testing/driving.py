@@ -69,10 +69,9 @@ def _drive(errand: Drive, folder: Path) -> Driven:
         middlewares = {_page_limit(): 2, _answering(archive): 3}
         _go_offline(settings)
     add_entries(settings, "DOWNLOADER_MIDDLEWARES", middlewares)  # type: ignore[arg-type]
+    rig.add_to(settings)
 
     class OneFlow(SuiteSpider):
-        browser_rig = rig
-
         async def start(self) -> AsyncIterator[Any]:
             if errand.download:
                 found.extend(await _read(self, errand))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scrapekit_suite.browser.test_hooks import Clock, Rig
+from scrapekit_suite.browser.test_hooks import BrowserHooks, Clock
 from scrapekit_suite.testing.har import Archive
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ NO_NETWORK = (
 )
 
 
-class WatchingRig(Rig):
+class WatchingRig(BrowserHooks):
     """Knows the browser's cookies, which a page may echo."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class RecordingRig(WatchingRig):
             await context.close()
 
 
-class ReplayingRig(Rig):
+class ReplayingRig(BrowserHooks):
     def __init__(self, clock: Clock | None, har: Path, archive: Archive) -> None:
         super().__init__(clock)
         self._har, self._archive = har, archive

@@ -35,9 +35,10 @@ def fetch(errand: Fetch) -> list[Download | FetchError]:
     visits = [at._replace(lane=str(n), once=False) for n, at in enumerate(errand.visits)]
     answers: dict[int, Download | str] = {}
 
-    class OnePage(SuiteSpider):
-        browser_rig = WatchingRig()
+    hooks = WatchingRig()
+    hooks.add_to(settings)
 
+    class OnePage(SuiteSpider):
         async def parse(self, response: Response, **_: Any) -> list[Any]:
             assert response.request
             number = int(visit_of(response.request).lane)
@@ -47,7 +48,7 @@ def fetch(errand: Fetch) -> list[Download | FetchError]:
                 return []
             download = exchange_of(response, visit)
             assert download.exchange
-            cookies = (*download.exchange.set_cookies, *await self.browser_rig.cookies())
+            cookies = (*download.exchange.set_cookies, *await hooks.cookies())
             exchange = download.exchange._replace(set_cookies=cookies)
             answers[number] = download._replace(exchange=exchange)
             return []

@@ -30,7 +30,7 @@ from scrapekit_suite.workbench.rule import OpenRule
 from scrapekit_suite.workbench.stepping import Stepper
 
 if TYPE_CHECKING:
-    from scrapekit_suite.workbench.browsing import OfflineBrowser
+    from scrapekit_suite.workbench.browsing import PreviewBrowser
 
 _NAMES_A_PROGRAM = re.compile(r"""\bcspider["']?\s*:""", re.IGNORECASE)
 
@@ -128,11 +128,11 @@ class Bench:
         return project
 
     @cached_property
-    def _browser(self) -> "OfflineBrowser":
+    def _browser(self) -> "PreviewBrowser":
         require_browser_extra()
-        from scrapekit_suite.workbench.browsing import OfflineBrowser
+        from scrapekit_suite.workbench.browsing import PreviewBrowser
 
-        return OfflineBrowser(flow_settings(self._project.settings))
+        return PreviewBrowser(flow_settings(self._project.settings))
 
     def _compile(self, source: Source, **how: Any) -> Definition:
         definition = self._project.load(source, self._args, **how)

@@ -2,21 +2,21 @@
 
 import asyncio
 import re
-import threading
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from playwright import async_api as playwright
 
-from scrapekit_suite.browser.launch import Chromium, launch_options
+from scrapekit_suite.browser.context import DurableContext
 from scrapekit_suite.browser.live import DocumentGoneError, LivePage, in_background
+from scrapekit_suite.browser.offline import offline_host
 from scrapekit_suite.browser.sandbox import SandboxTabs
 from scrapekit_suite.browser.scripts import runtime, script
-from scrapekit_suite.browser.session import Session
+from scrapekit_suite.browser.test_hooks import BrowserHooks
 from scrapekit_suite.core.flow import (
     BLANK,
     LOAD_SECONDS,
@@ -32,38 +32,34 @@ from scrapekit_suite.core.model import Failed, Found, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
 
-_T = TypeVar("_T")
-# For the connections that a browser opens ahead of any request.
-_NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND",)
 # The page comes as its scripts left it, so they must not run again. The definition's own may.
 _POLICY = "script-src 'unsafe-eval'; frame-src 'none'; object-src 'none'"
 # A refresh would move the page on, and a policy of its own could forbid the definition's scripts.
 _PRAGMA = re.compile(r"(<meta\s[^<>]*?)\b(http-equiv)", re.IGNORECASE)
 
 
-class OfflineBrowser:
-    """It stays warm between edits, and ends with its process."""
+class PreviewBrowser:
+    """Runs a definition's scripts on the workbench's page. Its tabs stay warm between edits."""
 
     def __init__(self, settings: FlowSettings) -> None:
         self._settings = replace(settings, attempts=1, tabs=1, pause_scale=0)
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="browser", daemon=True).start()
-        chromium = Chromium(self._launch)
-        self._sandbox = SandboxTabs(chromium, self._settings)
+        self._host = offline_host(settings)
+        chromium, hooks = self._host.chromium, BrowserHooks()
+        self._sandbox = SandboxTabs(chromium, hooks, self._settings)
         options = {"offline": True, "accept_downloads": False}
-        self._session = Session(chromium, runtime("lean"), options, self._intercept)
+        self._context = DurableContext(chromium, hooks, runtime("lean"), options, self._intercept)
         self._idle: list[tuple[LivePage, Page, asyncio.Task[None]]] = []
         self._run: _PageRun | None = None
 
     def extract(self, step: ScriptedExtractor, page: Page) -> list[Found]:
-        return self._wait_for(step.extract_in(self._sandbox, page))
+        return self._host.run(step.extract_in(self._sandbox, page))
 
     def drive(self, plan: FlowPlan, page: Page) -> list[Found]:
-        """Screenshots and other files are thrown away."""
+        """Run a flow on the page. Screenshots and other files are thrown away."""
         with TemporaryDirectory() as folder:
             settings = replace(self._settings, output_folder=Path(folder))
             self._run = run = _PageRun(self, page, settings)
-            self._wait_for(plan.open(run).read(page.url or BLANK))
+            self._host.run(plan.open(run).read(page.url or BLANK))
         return run.found
 
     async def take(self, page: Page) -> tuple[LivePage, bool]:
@@ -73,23 +69,15 @@ class OfflineBrowser:
             await loading
             if not live.is_dead:
                 return live, held is page
-        return await self._session.open(), False
+        return await self._context.open(), False
 
     def take_back(self, live: LivePage, page: Page) -> None:
         self._idle.append((live, page, in_background(_start_over(live, page))))
 
-    def _wait_for(self, work: Coroutine[Any, Any, _T]) -> _T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
-    async def _launch(self, stack: AsyncExitStack) -> playwright.Browser:
-        kind = (await stack.enter_async_context(playwright.async_playwright())).chromium
-        own = {"args": _NO_NETWORK}
-        return await kind.launch(**launch_options(kind, self._settings.browser, False, own))
-
     async def _intercept(self, context: playwright.BrowserContext) -> None:
-        await context.route("**/*", self._answer)
+        await context.route("**/*", self._respond)
 
-    async def _answer(self, route: playwright.Route) -> None:
+    async def _respond(self, route: playwright.Route) -> None:
         run, request = self._run, route.request
         is_top = request.is_navigation_request() and request.frame.parent_frame is None
         if run and is_top and request.method == "GET" and run.is_loaded(request.url):
@@ -105,7 +93,7 @@ class OfflineBrowser:
 
 
 async def _start_over(live: LivePage, page: Page) -> None:
-    """Tasks may change a page, so it is loaded anew, and best before the next edit comes."""
+    """Load the page anew before the next edit comes, since tasks may have changed it."""
     try:
         origin, *_ = await live.evaluate(script("storage"), ["read"], LOAD_SECONDS)
         await live.evaluate(script("storage"), ["clear"], LOAD_SECONDS)
@@ -118,7 +106,7 @@ async def _start_over(live: LivePage, page: Page) -> None:
 class _PageRun:
     """See `core.flow.Run`."""
 
-    def __init__(self, browser: OfflineBrowser, page: Page, settings: FlowSettings) -> None:
+    def __init__(self, browser: PreviewBrowser, page: Page, settings: FlowSettings) -> None:
         self.browser, self.page, self.settings = browser, page, settings
         self.found: list[Found] = []
 
@@ -225,7 +213,7 @@ class _PageTab:
         try:
             async with self.live.limited(None):
                 yield
-                await self.live.answers(timeout)
+                await self.live.responds(timeout)
         finally:
             self._is_acting = False
         if navigates and self.url == before:

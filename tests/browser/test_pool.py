@@ -17,9 +17,9 @@ def test_a_borrowed_tab_keeps_nothing_of_its_last_use(serve, drive):
         async with run.tab(user_agent="Mine") as tab:
             await tab.goto(site.url + "/")
             await tab.goto(site.url + "/dirty")
-            live, storage = tab.progress.live, await tab.session_storage()
+            live, storage = tab.state.live, await tab.session_storage()
         async with run.tab() as tab:
-            assert (tab.progress.live, tab.url) == (live, BLANK)
+            assert (tab.state.live, tab.url) == (live, BLANK)
             await tab.goto(site.url + "/clean")
             assert await tab.evaluate(STATE) == [{}, "", 1, "Scra"]
             assert await tab.evaluate("() => (window.mark = localStorage.shared)") == "1"
@@ -35,7 +35,7 @@ def test_a_borrowed_tab_keeps_nothing_of_its_last_use(serve, drive):
             async with tab.acting():
                 await tab.page.mouse.down()
         async with run.tab() as tab:
-            assert tab.progress.live is not live
+            assert tab.state.live is not live
 
     drive(site, start, SCRAPEKIT_TABS=1)
 

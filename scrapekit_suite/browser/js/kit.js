@@ -103,7 +103,7 @@
     // Replaced in pages that are hidden until something needs their layout.
     reveal() {},
 
-    // The answer is text: `=` and the JSON of the result, or `!` and what was thrown.
+    // The result is text: `=` and the JSON of the result, or `!` and what was thrown.
     async call(task, args) {
       try {
         return "=" + (stringify(await task(kit, ...parse(args))) ?? "null");

@@ -8,24 +8,26 @@ from playwright.async_api import Browser, BrowserContext
 
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import LivePage, in_background
+from scrapekit_suite.browser.test_hooks import BrowserHooks
 from scrapekit_suite.core.flow import RetryableError
 
 _OPEN_SECONDS = 60
 _BACKUP_SECONDS = 0.5
 
 
-class Session:
+class DurableContext:
     """Opens pages. After a crash it starts again, with the last cookies that it saw."""
 
     def __init__(
         self,
         chromium: Chromium,
+        hooks: BrowserHooks,
         runtime: str,
         options: Mapping[str, Any],
         prepare: Callable[[BrowserContext], Awaitable[None]] | None = None,
     ) -> None:
         self._chromium = chromium
-        self._rig = chromium.rig
+        self._hooks = hooks
         self._runtime = runtime
         self._options = options
         self._prepare = prepare
@@ -87,13 +89,13 @@ class Session:
             return self._context
 
     async def _new_context(self, browser: Browser) -> BrowserContext:
-        options = {**self._options, **self._rig.context_options()}
+        options = {**self._options, **self._hooks.context_options()}
         if self._cookies is not None:
             kept = self._local_storage.items()
             origins = [{"origin": origin, "localStorage": held} for origin, held in kept if held]
             options["storage_state"] = {"cookies": self._cookies, "origins": origins}
         context = await browser.new_context(**options)
-        await self._rig.prepare(context)
+        await self._hooks.prepare(context)
         if self._prepare:
             await self._prepare(context)
         context.on("dialog", lambda dialog: in_background(dialog.accept()))
