@@ -83,7 +83,7 @@ def test_url_file_as_people_save_it(write):
 
 
 def test_url_file_errors_name_their_lines(write):
-    listed = write("urls.txt", "url\nhttp://a.test/\nhttp://a.test/2\tnote\n")
+    listed = write("urls.txt", "a.test\nhttp://a.test/\nhttp://a.test/2 http://a.test/3\n")
     error = error_of(write("a.sk", SCRIPT), {"url_file": listed})
     assert [problem.position.line for problem in error.problems] == [1, 3]
     assert "no URL" in str(error_of(write("a.sk", SCRIPT), {"url_file": write("none.txt", "#")}))
