@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from scrapekit_suite.languages.skrapr import grouping
 from scrapekit_suite.languages.skrapr.properties import properties_of
 from scrapekit_suite.languages.skrapr.task import Task
 from scrapekit_suite.languages.skrapr.tasks import (
     changing,
     checking,
     collecting,
-    grouping,
     highlighting,
     keyboard,
     moving,

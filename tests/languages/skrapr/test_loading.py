@@ -209,6 +209,12 @@ def test_schedules(loaded):
     ]
 
 
+@pytest.mark.parametrize("text", ["0 0 L * *", "0 0 * * 5#2", "0 0 * * * *", "60 * * * *"])
+def test_only_what_a_crontab_can_hold_is_a_schedule(text):
+    with pytest.raises(ValueError, match="cron"):
+        Schedule.parse(text)
+
+
 @given(st.lists(st.text("0159*/,-janmo", min_size=1, max_size=4) | st.just("*"), max_size=6))
 def test_any_cron_text_parses_or_is_refused(fields):
     try:

@@ -1,4 +1,4 @@
-"""Tasks that hold tasks."""
+"""Tasks that hold tasks. They run the others, so they stand above the package `tasks`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
