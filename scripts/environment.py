@@ -1,6 +1,7 @@
-"""The checkout's virtual environment, made with nothing but Python."""
+"""The checkout's virtual environments. The main one is made with nothing but Python."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+# The newest Python, and its own virtual environment, for the quick tests.
+NEWEST = "3.14"
+NEWEST_HOME = VENV / "newest"
 
 
 def call(*command: str | Path) -> None:
@@ -44,10 +48,34 @@ def install(*requirements: str) -> None:
     print("Installing into .venv ...", file=sys.stderr, flush=True)
     if not any(BIN.glob("uv*")):
         _install_uv()
-    pinned = ["--constraints", "constraints.txt"]
-    call(BIN / "uv", "pip", "install", "--quiet", "--python", VENV, *pinned, *requirements)
+    _install_into(VENV, *requirements)
     # An editable install gets no bytecode, and Python may not be allowed to write it later.
     call(BIN / "python", "-m", "compileall", "-q", "scrapekit_suite")
+
+
+def install_on_newest(*requirements: str) -> Path | None:
+    """Install the newest Python from conda-forge, and the requirements on it. Call `install` first.
+
+    Return its folder of programs, or None outside CI if there is no micromamba to install it with.
+    """
+    python, venv = NEWEST_HOME / f"python{NEWEST}", NEWEST_HOME / f"venv{NEWEST}"
+    if not (python / "bin" / "python").exists():
+        if not shutil.which("micromamba"):
+            message = f"The tests on Python {NEWEST} need micromamba, which is not on PATH."
+            if os.environ.get("CI"):
+                sys.exit(message)
+            print(message, "They are left out: install it to run them.", file=sys.stderr)
+            return None
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(python)]
+        call(*create, "--override-channels", "--channel", "conda-forge", f"python={NEWEST}")
+    call(BIN / "uv", "venv", "--quiet", "--allow-existing", "--python", python / "bin/python", venv)
+    _install_into(venv, *requirements)
+    return venv / "bin"
+
+
+def _install_into(venv: Path, *requirements: str) -> None:
+    pinned = ["--constraints", "constraints.txt"]
+    call(BIN / "uv", "pip", "install", "--quiet", "--python", venv, *pinned, *requirements)
 
 
 def _install_uv() -> None:

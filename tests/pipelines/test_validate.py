@@ -48,7 +48,7 @@ def test_python_values_are_judged_as_json():
         ('{"items": {\n"$ref": "URL/a.json"}}', "2:9: error: the $ref"),
         ("[]", "1:1: error: not a JSON Schema"),
         ("", "1:1: error: not valid JSON"),
-        pytest.param("[" * 100_000, "1:1: error: this schema is nested too deeply", id="deep"),
+        pytest.param("[" * 100_000, "1:1: error: this file is nested too deeply", id="deep"),
     ],
 )
 def test_a_bad_schema_is_a_load_error_with_its_place(serve, write, text, said):

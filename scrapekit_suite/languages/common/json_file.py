@@ -9,6 +9,7 @@ from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.source import JsonPath, Source
 from scrapekit_suite.languages.common import tree
 from scrapekit_suite.languages.common.json_tree import json_tree
+from scrapekit_suite.languages.common.nesting import nesting_of
 from scrapekit_suite.languages.common.spaces import plain_spaces
 
 MAX_NESTING = 100
@@ -61,13 +62,15 @@ class JsonFile:
         try:
             data = json.loads(plain_spaces(self.source.text), object_pairs_hook=self._as_object)
         except json.JSONDecodeError as error:
+            self._check_nesting(self.source.text[: error.pos], MAX_NESTING)
             if self._allow_json5:
                 return self._parse_json5(error.pos)
             raise _syntax_error(self.source, error.pos) from None
         except ValueError:
             message = "this JSON holds too long a number"
             raise DefinitionError.at(self.source.position(), message, "put it in quotes") from None
-        return self._within_nesting(data, MAX_NESTING)
+        self._check_nesting(self.source.text, MAX_NESTING)
+        return data
 
     def _parse_json5(self, first_not_strict: int) -> Any:
         source = self.source
@@ -80,7 +83,8 @@ class JsonFile:
         data, error, offset = json5.parse(source.text, object_pairs_hook=self._as_object)
         if error:
             raise _unexpected(source, offset or 0)
-        return self._within_nesting(data, MAX_JSON5_NESTING)
+        self._check_nesting(json.dumps(data), MAX_JSON5_NESTING)
+        return data
 
     def _as_object(self, pairs: Any) -> dict[str, Any]:
         members = dict(pairs)
@@ -88,16 +92,9 @@ class JsonFile:
             self._has_repeated_keys = True
         return members
 
-    def _within_nesting(self, data: Any, limit: int) -> Any:
-        level = [data]
-        for _ in range(limit + 1):
-            containers = [value for value in level if isinstance(value, (dict, list))]
-            if not containers:
-                return data
-            level = []
-            for container in containers:
-                level += container.values() if isinstance(container, dict) else container
-        raise self._too_deep()
+    def _check_nesting(self, strict_json: str, limit: int) -> None:
+        if nesting_of(strict_json) > limit:
+            raise self._too_deep()
 
     def _too_deep(self) -> DefinitionError:
         limit = f"{MAX_NESTING} levels"

@@ -4,10 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scrapekit_suite.languages.common.nesting import nesting_of
 from scrapekit_suite.languages.datadef.status import PageError, Status
 from scrapekit_suite.languages.datadef.tree import Dialect, Node, Tree
 
+MAX_NESTING = 900
 MISSING: Any = object()
+_TOO_DEEP = "the JSON is nested too deeply"
 
 
 def member(data: Any, key: Any) -> Any:
@@ -100,10 +103,13 @@ class JsonTree(Tree):
 
 
 def decode(text: str) -> Any:
+    """Parse a page, or raise `PageError`."""
+    if nesting_of(text) > MAX_NESTING:
+        raise PageError.of(Status.UNUSABLE_PAGE, _TOO_DEEP)
     try:
         return json.loads(text.removeprefix("\ufeff").strip())
     except RecursionError:
-        raise PageError.of(Status.UNUSABLE_PAGE, "the JSON is nested too deeply") from None
+        raise PageError.of(Status.UNUSABLE_PAGE, _TOO_DEEP) from None
     except ValueError as error:
         # Where it breaks differs from page to page, so that goes with the cause.
         raise PageError.of(Status.BAD_JSON, "the page is cut off, or not valid JSON") from error

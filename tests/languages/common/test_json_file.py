@@ -8,6 +8,7 @@ from scrapekit_suite import DefinitionError
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.common.json_file import JsonFile
 from scrapekit_suite.languages.common.json_tree import json_tree
+from scrapekit_suite.languages.common.nesting import nesting_of
 from scrapekit_suite.languages.common.tree import plain
 
 VALUES = st.recursive(
@@ -39,6 +40,12 @@ def test_every_value_and_key_is_found(document, indent, ascii_only):
         if path and isinstance(path[-1], str):
             assert decoded_at(source, file.key_position(path)) == path[-1]
     assert file.repeated_keys() == []
+
+
+@given(st.recursive(st.text('[]{}"\\é'), lambda inner: st.lists(inner), max_leaves=12))
+def test_nesting_counts_no_bracket_inside_a_string(document):
+    deepest = max(len(path) + isinstance(value, list) for path, value in walk(document))
+    assert nesting_of(json.dumps(document, ensure_ascii=False)) == deepest
 
 
 @given(st.text("{}[],:'\"\\/* a\n"))
