@@ -183,6 +183,7 @@ GIVE_UP_AFTER = Setting("SCRAPEKIT_GIVE_UP_AFTER", _amount, _SECONDS, 900.0)
 RETRY_ENABLED = Setting("RETRY_ENABLED", _switch, _SWITCH, True)
 RETRY_TIMES = Setting("RETRY_TIMES", _count, _WHOLE, _BROWSER_DEFAULTS.attempts - 1)
 ENCODING = Setting("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252", None)
+READ_TIMEOUT = Setting("SCRAPEKIT_READ_TIMEOUT", _amount, _SECONDS, 30.0)
 TUNING = Setting("SCRAPEKIT_TUNING", _switch, _SWITCH, True)
 
 # Definitions and their languages.

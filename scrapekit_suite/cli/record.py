@@ -5,7 +5,7 @@ import click
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, printable
 from scrapekit_suite.core.health import counted
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 
 
 @click.command(epilog="Example: scrapekit record shop.yaml https://example.com/books --follow 2")
@@ -32,15 +32,15 @@ def record(
     With no URL, the first start URL is recorded. The files go into the folder DEFINITION.tests,
     without cookies or secrets. Recording a page again replaces its test.
     """
-    from scrapekit_suite.testing.secrecy import Loaded
-    from scrapekit_suite.testing.survey import record_urls
+    from scrapekit_suite.testing.loading import Loaded
+    from scrapekit_suite.testing.record_urls import record_urls
 
     has_failed = False
     try:
         loaded = Loaded.load(definition, args, settings)
         warn(loaded.definition.warnings)
         for done in record_urls(loaded, urls, follow):
-            if isinstance(done, UpkeepError):
+            if isinstance(done, SavedTestError):
                 has_failed = True
                 say(printable(f"error: {done}"))
                 continue
@@ -49,6 +49,6 @@ def record(
             say(f"recorded {path}: {items}, {links}")
             if not outcome.items and not outcome.links:
                 say("warning: it gave nothing. If it is a detail page, record its list first")
-    except (DefinitionError, UpkeepError) as error:
+    except (DefinitionError, SavedTestError) as error:
         refuse(error)
     raise SystemExit(FAILED if has_failed else 0)

@@ -6,7 +6,7 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError, printable
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 
 
 @click.command(epilog="Example: scrapekit test shop.yaml --live")
@@ -38,7 +38,7 @@ def test(
         raise click.UsageError("a test keeps its own arguments: -a is only for --live")
     try:
         tests, checker = find_tests(paths or ["."]), Checker(settings, live, args)
-    except (DefinitionError, UpkeepError) as error:
+    except (DefinitionError, SavedTestError) as error:
         refuse(error)
     counts = dict.fromkeys(("passed", "updated", "failed"), 0)
     for _, own in groupby(tests, lambda path: path.parent):

@@ -30,7 +30,8 @@ from scrapekit_suite.extensions.load_errors import report_file, stop_for, told_a
 from scrapekit_suite.extensions.secrets import keep_secret
 from scrapekit_suite.project import Project
 from scrapekit_suite.settings import ITEM_CLASS
-from scrapekit_suite.speedups.parsing import Reader
+from scrapekit_suite.speedups.parsing import PageReader
+from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
 from scrapekit_suite.spiders.start_requests import Starter
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class SuiteSpider(DefinitionSpider):
         self.health = self.collector.health
         scope = Scope(self._starts.hosts, compiled.hosts)
         self.frontier = Frontier(crawler, scope, merges=not compiled.separate_starts)
-        self._reader = Reader(crawler, compiled, self.frontier.has_link)
+        self._reader = PageReader(crawler, compiled, self.frontier.has_link)
         self.judge = Judge(crawler, self.collector, report_file(crawler.settings))
         if compiled.login:
             from scrapekit_suite.middlewares.login import Session
@@ -198,6 +199,10 @@ class SuiteSpider(DefinitionSpider):
             return await self._reader.read(download)
         except BrowserError as error:
             raise stop_for(self.crawler, error) from None
+        except ReadingStoppedError as error:
+            if self.job:
+                self.health.fail_check("shutdown", error.reason, of_page=True)
+            raise
         except ExtractionError:
             raise
         except Exception as error:

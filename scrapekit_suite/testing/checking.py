@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.errors import DefinitionError, printable
 from scrapekit_suite.testing.differences import differences, losses
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.fetching import fetch_all, revealed
+from scrapekit_suite.testing.loading import Loaded
 from scrapekit_suite.testing.outcome import Outcome
 from scrapekit_suite.testing.recording import capture
 from scrapekit_suite.testing.replaying import Player
 from scrapekit_suite.testing.saved import Recording, checksum, definition_of, find_tests, write_test
-from scrapekit_suite.testing.secrecy import Loaded
 
 if TYPE_CHECKING:
     from scrapekit_suite.drafting.hints import Sample
@@ -114,7 +114,7 @@ class Checker:
         assert results[0].recorded
         test = results[0].recorded.test
         if missing := [name for name in test.secret_args if name not in self._args]:
-            raise UpkeepError(f"a secret argument was not saved: pass -a {missing[0]}=VALUE")
+            raise SavedTestError(f"a secret argument was not saved: pass -a {missing[0]}=VALUE")
         args = {**test.args, **{name: self._args[name] for name in test.secret_args}}
         loaded = Loaded.load(results[0].file, args, self._player.settings_for(test))
         due = []
@@ -126,7 +126,7 @@ class Checker:
         answers = fetch_all(loaded, visits) if visits and not loaded.definition.flow else None
         for number, (result, recorded, visit) in enumerate(due):
             with _reported(result):
-                if isinstance(download := answers[number] if answers else None, UpkeepError):
+                if isinstance(download := answers[number] if answers else None, SavedTestError):
                     raise download
                 result.played, result.outcome = capture(loaded, visit, download)
                 matched = set()
@@ -140,7 +140,7 @@ def _reported(*results: Result) -> Iterator[None]:
     """A test that cannot be run has failed, and the others still run."""
     try:
         yield
-    except (DefinitionError, UpkeepError) as error:
+    except (DefinitionError, SavedTestError) as error:
         for result in results:
             result.lines.append(str(error))
 

@@ -11,11 +11,12 @@ from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.urls import page_key, web_url
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
-from scrapekit_suite.testing.errand import Fetch, send
-from scrapekit_suite.testing.errors import FetchError, UpkeepError
+from scrapekit_suite.testing.crawling import fetch_pages
+from scrapekit_suite.testing.errors import FetchError, SavedTestError
+from scrapekit_suite.testing.loading import Loaded
 from scrapekit_suite.testing.saved import TEST_SUFFIX, folder_of, read_test
 from scrapekit_suite.testing.scrubbing import STAND_IN
-from scrapekit_suite.testing.secrecy import Loaded
+from scrapekit_suite.testing.tasks import FetchTask
 
 __all__ = ["FetchError", "fetch", "fetch_all", "revealed", "visit_for"]
 
@@ -34,7 +35,7 @@ def fetch(
     the session's cookies, so that a recording can leave them out.
     """
     if definition_file is None or _is_unwritten(Path(str(split_member(definition_file)[0]))):
-        (answer,) = send(Fetch(None, {}, settings, [Visit(_address(url))]))
+        (answer,) = fetch_pages(FetchTask(None, {}, settings, [Visit(_address(url))]))
     else:
         loaded = Loaded.load(definition_file, args, settings)
         (answer,) = fetch_all(loaded, [visit_for(loaded, url)])
@@ -45,7 +46,7 @@ def fetch(
 
 def fetch_all(loaded: Loaded, visits: Sequence[Visit]) -> list[Download | FetchError]:
     """With one login for all of them."""
-    answers = send(Fetch(loaded.file, loaded.args, loaded.settings, visits))
+    answers = fetch_pages(FetchTask(loaded.file, loaded.args, loaded.settings, visits))
     scrub = loaded.scrubber().scrub
     return [at if isinstance(at, Download) else FetchError(scrub(str(at))) for at in answers]
 
@@ -62,7 +63,7 @@ def visit_for(loaded: Loaded, url: str) -> Visit:
                 return visit
     public_key = page_key(loaded.scrubber().scrub(address))
     for path in sorted(folder_of(loaded.file).glob(f"*{TEST_SUFFIX}")):
-        with suppress(UpkeepError):
+        with suppress(SavedTestError):
             test = read_test(path)
             for visit in (*test.expected.visits, test.visit):
                 is_later = visit.step != START_STEP and visit.step in definition.steps

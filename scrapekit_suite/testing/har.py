@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.scrubbing import Scrubber, is_secret
 
 MAX_HAR_BYTES = 20 * 2**20
@@ -39,7 +39,7 @@ def cleaned(har: dict[str, Any], scrubber: Scrubber) -> bytes:
     data = f"{json.dumps({'log': log}, indent=1)}\n".encode()
     if len(data) > MAX_HAR_BYTES:
         limit = f"more than the {MAX_HAR_BYTES >> 20} MiB that a test may keep"
-        raise UpkeepError(f"the browser loaded {limit}: list what is not needed in blockedUrls")
+        raise SavedTestError(f"the browser loaded {limit}: list what is not needed in blockedUrls")
     return data
 
 
@@ -108,7 +108,7 @@ class Archive:
                 known = self._answers.setdefault((request["method"], _loose(request["url"])), [])
                 known.append((request["url"], _sent(request), answer))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UpkeepError(f"the HAR is damaged ({error!r}): record the page again") from None
+            raise SavedTestError(f"the HAR is damaged ({error!r}): record the page again") from None
 
     def answer(self, method: str, url: str, body: str) -> Answer | None:
         url = url.partition("#")[0]

@@ -8,7 +8,6 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 from scrapy.utils.project import get_project_settings
 
-from scrapekit_suite.addon import Addon
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.urls import host_of
@@ -22,7 +21,6 @@ def settings_with(overrides: Mapping[str, Any]) -> Settings:
     settings = get_project_settings()
     add_current_folder()
     settings.setdict({"HTTPCACHE_ENABLED": False, **overrides}, "cmdline")
-    settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
     return settings
 
 

@@ -12,8 +12,9 @@ from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.testing import clock, har
-from scrapekit_suite.testing.errand import Drive, Driven, send
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.crawling import run_flow
+from scrapekit_suite.testing.errors import SavedTestError
+from scrapekit_suite.testing.loading import Loaded, headers_of, public_headers
 from scrapekit_suite.testing.outcome import Outcome, link_of
 from scrapekit_suite.testing.replaying import KEPT_SETTINGS, Player
 from scrapekit_suite.testing.saved import (
@@ -26,7 +27,7 @@ from scrapekit_suite.testing.saved import (
     kind_of,
 )
 from scrapekit_suite.testing.scrubbing import Scrubber
-from scrapekit_suite.testing.secrecy import Loaded, headers_of, public_headers
+from scrapekit_suite.testing.tasks import FlowResult, FlowTask
 
 
 def record_page(
@@ -35,7 +36,7 @@ def record_page(
     args: Mapping[str, Any],
     settings: Mapping[str, Any],
 ) -> Path:
-    """Save a test of the file as it is on disk. Raises `UpkeepError` or `DefinitionError`.
+    """Save a test of the file as it is on disk. Raises `SavedTestError` or `DefinitionError`.
 
     A definition that drives a browser loads the page again, to record its traffic.
     """
@@ -48,12 +49,14 @@ def record_page(
 
 def save(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Path, Outcome]:
     if not Path(str(split_member(loaded.file)[0])).is_file():
-        raise UpkeepError(f"{loaded.file}: a test is saved beside its definition, so give a path")
+        raise SavedTestError(
+            f"{loaded.file}: a test is saved beside its definition, so give a path"
+        )
     if not visit.url:
-        raise UpkeepError("a test needs the address of its page")
+        raise SavedTestError("a test needs the address of its page")
     recording, outcome = capture(loaded, visit, download)
     if outcome.errors:
-        raise UpkeepError(f"{recording.test.visit.url} was not recorded: {outcome.errors[0]}")
+        raise SavedTestError(f"{recording.test.visit.url} was not recorded: {outcome.errors[0]}")
     recording.test.items, recording.test.links = outcome.items, outcome.links
     return recording.write(folder_of(loaded.file)), outcome
 
@@ -61,12 +64,11 @@ def save(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Path,
 def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Recording, Outcome]:
     """The page without its secrets, and what a replay of just that gives."""
     scrubber, now = loaded.scrubber(download or Download(b"", visit=visit)), clock.now()
-    driven: Driven | None = None
+    flow_result: FlowResult | None = None
     if loaded.definition.flows:
-        driven = send(Drive(loaded.file, loaded.args, loaded.settings, visit, download))
-        assert driven
-        har.learn(scrubber, driven.har)
-        scrubber.add_cookies(driven.cookies)
+        flow_result = run_flow(FlowTask(loaded.file, loaded.args, loaded.settings, visit, download))
+        har.learn(scrubber, flow_result.har)
+        scrubber.add_cookies(flow_result.cookies)
     # The definition adds these to any request.
     shared = loaded.definition.requests.headers
     visit = visit._replace(headers={k: v for k, v in visit.headers.items() if k not in shared})
@@ -87,18 +89,18 @@ def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Re
     recording, player = Recording(test), Player(loaded.settings)
     if download:
         test.response, recording.body = _cleaned(download, scrubber, loaded)
-    if not driven:
+    if not flow_result:
         return recording, player.play(loaded.file, recording)
-    live = Outcome.of(driven.found)
+    live = Outcome.of(flow_result.found)
     if live.errors:
         return recording, replace(live, errors=scrubber.scrub(live.errors))
-    recording.har = har.cleaned(driven.har, scrubber)
+    recording.har = har.cleaned(flow_result.har, scrubber)
     # An animation that reads the time never ends while the clock stands still.
     for test.clock_runs in (False, True):
         if _size(outcome := player.play(loaded.file, recording)) == _size(live):
             return recording, outcome
     cause = [*outcome.errors, "the page may need a WebSocket, or a cookie that its scripts read"][0]
-    raise UpkeepError(f"a replay of {test.visit.url} gives less or more than the site: {cause}")
+    raise SavedTestError(f"a replay of {test.visit.url} gives less or more than the site: {cause}")
 
 
 def _public(visit: Visit, scrubber: Scrubber) -> Visit:

@@ -11,11 +11,12 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.project import Project, current_project
 from scrapekit_suite.settings import flow_settings
 from scrapekit_suite.testing.clock import stopped_at
-from scrapekit_suite.testing.errand import Drive, send
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.crawling import run_flow
+from scrapekit_suite.testing.errors import SavedTestError
+from scrapekit_suite.testing.loading import load_without_secrets
 from scrapekit_suite.testing.outcome import Outcome
 from scrapekit_suite.testing.saved import Recording, SavedTest
-from scrapekit_suite.testing.secrecy import load_without_secrets
+from scrapekit_suite.testing.tasks import FlowTask
 
 # The settings that a test keeps, since they change what a page gives. None names code or a file.
 KEPT_SETTINGS = (
@@ -56,16 +57,18 @@ class Player:
         definition = self.definition_for(file, test)
         download = None if body is None else test.download(body, definition.encoding)
         if bool(definition.flow) == bool(download) or (definition.flows and not recording.har):
-            raise UpkeepError("this was recorded for another kind of definition: record it again")
+            raise SavedTestError(
+                "this was recorded for another kind of definition: record it again"
+            )
         if download and test.visit.step not in definition.steps:
             gone = f"the definition no longer has the step {test.visit.step!r}"
-            raise UpkeepError(f"{gone}: delete this test, and record the page again")
+            raise SavedTestError(f"{gone}: delete this test, and record the page again")
         if definition.flows:
             settings, har = self.settings_for(test), recording.har
-            errand = Drive(
+            task = FlowTask(
                 file, test.args, settings, test.visit, download, har, test.clock, test.environment
             )
-            return in_order(Outcome.of(send(errand).found))
+            return in_order(Outcome.of(run_flow(task).found))
         assert download
         offline_settings.set(flow_settings(self._options(test).settings))
         try:

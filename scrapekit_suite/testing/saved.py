@@ -18,7 +18,7 @@ from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.outcome import Outcome, visit_from
 
 VERSION = 1
@@ -159,14 +159,14 @@ def find_tests(paths: Iterable[str | Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
         if not Path(str(split_member(path)[0])).exists():
-            raise UpkeepError(f"{path}: there is no such file or folder")
+            raise SavedTestError(f"{path}: there is no such file or folder")
         if path.name.endswith(TEST_SUFFIX):
             own = [path]
         else:
             own = sorted(_search(path if path.is_dir() else folder_of(path)))
         if not own:
             hint = "save one with `scrapekit record DEFINITION URL`"
-            raise UpkeepError(f"{path}: no tests were found: {hint}")
+            raise SavedTestError(f"{path}: no tests were found: {hint}")
         found |= {test.resolve(): test for test in own}
     return list(found.values())
 
@@ -204,7 +204,7 @@ def read_test(path: Path) -> SavedTest:
                 raise ValueError("the request or a link has a value of the wrong type")
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError) as error:
         cause = f"not valid JSON: {error}" if isinstance(error, json.JSONDecodeError) else error
-        raise UpkeepError(f"{path} is damaged ({cause}): mend it, or record it again") from None
+        raise SavedTestError(f"{path} is damaged ({cause}): mend it, or record it again") from None
     return test
 
 
@@ -256,10 +256,10 @@ def _beside(path: Path, suffix: str) -> Path:
 def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise UpkeepError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+            raise SavedTestError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         return path.read_bytes()
     except OSError as error:
-        raise UpkeepError(f"cannot read {path}: {error.strerror}") from None
+        raise SavedTestError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _write(path: Path, content: bytes | None) -> None:
@@ -272,4 +272,4 @@ def _write(path: Path, content: bytes | None) -> None:
         with replacing(path) as file:
             file.write(content)
     except OSError as error:
-        raise UpkeepError(f"cannot write {path}: {error.strerror}") from None
+        raise SavedTestError(f"cannot write {path}: {error.strerror}") from None

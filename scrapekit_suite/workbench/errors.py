@@ -2,11 +2,11 @@
 
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.worker import WorkerError
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 
 
 class WorkbenchError(Exception):
     """A request cannot be met. Its text is for the user."""
 
 
-SHOWN_ERRORS = (WorkbenchError, WorkerError, DefinitionError, UpkeepError)
+SHOWN_ERRORS = (WorkbenchError, WorkerError, DefinitionError, SavedTestError)

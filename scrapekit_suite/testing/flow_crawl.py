@@ -1,4 +1,4 @@
-"""In the worker's process: runs a flow at one page, and records or replays its traffic."""
+"""Runs a flow at one page, and records or replays its traffic, in a worker."""
 
 import base64
 import json
@@ -22,12 +22,12 @@ from scrapekit_suite.core.notes import Failed
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.testing.errand import Drive, Driven
+from scrapekit_suite.testing.browser_hooks import NO_NETWORK, RecordingRig, ReplayingRig
 from scrapekit_suite.testing.errors import FetchError
 from scrapekit_suite.testing.har import Archive
+from scrapekit_suite.testing.loading import load_without_secrets
 from scrapekit_suite.testing.one_crawl import crawl, fault_of, settings_with, starting_at
-from scrapekit_suite.testing.rigs import NO_NETWORK, RecordingRig, ReplayingRig
-from scrapekit_suite.testing.secrecy import load_without_secrets
+from scrapekit_suite.testing.tasks import FlowResult, FlowTask
 
 # A chain of "next" buttons may have no end.
 MAX_PAGES = 20
@@ -41,31 +41,31 @@ _OFFLINE = {
 }
 
 
-def drive(errand: Drive) -> Driven:
+def crawl_flow(task: FlowTask) -> FlowResult:
     with tempfile.TemporaryDirectory() as folder:
-        return _drive(errand, Path(folder))
+        return _crawl_flow(task, Path(folder))
 
 
-def _drive(errand: Drive, folder: Path) -> Driven:
+def _crawl_flow(task: FlowTask, folder: Path) -> FlowResult:
     # In one tab, pages come in one order.
     own = {
         "SCRAPEKIT_TABS": 1,
         "SCRAPEKIT_OUTPUT_FOLDER": folder / "output",
         "SCRAPEKIT_ITEM_CLASS": None,
     }
-    settings = settings_with({**errand.settings, **own})
+    settings = settings_with({**task.settings, **own})
     found: list[Any] = []
     downloads: list[dict[str, Any]] = []
     rig: RecordingRig | ReplayingRig
-    if errand.har is None:
-        definition, rig = Project(settings).load(errand.file, errand.args), RecordingRig(folder)
+    if task.har is None:
+        definition, rig = Project(settings).load(task.file, task.args), RecordingRig(folder)
         middlewares = {_page_limit(): 2, _keeping(downloads): 580}
     else:
-        project, archive = Project(settings), Archive(errand.har)
-        definition = load_without_secrets(project, errand.file, errand.args, errand.stand_ins)
+        project, archive = Project(settings), Archive(task.har)
+        definition = load_without_secrets(project, task.file, task.args, task.stand_ins)
         definition = replace(definition, login=None)
-        (folder / "replayed").write_bytes(errand.har)
-        rig = ReplayingRig(errand.clock, folder / "replayed", archive)
+        (folder / "replayed").write_bytes(task.har)
+        rig = ReplayingRig(task.clock, folder / "replayed", archive)
         middlewares = {_page_limit(): 2, _answering(archive): 3}
         _go_offline(settings)
     add_entries(settings, "DOWNLOADER_MIDDLEWARES", middlewares)  # type: ignore[arg-type]
@@ -73,35 +73,35 @@ def _drive(errand: Drive, folder: Path) -> Driven:
 
     class OneFlow(SuiteSpider):
         async def start(self) -> AsyncIterator[Any]:
-            if errand.download:
-                found.extend(await _read(self, errand))
+            if task.download:
+                found.extend(await _read(self, task))
             else:
                 found.extend([item async for item in super().start()])
             return
             yield
 
-    spider = crawl(OneFlow, _staying(starting_at(definition, [errand.visit]), found), settings)
+    spider = crawl(OneFlow, _staying(starting_at(definition, [task.visit]), found), settings)
     if fault := fault_of(spider):
         raise FetchError(fault)
     health = spider.health
     found += map(Failed, health.failed.reasons)
-    if not health.pages and not errand.download:
+    if not health.pages and not task.download:
         found += map(Failed, health.refused.reasons)
     logs = [json.loads(path.read_bytes())["log"] for path in sorted(folder.glob("*.har"))]
     entries = [*(entry for log in logs for entry in log["entries"]), *downloads]
     har = {"log": {"creator": logs[0]["creator"] if logs else {}, "entries": entries}}
-    return Driven(found, har, rig.last_cookies if isinstance(rig, RecordingRig) else [])
+    return FlowResult(found, har, rig.last_cookies if isinstance(rig, RecordingRig) else [])
 
 
-async def _read(spider: SuiteSpider, errand: Drive) -> list[Any]:
+async def _read(spider: SuiteSpider, task: FlowTask) -> list[Any]:
     assert spider.browsing
-    assert errand.download
-    request = request_for(errand.visit)
-    if exchange := errand.download.exchange:
+    assert task.download
+    request = request_for(task.visit)
+    if exchange := task.download.exchange:
         # The session that the page was fetched in.
         request.headers.update(exchange.sent_headers)
     try:
-        return await spider.browsing.read(spider.compiled, errand.download.page(), request)
+        return await spider.browsing.read(spider.compiled, task.download.page(), request)
     except ExtractionError as error:
         return [Failed(error.reason)]
 

@@ -9,13 +9,13 @@ from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.urls import host_of
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
-from scrapekit_suite.testing.errors import UpkeepError
+from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.fetching import fetch_all, revealed, visit_for
+from scrapekit_suite.testing.loading import Loaded
 from scrapekit_suite.testing.outcome import Outcome
 from scrapekit_suite.testing.recording import save
-from scrapekit_suite.testing.secrecy import Loaded
 
-Recorded = tuple[Path, Outcome] | UpkeepError
+Recorded = tuple[Path, Outcome] | SavedTestError
 
 
 def record_urls(loaded: Loaded, urls: Sequence[str], follow: int) -> Iterator[Recorded]:
@@ -27,7 +27,7 @@ def record_urls(loaded: Loaded, urls: Sequence[str], follow: int) -> Iterator[Re
         later = []
         for number, visit in enumerate(visits):
             try:
-                if isinstance(download := answers[number] if answers else None, UpkeepError):
+                if isinstance(download := answers[number] if answers else None, SavedTestError):
                     raise download
                 path, outcome = save(loaded, visit, download)
                 yield path, outcome
@@ -35,7 +35,7 @@ def record_urls(loaded: Loaded, urls: Sequence[str], follow: int) -> Iterator[Re
                     if link.step != START_STEP and taken[link.step] < follow:
                         taken[link.step] += 1
                         later.append(_in_scope(loaded, link, visit))
-            except UpkeepError as error:
+            except SavedTestError as error:
                 yield error
         visits = later
 
@@ -53,7 +53,7 @@ def _in_scope(loaded: Loaded, link: Visit, parent: Visit) -> Visit:
     definition = loaded.definition
     hosts = [*getattr(definition.start, "hosts", ()), host_of(parent.url)]
     if not Scope(hosts, definition.hosts).allows(link.url):
-        raise UpkeepError(f"a link was not followed: {host_of(link.url)} is out of scope")
+        raise SavedTestError(f"a link was not followed: {host_of(link.url)} is out of scope")
     return link
 
 
@@ -61,4 +61,4 @@ def _first_start(loaded: Loaded) -> list[Visit]:
     pages = (visit for visit in loaded.definition.starts() if visit.step != SITEMAP_STEP)
     if first := list(islice(pages, 1)):
         return first
-    raise UpkeepError(f"{loaded.file} has no page to start at: give a URL")
+    raise SavedTestError(f"{loaded.file} has no page to start at: give a URL")
