@@ -1,44 +1,34 @@
-"""The Scrapy add-on. Whatever it sets, a user's own setting wins."""
+"""The Scrapy add-on: which components a crawl gets. Whatever it sets, a user's setting wins."""
 
 import logging
 import os
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from scrapekit_suite import __version__
-from scrapekit_suite.components import add_entries
+from scrapekit_suite import settings as known
+from scrapekit_suite.components import Component, DefinitionSpider, add_entries, definition_of
+from scrapekit_suite.convert import NAVIGATION_HANDLER
 from scrapekit_suite.core.model import Definition, RequestOptions
+from scrapekit_suite.dupefilters import Frontier, frontier_of
 from scrapekit_suite.exporters import offer_formats, replace_formats
-from scrapekit_suite.exporters.setup import add_feed_storage
-from scrapekit_suite.middlewares import (
-    BrowserMiddleware,
-    CompressionMiddleware,
-    EncodingMiddleware,
-    LoginMiddleware,
-    OwnCookiesMiddleware,
-    PolitenessMiddleware,
-    RedirectScopeMiddleware,
-    RequestOptionsMiddleware,
-    RobotsMiddleware,
-)
-from scrapekit_suite.middlewares.refresh import RefreshMiddleware
+from scrapekit_suite.extensions.feedstorage import FileFeedStorage
 from scrapekit_suite.middlewares.slots import PoliteDownloader
-from scrapekit_suite.pipelines import add_pipelines
+from scrapekit_suite.pipelines.save import SavingItemProcessor
 from scrapekit_suite.speedups.settings import accept_running_loop, offer_uvloop, tune_crawl
-from scrapekit_suite.spiders import SuiteSpider
 
 logger = logging.getLogger(__name__)
-
-_SPIDERS = "scrapekit_suite.spiders"
 
 SAFE_DEFAULTS: dict[str, Any] = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
     "DOWNLOAD_MAXSIZE": 32 * 2**20,
     "DOWNLOAD_TIMEOUT": 60,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOADER": PoliteDownloader,
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
     "FEED_EXPORT_ENCODING": "utf-8",
     "LOG_LEVEL": "INFO",
@@ -51,74 +41,206 @@ SAFE_DEFAULTS: dict[str, Any] = {
 }
 
 
-class Addon:
+class Crawl(NamedTuple):
+    """What decides whether a component is used. A hand-written spider has no definition."""
+
+    settings: BaseSettings
+    definition: Definition | None
+    is_job: bool
+
+
+Condition = Callable[[Crawl], object]
+
+
+def always(crawl: Crawl) -> bool:
+    return True
+
+
+def in_a_job(crawl: Crawl) -> bool:
+    return crawl.is_job
+
+
+def on_a_worker(crawl: Crawl) -> bool:
+    return crawl.is_job and known.REDIS_URL.is_set(crawl.settings)
+
+
+def with_a_definition(crawl: Crawl) -> bool:
+    return crawl.definition is not None
+
+
+def with_a_browser(crawl: Crawl) -> object:
+    """Any request of a hand-written spider may ask to be rendered."""
+    definition = crawl.definition
+    return not definition or definition.reads_in_browser or definition.rendering
+
+
+def if_set(setting: known.Setting[Any, Any]) -> Condition:
+    return lambda crawl: setting.is_set(crawl.settings)
+
+
+def if_definition(has: Callable[[Definition], object]) -> Condition:
+    return lambda crawl: crawl.definition and has(crawl.definition)
+
+
+class Use(NamedTuple):
+    """One component of the suite. It is imported only by a crawl that uses it."""
+
+    path: str
+    priority: int
+    when: Condition
+    # Scrapy's component that it stands in for. If the user lists that one, it stays.
+    replaces: str | None = None
+
+
+_SCRAPYS = "scrapy.downloadermiddlewares"
+COMPONENTS: dict[str, list[Use]] = {
+    "EXTENSIONS": [
+        # The first to hear that the spider has closed.
+        Use("extensions.health.HealthExtension", -30, always),
+        # It would write a pickle.
+        Use("jobs.job.Job", -20, in_a_job, "scrapy.extensions.spiderstate.SpiderState"),
+        Use("extensions.saving.SavingExtension", -10, always),
+        Use(
+            "extensions.feedexport.FeedSink",
+            0,
+            with_a_definition,
+            "scrapy.extensions.feedexport.FeedExporter",
+        ),
+        Use("browser.extension.BrowserExtension", 0, with_a_browser),
+    ],
+    "DOWNLOADER_MIDDLEWARES": [
+        # The first, so that it sees how each download ends.
+        Use("jobs.middlewares.DownloadEndMiddleware", -1000, in_a_job),
+        Use("middlewares.guards.LoginMiddleware", 55, if_definition(lambda it: it.login)),
+        # Before robots.txt, which would ask the other host.
+        Use("middlewares.guards.RedirectScopeMiddleware", 60, with_a_definition),
+        # Before robots.txt, whose rules go by the User-Agent.
+        Use(
+            "middlewares.requests.RequestOptionsMiddleware",
+            90,
+            if_definition(lambda it: it.requests != RequestOptions()),
+        ),
+        Use(
+            "middlewares.robots.RobotsMiddleware",
+            100,
+            with_a_definition,
+            f"{_SCRAPYS}.robotstxt.RobotsTxtMiddleware",
+        ),
+        # Before retries (550) and redirects (600), so that it sees only a last response.
+        Use(
+            "middlewares.requests.OwnCookiesMiddleware",
+            140,
+            if_definition(lambda it: it.separate_starts),
+        ),
+        # It sees an exception before the retry middleware (550) does.
+        Use("middlewares.throttling.PolitenessMiddleware", 555, with_a_definition),
+        # After decompression, which makes a new response, and before meta refresh reads it (580).
+        Use("middlewares.encoding.EncodingMiddleware", 585, if_set(known.ENCODING)),
+        Use(
+            "middlewares.compression.CompressionMiddleware",
+            590,
+            with_a_definition,
+            f"{_SCRAPYS}.httpcompression.HttpCompressionMiddleware",
+        ),
+        # It sees a response before the redirect middleware (600) does.
+        Use("middlewares.refresh.RefreshMiddleware", 605, with_a_definition),
+        # After the HTTP cache (900), whose responses cost the host nothing.
+        Use("middlewares.shared_pace.SharedPace", 940, on_a_worker),
+        # Last, when robots.txt, the cache, cookies and the proxy have all had their say.
+        Use("middlewares.browser.BrowserMiddleware", 950, with_a_browser),
+    ],
+    "SPIDER_MIDDLEWARES": [
+        # The first, so that no response passes unseen.
+        Use("jobs.middlewares.TaskMiddleware", -1000, in_a_job),
+    ],
+    "ITEM_PIPELINES": [
+        Use("pipelines.validate.SchemaPipeline", 700, if_set(known.SCHEMA)),
+        Use("pipelines.files.FieldFilesPipeline", 720, if_set(known.FILES)),
+        Use("pipelines.changes.ChangesPipeline", 740, if_set(known.ONLY_CHANGED)),
+        Use("pipelines.program.ProgramPipeline", 900, if_definition(lambda it: it.saver)),
+    ],
+    known.SINKS.name: [
+        Use("pipelines.database.DatabaseSink", 500, if_set(known.DATABASE_URL)),
+    ],
+}
+
+
+class Addon(Component):
     """Hand-written spiders in the same project keep Scrapy's defaults and components."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        settings.add_to_list("SPIDER_MODULES", _SPIDERS)
+        settings.add_to_list("SPIDER_MODULES", "scrapekit_suite.spiders")
         offer_formats(settings)
         offer_uvloop(settings)
 
     def update_settings(self, settings: BaseSettings) -> None:
+        spider = self.crawler.spider
+        is_job = isinstance(spider, DefinitionSpider) and spider.is_job
+        crawl = Crawl(settings, definition_of(self.crawler), is_job)
         accept_running_loop(settings)
-        settings.setdefault_in_component_priority_dict(
-            "DOWNLOADER_MIDDLEWARES", EncodingMiddleware, EncodingMiddleware.PRIORITY
-        )
-        spider = self._crawler.spider
-        if (
-            not isinstance(spider, SuiteSpider)
-            or spider.compiled.reads_in_browser
-            or spider.compiled.rendering
-        ):
-            BrowserMiddleware.add_to(settings)
-        add_pipelines(settings, spider.compiled if isinstance(spider, SuiteSpider) else None)
-        if not isinstance(spider, SuiteSpider):
-            return
+        for name, uses in COMPONENTS.items():
+            for use in uses:
+                if use.when(crawl):
+                    _add_component(settings, name, use)
+        _add_item_processor(settings)
+        if with_a_browser(crawl):
+            handler = "scrapekit_suite.browser.navigation.NavigationHandler"
+            add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {NAVIGATION_HANDLER: handler})
+        if known.FILES.is_set(settings):
+            from scrapekit_suite.pipelines.files import prepare_for_files
+
+            prepare_for_files(settings)
+        if spider and crawl.definition:
+            self._set_defaults(crawl)
+            tune_crawl(settings, spider)
+
+    def _set_defaults(self, crawl: Crawl) -> None:
+        settings = crawl.settings
         logger.info("scrapekit_suite %s", __version__)
         settings.setdict(SAFE_DEFAULTS, "addon")
-        if spider.compiled.accept and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
-            settings["DEFAULT_REQUEST_HEADERS"]["Accept"] = spider.compiled.accept
+        accept = crawl.definition and crawl.definition.accept
+        if accept and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
+            settings["DEFAULT_REQUEST_HEADERS"]["Accept"] = accept
         # Otherwise the first cookie stalls the crawl to download the public suffix list.
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
-        add_feed_storage(settings)
-        replace_formats(settings)
-        settings.set("DOWNLOADER", PoliteDownloader, "addon")
         others = settings.getdict("DOWNLOAD_HANDLERS_BASE").keys() - {"http", "https"}
         add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(sorted(others)))
-        _replace_middlewares(settings, CompressionMiddleware, RobotsMiddleware)
-        _add_components(settings, spider.compiled)
-        tune_crawl(settings, spider)
+        replace_formats(settings)
+        add_entries(settings, "FEED_STORAGES", dict.fromkeys(("", "file"), FileFeedStorage))
+        # `-o` appends, and saying so spares a warning. Remote stores cannot.
+        if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
+            settings.set("FEED_MODE", "append", "addon")
+        if crawl.is_job:
+            settings.set("SCHEDULER", "scrapekit_suite.jobs.scheduler.JobScheduler", "spider")
+        elif settings.getpriority("SCHEDULER") or settings.getpriority("DUPEFILTER_CLASS"):
+            frontier_of(self.crawler).stand_before_another_filter()
+        else:
+            settings.set("DUPEFILTER_CLASS", Frontier, "addon")
 
 
-def _replace_middlewares(settings: BaseSettings, *ours: Any) -> None:
-    """Each takes the place of one of Scrapy's, unless the user has listed that one."""
-    listed = set(map(load_object, settings.getdict("DOWNLOADER_MIDDLEWARES")))
+def _add_component(settings: BaseSettings, name: str, use: Use) -> None:
     put = settings.setdefault_in_component_priority_dict
-    for middleware in ours:
-        if middleware.REPLACES not in listed:
-            put("DOWNLOADER_MIDDLEWARES", middleware.REPLACES, None)
-            put("DOWNLOADER_MIDDLEWARES", middleware, middleware.PRIORITY)
+    if use.replaces:
+        original = load_object(use.replaces)
+        is_listed = original in map(load_object, settings.getdict(name))
+        put(name, original, None)
+        # A job cannot do without its own component.
+        if is_listed and use.when is not in_a_job:
+            return
+    put(name, load_object(f"scrapekit_suite.{use.path}"), use.priority)
 
 
-def _add_components(settings: BaseSettings, definition: Definition) -> None:
-    """Only those that this definition has work for."""
-    middlewares: dict[Any, object] = {
-        PolitenessMiddleware: True,
-        RedirectScopeMiddleware: True,
-        RefreshMiddleware: True,
-        LoginMiddleware: definition.login,
-        OwnCookiesMiddleware: definition.separate_starts,
-        RequestOptionsMiddleware: definition.requests != RequestOptions(),
-    }
-    add = settings.setdefault_in_component_priority_dict
-    for middleware, is_needed in middlewares.items():
-        if is_needed:
-            add("DOWNLOADER_MIDDLEWARES", middleware, middleware.PRIORITY)
+def _add_item_processor(settings: BaseSettings) -> None:
+    """Put ours in front of the ITEM_PROCESSOR, which may be the user's own."""
+    processor: type = load_object(settings["ITEM_PROCESSOR"])
+    if issubclass(SavingItemProcessor, processor):
+        processor = SavingItemProcessor
+    elif not issubclass(processor, SavingItemProcessor):
+        processor = type(processor.__name__, (SavingItemProcessor, processor), {})
+    settings.set("ITEM_PROCESSOR", processor, settings.getpriority("ITEM_PROCESSOR") or 0)
+
+
+def _is_local(uri: str) -> bool:
+    scheme = urlsplit(uri).scheme
+    return len(scheme) <= 1 or scheme in ("file", "stdout")

@@ -6,6 +6,7 @@ from typing import Any, Self
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
 
 from scrapekit_suite.core.model import Definition
 
@@ -25,6 +26,16 @@ class DefinitionSpider(Spider):
     """A spider that runs a definition, as the components see it."""
 
     compiled: Definition
+    # Whether the suite keeps the crawl in a job folder or in Redis.
+    is_job = False
+
+    def fingerprint(self) -> str:
+        """Return a digest of the definition's files and arguments."""
+        raise NotImplementedError
+
+    def on_failure(self, failure: Failure) -> list[Any]:
+        """The errback of its requests."""
+        raise NotImplementedError
 
 
 def definition_of(crawler: Crawler) -> Definition | None:

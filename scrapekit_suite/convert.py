@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import Response, TextResponse
 from scrapy.http.request import VerboseCookie
 
+from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.model import Rendering
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.seen import request_key
@@ -99,3 +101,13 @@ def exchange_of(response: Response, visit: Visit) -> Download:
         tuple(value.decode(errors="replace") for value in response.headers.getlist("Set-Cookie")),
     )
     return download._replace(exchange=exchange)
+
+
+def as_item(item_class: Callable[..., Any] | None, record: Any) -> Any:
+    """Make a Scrapy item of what a definition gave."""
+    if not isinstance(record, dict):
+        return record if ItemAdapter.is_item(record) else {"value": record}
+    try:
+        return item_class(**record) if item_class else record
+    except (TypeError, KeyError, ValueError) as error:
+        raise ExtractionError(f"SCRAPEKIT_ITEM_CLASS does not take the item: {error}") from error

@@ -1,7 +1,11 @@
-"""Scope and duplicates."""
+"""The frontier: which pages a crawl may ask for, and which it has asked for already."""
 
-from scrapy import Request, signals
+from collections.abc import Hashable
+from typing import Protocol, cast
+
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
 from scrapy.exceptions import IgnoreRequest
 
 from scrapekit_suite.convert import is_visit, key_of, visit_of
@@ -9,24 +13,43 @@ from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.seen import Seen, request_key
 from scrapekit_suite.core.urls import host_of
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.exceptions import AlreadyReadError
 
-# Set once a request has had its answer, so a copy that comes back was asked for on purpose.
+# Meta that is set once a request has had its response, so a copy of it was asked for on purpose.
 ANSWERED = "scrapekit_answered"
-ALREADY_READ = "redirected to a page that was already read"
 
 
-class Frontier:
-    """Turns links away before they cost a Request. Scrapy's duplicate filter stays behind it."""
+class Frontier(BaseDupeFilter):
+    """The duplicate filter. The spider asks it too, so that a known link costs no `Request`."""
 
     def __init__(self, crawler: Crawler, scope: Scope, merges: bool = True) -> None:
         """`merges` is whether URLs that redirect to one page count as one."""
+        self._crawler = crawler
         self._merges = merges
         self._scope = scope
-        self._settings = crawler.settings
         self._scheduled = Seen()
-        self._answered = Seen()
-        self.memories = self._scheduled, self._answered
-        crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
+        self._read = Seen()
+        self.memories = self._scheduled, self._read
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> "Frontier":
+        return frontier_of(crawler)
+
+    def request_seen(self, request: Request) -> bool:
+        """Mark a request as scheduled. It is seen if it was so before, at no greater depth."""
+        depth = visit_of(request).depth
+        depth_before = self._scheduled.add(self._key_of(request), depth)
+        # A redirect may come back through a URL already asked for, to show a new cookie.
+        if depth_before is None or ("redirect_urls" in request.meta and is_visit(request)):
+            return False
+        return depth_before <= depth
+
+    def log(self, request: Request, spider: Spider) -> None:
+        self._crawler.stats.inc_value("dupefilter/filtered")
+
+    def stand_before_another_filter(self) -> None:
+        """Keep track of requests though the scheduler asks a filter of the user's."""
+        self._crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
     def is_new(self, visit: Visit) -> bool:
         key = request_key(visit.url, visit.method, visit.body, visit.lane)
@@ -36,44 +59,57 @@ class Frontier:
         return self._scheduled.has(request_key(url), depth)
 
     def refusal(self, url: str) -> str | None:
-        """Why a URL may not be asked for."""
+        """Return why a URL may not be asked for, if it may not."""
         if not self._scope.allows(url):
             return f"{host_of(url)} is out of scope"
         # Scrapy would drop it with no more than a log line.
-        if len(url) > (self._settings.getint("URLLENGTH_LIMIT") or len(url)):
+        if len(url) > (self._crawler.settings.getint("URLLENGTH_LIMIT") or len(url)):
             return "longer than URLLENGTH_LIMIT"
         return None
 
     def check_redirect(self, request: Request) -> None:
         """Raise IgnoreRequest if a redirect leads where the crawl should not go."""
-        if reason := self.refusal(request.url):
+        reason = self.refusal(request.url)
+        if reason:
             raise IgnoreRequest(reason)
-        depth = visit_of(request).depth
-        if not _is_exempt(request) and self._answered.has(key_of(request), depth):
-            raise IgnoreRequest(ALREADY_READ)
+        if not _is_exempt(request) and self._read.has(key_of(request), visit_of(request).depth):
+            raise AlreadyReadError
 
     def page_of(self, request: Request) -> str:
-        """The key of the page that answered, or nothing if a second reading of it counts too."""
+        """Return the key of a response's page, or nothing if a second reading counts too."""
         return "" if _is_exempt(request) or not self._merges else key_of(request)
 
-    def answer(self, request: Request, depth: int) -> int | None:
-        """Note that a page has had its answer. Return its depth when it last had one."""
-        if not (page := self.page_of(request)):
+    def mark_read(self, request: Request, depth: int) -> int | None:
+        """Note that a page has had its response. Return its depth when it last had one."""
+        page = self.page_of(request)
+        if not page:
             return None
         request.meta[ANSWERED] = True
-        return self._answered.add(page, depth)
+        return self._read.add(page, depth)
+
+    def _key_of(self, request: Request) -> Hashable:
+        if not self._crawler.settings.getpriority("REQUEST_FINGERPRINTER_CLASS"):
+            return key_of(request)
+        return visit_of(request).lane, self._crawler.request_fingerprinter.fingerprint(request)
 
     def _on_scheduled(self, request: Request) -> None:
-        """Only now is a page marked, since a middleware may drop a link on its way here."""
         if request.dont_filter or not is_visit(request):
             return
         visit = visit_of(request)
-        before = self._scheduled.add(key_of(request), visit.depth)
-        # Scrapy's filter knows neither depths nor lanes.
-        is_new_to_us = bool(visit.lane) if before is None else visit.depth < before
-        # A redirect may come back through a URL already asked for, to show a new cookie.
-        if "redirect_urls" in request.meta or is_new_to_us:
+        is_known = self._key_of(request) in self._scheduled
+        # No other filter knows of depths and lanes, or lets a redirect come back.
+        is_special = is_known or visit.lane or "redirect_urls" in request.meta
+        if not self.request_seen(request) and is_special:
             request.meta["skip_dupefilter_once"] = True
+
+
+class _SpiderWithFrontier(Protocol):
+    frontier: Frontier
+
+
+def frontier_of(crawler: Crawler) -> Frontier:
+    """Find the frontier of a crawl that runs a definition."""
+    return cast(_SpiderWithFrontier, crawler.spider).frontier
 
 
 def _is_exempt(request: Request) -> bool:

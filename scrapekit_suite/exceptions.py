@@ -1,6 +1,8 @@
-"""Why a page was never asked for."""
+"""The suite's kinds of Scrapy's exceptions, by which its components tell outcomes apart."""
 
-from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.exceptions import DownloadCancelledError, DropItem, IgnoreRequest
+
+from scrapekit_suite.core.health import ALREADY_READ
 
 
 class HostUnavailableError(IgnoreRequest):
@@ -9,3 +11,14 @@ class HostUnavailableError(IgnoreRequest):
 
 class WithdrawnError(DownloadCancelledError):
     """The crawl is stopping, and the request was still waiting for its turn."""
+
+
+class AlreadyReadError(IgnoreRequest):
+    """A redirect leads to a page that the crawl has read already."""
+
+    def __init__(self) -> None:
+        super().__init__(ALREADY_READ)
+
+
+class ReportedDropError(DropItem):
+    """One of the suite's pipelines drops an item, and has counted it in the report itself."""

@@ -111,6 +111,12 @@ def _imported(value: Any) -> Any:
     return pkgutil.resolve_name(value) if isinstance(value, str) else value
 
 
+def _components(value: Any) -> dict[Any, int]:
+    """Read a mapping of import paths to priorities, in which None leaves a component out."""
+    priorities = _mapping_of(lambda priority: priority)(value)
+    return {_imported(path): int(rank) for path, rank in priorities.items() if rank is not None}
+
+
 def _package(value: Any) -> ModuleType:
     return value if isinstance(value, ModuleType) else import_module(value)
 
@@ -165,6 +171,9 @@ FILES = Setting("SCRAPEKIT_FILES", _names, _FIELDS, tuple[str, ...](), writes=Tr
 FILES_STORE = Setting("FILES_STORE", os.fspath, "a folder", None)
 ONLY_CHANGED = Setting(
     "SCRAPEKIT_ONLY_CHANGED", _state_file, "the path of a file, such as seen.db", None, writes=True
+)
+SINKS = Setting(
+    "SCRAPEKIT_SINKS", _components, "a mapping of import paths to priorities", None, writes=True
 )
 ITEM_CLASS = Setting("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class", None)
 

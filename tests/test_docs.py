@@ -87,7 +87,9 @@ def test_every_setting_is_in_the_table():
 
 def test_every_check_is_in_the_table():
     code, listed = source(), first_column("running.md", "Check")
-    raised = re.findall(r'(?:Fault|add_fault|stop_for|faults\.fail|CloseSpider)\(\s*"(\w+)"', code)
+    raised = re.findall(
+        r'(?:FailedCheck|fail_check|\.stop|health\.fail|CloseSpider)\(\s*"(\w+)"', code
+    )
     assert set(raised) <= listed
     assert [name for name in listed if f'"{name}"' not in code] == []
 

@@ -10,15 +10,13 @@ from scrapekit_suite.browser.extension import browser_of, extension_of
 from scrapekit_suite.browser.memory_queue import MemoryQueue
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import proxy_for
-from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.flow import BrowserError, is_scripted, require_browser_extra
 from scrapekit_suite.core.flow_queue import FlowQueue
 from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope
-from scrapekit_suite.extensions.health import Judge
-from scrapekit_suite.extensions.load_errors import stop_for
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.settings import flow_settings
 
 if TYPE_CHECKING:
@@ -33,15 +31,13 @@ class Browsing:
         crawler: Crawler,
         definition: Definition,
         scope: Scope,
-        collector: Collector,
-        judge: Judge,
         is_login: Callable[[str], bool] | None,
     ) -> None:
         require_browser_extra()
         self._crawler = crawler
         self._definition = definition
-        self._collector = collector
-        self._judge = judge
+        self._health = health_of(crawler)
+        self._collector = collector = self._health.collector
         # The tabs are shared, and a page is rendered for the sake of its scripts.
         is_for_flows = definition.flows and not definition.rendering
         render = flow_settings(crawler.settings).render if is_for_flows else "exact"
@@ -68,7 +64,7 @@ class Browsing:
             async for item in run.items():
                 yield item
         except BrowserError as error:
-            raise stop_for(self._crawler, error) from None
+            raise self._health.no_browser(error) from None
 
     async def read(self, definition: Definition, page: Page, request: Request) -> list[Any]:
         """`Definition.read`, with the crawl's browser. `request` is what gave the page."""
@@ -89,11 +85,11 @@ class Browsing:
     def _reporting(self) -> "Reporting":
         from scrapekit_suite.browser.run import Reporting
 
-        return Reporting(self._collector.health, self._judge.page_failed, self._collect)
+        return Reporting(self._collector.health, self._health.page_failed, self._collect)
 
     def _collect(self, found: dict[str, Any]) -> list[Any]:
         try:
             return self._collector.collect([found], None, is_page=False)[0]
         except ExtractionError as error:
-            self._judge.page_failed(error.reason, self._definition.name)
+            self._health.page_failed(error.reason, self._definition.name)
             return []

@@ -1,9 +1,7 @@
 """The crawl behind `scrapekit run`: the suite spider, with a terminal in place of a log."""
 
 import logging
-import os
 import signal
-import sys
 import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,16 +12,18 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings, default_settings
 from scrapy.utils.conf import feed_process_params_from_cli
-from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.project import get_project_settings
 
 from scrapekit_suite.addon import Addon
 from scrapekit_suite.cli.common import say
 from scrapekit_suite.cli.terminal import Terminal
+from scrapekit_suite.components import definition_of
 from scrapekit_suite.core.errors import CrawlError
 from scrapekit_suite.core.health import FailedCheck
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
+from scrapekit_suite.extensions.feedexport import pipe_closed
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.middlewares import throttling
 from scrapekit_suite.project import current_project
 from scrapekit_suite.spiders import SuiteSpider
@@ -93,13 +93,13 @@ def crawl_from_script(definition: Definition, overrides: Mapping[str, Any]) -> N
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     level = logging.root.level
     try:
-        faults = crawl(_with_overrides(base, overrides), {"definition": definition})
+        failed = crawl(_with_overrides(base, overrides), {"definition": definition})
     finally:
         logging.root.setLevel(level)
         for number, handler in handlers.items() if _in_main_thread() else ():
             signal.signal(number, handler)
-    if faults:
-        raise CrawlError("; ".join(fault.message for fault in faults))
+    if failed:
+        raise CrawlError("; ".join(check.message for check in failed))
 
 
 def crawl(
@@ -116,6 +116,7 @@ def crawl(
     errors = _Errors(crawler, terminal, show=not logs_here)
     logging.root.addHandler(errors)
     crawler.signals.connect(terminal.open, signals.spider_opened)
+    crawler.signals.connect(terminal.on_pipe_closed, pipe_closed)
     if preview:
         preview.watch(crawler)
     task = process.crawl(crawler, **args)
@@ -124,17 +125,17 @@ def crawl(
     finally:
         terminal.close()
         logging.root.removeHandler(errors)
-    if errors.reader_left or not task.done() or task.cancelled():
+    if terminal.is_pipe_closed or not task.done() or task.cancelled():
         return [FailedCheck("shutdown", "the crawl was stopped before its end")]
     task.result()
-    assert isinstance(crawler.spider, SuiteSpider)
+    collector = health_of(crawler).collector
     if preview:
         preview.show()
     full = preview if preview and preview.is_full else None
     if not logs_here:
-        first, *rest = (full or crawler.spider.collector).report_lines()
+        first, *rest = (full or collector).report_lines()
         say("\n".join([f"{first} in {terminal.seconds:.1f} s", *rest]))
-    return [] if full else list(crawler.spider.health.failed_checks())
+    return [] if full else list(collector.health.failed_checks())
 
 
 def _in_main_thread() -> bool:
@@ -150,7 +151,6 @@ class _Errors(logging.Handler):
         self._terminal = terminal
         self._show = show
         self._shown: set[str] = set()
-        self.reader_left = False
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
@@ -158,19 +158,11 @@ class _Errors(logging.Handler):
             # Without it, a long wait would look like a hang.
             if self._show and record.name == throttling.__name__:
                 self._terminal.say(f"warning: {record.getMessage()}")
-        elif isinstance(error, BrokenPipeError) and record.name == "scrapy.utils.signal":
-            self._stop()
         elif self._show and not record.name.startswith(_REPORTED):
             text = f"{type(error).__name__}: {error}" if error else record.getMessage()
             if text not in self._shown and len(self._shown) < _ERRORS_SHOWN:
                 self._shown.add(text)
-                spider = self._crawler.spider
-                if isinstance(spider, SuiteSpider):
-                    text = spider.compiled.secrets.mask(text)
+                definition = definition_of(self._crawler)
+                if definition:
+                    text = definition.secrets.mask(text)
                 self._terminal.say(f"error: {text}")
-
-    def _stop(self) -> None:
-        """The items' reader has gone, as in `scrapekit run ... | head`."""
-        self.reader_left = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        deferred_from_coro(self._crawler.stop_async(mode="fast"))

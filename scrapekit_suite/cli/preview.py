@@ -20,8 +20,8 @@ from scrapekit_suite.core.health import Expect, counted
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_lines
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.project import Project
-from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.testing.isolation import isolate
 
 _LONGEST_CELL = 60
@@ -33,7 +33,7 @@ class Preview:
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._items: list[dict[str, Any]] = []
-        # As it stood at the last item: the downloads that are dropped then are no faults.
+        # As it stood at the last item: the downloads that are dropped then are no errors.
         self._report: dict[str, Any] | None = None
 
     @property
@@ -65,12 +65,12 @@ class Preview:
         pages = counted(self._report["pages"], "page")
         return [f"the first {counted(self._limit, 'item')}, from {pages}", *rest]
 
-    def _on_item(self, item: Any, spider: SuiteSpider) -> None:
+    def _on_item(self, item: Any) -> None:
         if self.is_full:
             return
         self._items.append(as_json(ItemAdapter(item).asdict()))
         if len(self._items) == self._limit:
-            self._report = spider.collector.report()
+            self._report = health_of(self._crawler).collector.report()
             deferred_from_coro(self._crawler.engine.close_spider_async(reason="limit", mode="fast"))
 
 

@@ -46,7 +46,7 @@ def run(
     spider_args = {**args, "definition": definition, "url": given}
     try:
         if limit is None:
-            faults = crawl(crawl_settings(settings, append_to, write_to), spider_args)
+            failed_checks = crawl(crawl_settings(settings, append_to, write_to), spider_args)
         else:
             from scrapekit_suite.cli.preview import Preview
 
@@ -55,7 +55,7 @@ def run(
             # For the screenshots and other files of a flow.
             with TemporaryDirectory() as folder:
                 own = crawl_settings({**settings, "SCRAPEKIT_OUTPUT_FOLDER": folder}, (), ())
-                faults = crawl(own, spider_args, Preview(limit))
+                failed_checks = crawl(own, spider_args, Preview(limit))
     except DefinitionError as error:
         refuse(error)
-    raise SystemExit(FAILED if faults else 0)
+    raise SystemExit(FAILED if failed_checks else 0)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from scrapekit_suite.cli.common import FAILED, NOT_STARTED, refuse, say
-from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.errors import DefinitionError, StoreError
 
 if TYPE_CHECKING:
-    from scrapekit_suite.jobs.log import Ledger
+    from scrapekit_suite.jobs.log import JobLog
 
 _redis_option = click.option(
     "--redis",
@@ -42,8 +42,9 @@ def list_runs(redis: str | None) -> None:
 
     with _told_plainly():
         for name in server_at(redis).run_names():
-            with closing((ledger := stored_run(name, redis)).store):
-                click.echo(f"{name}\t{ledger.header.began}\t{state_of(ledger)}")
+            log = stored_run(name, redis)
+            with closing(log.store):
+                click.echo(f"{name}\t{log.header.began}\t{state_of(log)}")
 
 
 @runs.command(epilog="Example: scrapekit runs show jobs/shop")
@@ -54,8 +55,8 @@ def show(run: str, redis: str | None, failed: bool) -> None:
     """Show how far a run is, and its report so far."""
     from scrapekit_suite.jobs.inspection import failed_urls, summary_of
 
-    with _opened(run, redis) as ledger:
-        for line in failed_urls(ledger) if failed else summary_of(ledger):
+    with _opened(run, redis) as log:
+        for line in failed_urls(log) if failed else summary_of(log):
             click.echo(line)
 
 
@@ -71,11 +72,14 @@ def export(run: str, redis: str | None, file: Path | None) -> None:
     from scrapekit_suite.exporters.standalone import export_file, export_items
     from scrapekit_suite.jobs.inspection import state_of
 
-    with _opened(run, redis) as ledger:
-        for name in sorted(set(ledger.header.secrets) - os.environ.keys()):
+    with _opened(run, redis) as log:
+        # Version 1 kept references to secrets in items too.
+        unset = set(log.header.secrets) - os.environ.keys() if log.header.version == 1 else set()
+        for name in sorted(unset):
             say(f"warning: {name} is not set, so *** stands for it wherever an item holds it")
-        items = (item for entry in ledger.entries() for _, item in entry.items())
-        state = state_of(ledger)
+        envelopes = (found for entry in log.entries() for found in entry.envelopes(log.header.id))
+        items = (envelope.item for envelope in envelopes)
+        state = state_of(log)
         try:
             count = export_file(items, file) if file else export_items(items, sys.stdout.buffer)
         except (OSError, ValueError) as error:
@@ -90,24 +94,24 @@ def export(run: str, redis: str | None, file: Path | None) -> None:
 @click.option("--force", is_flag=True, help="Remove it even if it is not finished.")
 def remove(run: str, redis: str | None, force: bool) -> None:
     """Remove a run, with its items."""
-    with _opened(run, redis, only_reads=False) as ledger:
-        if ledger.store.unsettled() and not force:
+    with _opened(run, redis, only_reads=False) as log:
+        if log.store.unsettled() and not force:
             raise click.UsageError(f"{run} is not finished: add --force to remove it all the same")
-        ledger.store.remove()
+        log.store.remove()
 
 
 @contextmanager
-def _opened(run: str, redis: str | None, only_reads: bool = True) -> Iterator["Ledger"]:
+def _opened(run: str, redis: str | None, only_reads: bool = True) -> Iterator["JobLog"]:
     from scrapekit_suite.jobs.inspection import stored_run
 
-    with _told_plainly(), closing((ledger := stored_run(run, redis, only_reads)).store):
-        yield ledger
+    with _told_plainly():
+        log = stored_run(run, redis, only_reads)
+        with closing(log.store):
+            yield log
 
 
 @contextmanager
 def _told_plainly() -> Iterator[None]:
-    from scrapekit_suite.jobs.store import StoreError
-
     try:
         yield
     except StoreError as error:

@@ -1,6 +1,7 @@
 """Live progress on a terminal, with items and messages scrolling above it."""
 
 import io
+import os
 import sys
 import time
 from typing import TYPE_CHECKING, Any
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
 
 
 class Terminal:
+    """Shows how a crawl is going, in place of Scrapy's log."""
+
     def __init__(self, live: bool) -> None:
         self._quiet_log = live
         self._is_live = live and sys.stderr.isatty()
         self._live: Live | None = None
+        self.is_pipe_closed = False
         self._began = time.monotonic()
 
     @property
@@ -62,6 +66,11 @@ class Terminal:
                 redirect_stdout=False,
             )
             self._live.start(refresh=True)
+
+    def on_pipe_closed(self) -> None:
+        """End quietly when the items' reader has gone, as in `scrapekit run ... | head`."""
+        self.is_pipe_closed = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def close(self) -> None:
         if self._live:

@@ -26,6 +26,8 @@ class Collector:
         self.mask = definition.secrets.mask
         self._make_item = make_item
         self.keys = Seen()
+        # By id: the items on their way to the pipelines that lack fields, with those fields.
+        self._unfetched: dict[int, tuple[Any, tuple[str, ...]]] = {}
         # Is told of each record that counts, with the item that was made of it.
         self.on_item: Callable[[Any, Any], None] | None = None
 
@@ -49,15 +51,15 @@ class Collector:
             self.health.count_page()
         return items, visits
 
+    def take_unfetched(self, item: Any) -> tuple[str, ...]:
+        """Return the fields of an item that could not be fetched, whatever class it was given."""
+        return self._unfetched.pop(id(item), (item, ()))[1]
+
     def report(self) -> dict[str, Any]:
         return report_of(self.health, self._definition.secrets)
 
     def report_lines(self) -> list[str]:
         return report_lines(self.report())
-
-    def reject(self, reason: str) -> None:
-        """For a pipeline that drops an item as bad."""
-        self.health.reject(reason)
 
     def _count(self, record: Any, item: Any, url: str | None) -> bool:
         kind = None
@@ -66,6 +68,8 @@ class Collector:
             if (identity := record.identity()) and self.keys.add(identity, 0) is not None:
                 self.health.skipped.add(REPEATED_KEY, url)
                 return False
+            if record.unfetched:
+                self._unfetched[id(item)] = item, record.unfetched
         fields = record if isinstance(record, dict | Mapping) else {}
         self.health.count_item(fields, kind, self._definition.declares_fields)
         if self.on_item:

@@ -102,6 +102,15 @@ class CrawlError(Exception):
     """A crawl that was started from Python broke a health check."""
 
 
+class StoreError(Exception):
+    """A job's store cannot be used. Its message holds no password."""
+
+
+def described(error: BaseException | None) -> str:
+    """Name an error that was not foreseen, for a report."""
+    return f"{type(error).__name__}: {error}"
+
+
 def printable(text: str) -> str:
     """Keep escape codes off the terminal: each control character becomes one space."""
     return "".join(char if char.isprintable() else " " for char in text)

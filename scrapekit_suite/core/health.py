@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
+# The kinds of fact that fail a run whatever their number. A job does their pages again by itself.
+RUN_FAILING = ("fault", "item_error")
+ALREADY_READ = "redirected to a page that was already read"
+
 _SAMPLES = 3
 # Items whose keys are data, not fields, would fill the report.
 _MAX_FIELDS = 200
@@ -88,6 +92,8 @@ class Health:
         self.other_failed_checks: list[FailedCheck] = []
         # What the reader of the report should know besides, such as where the items are.
         self.notices: list[str] = []
+        # Whether the crawl was stopped before its end.
+        self.was_stopped = False
         self.clear_counts()
 
     def clear_counts(self) -> None:
@@ -95,6 +101,9 @@ class Health:
         self.items = 0
         # Items that a pipeline then found to be bad. They count as dropped too.
         self.rejected = 0
+        # Items that pipelines dropped for reasons of their own, and items on which they raised.
+        self.items_dropped = 0
+        self.item_errors = Count()
         self.failed = Tally("failed", self)
         self.refused = Tally("refused", self)
         self.dropped = Tally("dropped", self)
@@ -141,6 +150,22 @@ class Health:
         self.rejected += 1
         self.dropped.add(reason, None)
 
+    def count_dropped_item(self) -> None:
+        self.tell("item_dropped")
+        self.items_dropped += 1
+
+    def count_item_error(self, message: str) -> None:
+        self.tell("item_error", message)
+        self.item_errors.times += 1
+        self.item_errors.samples = self.item_errors.samples or [message]
+
+    @property
+    def is_healthy(self) -> bool:
+        return not any(self.failed_checks())
+
+    def has_failed(self, check: str) -> bool:
+        return any(failed.check == check for failed in self.failed_checks())
+
     def fail_check(self, check: str, message: str, *, of_page: bool = False) -> None:
         """Only the first for each check. A job keeps a fault `of_page` until that is done again."""
         if of_page:
@@ -158,6 +183,10 @@ class Health:
                 self.unmatched.pop(selector, None)
             case ["rejected"]:
                 self.rejected += 1
+            case ["item_dropped"]:
+                self.items_dropped += 1
+            case ["item_error", message]:
+                self.count_item_error(message)
             case ["fault", check, message]:
                 self.fail_check(check, message)
             case [name, reason, url] if name in TALLIES:
@@ -168,6 +197,9 @@ class Health:
 
     def failed_checks(self) -> Iterator[FailedCheck]:
         yield from self.other_failed_checks
+        if self.item_errors.times:
+            items, first = counted(self.item_errors.times, "item"), self.item_errors.samples[0]
+            yield FailedCheck("pipeline", f"a pipeline failed on {items}: {first}")
         yield from self._too_many(self.failed.total, self.pages + self.failed.total, "request")
         records = self.items - self.rejected + self.dropped.total
         yield from self._too_many(self.dropped.total, records, "record", "dropped")

@@ -24,7 +24,7 @@ Rendering = Mapping[str, Any]
 class KeyedItem(dict[str, Any]):
     """A dict that also tells pipelines its kind, and which of its fields identify it."""
 
-    __slots__ = ("key", "kind", "rule")
+    __slots__ = ("key", "kind", "rule", "unfetched")
 
     def __init__(
         self,
@@ -32,9 +32,12 @@ class KeyedItem(dict[str, Any]):
         key: tuple[str, ...],
         kind: str | None = None,
         rule: str = "",
+        unfetched: tuple[str, ...] = (),
     ) -> None:
         super().__init__(fields)
         self.key, self.kind, self.rule = key, kind, rule
+        # Fields that are empty only because their page could not be fetched.
+        self.unfetched = unfetched
 
     def identity(self) -> tuple[str, ...]:
         """A run gives only the first of the items that share one. Empty if there is no key."""

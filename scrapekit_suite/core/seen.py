@@ -20,6 +20,9 @@ class Seen:
     def clear(self) -> None:
         self._depths.clear()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._depths
+
     def has(self, key: Hashable, depth: int) -> bool:
         return self._depths.get(key, depth + 1) <= depth
 

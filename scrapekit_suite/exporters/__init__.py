@@ -4,8 +4,8 @@ from scrapy.settings import BaseSettings
 
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.exporters.check import FeedCheck
+from scrapekit_suite.storage.files import LINE_FORMATS
 
-LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _LINES = f"{__name__}.json.JsonLinesExporter"
 # Formats that Scrapy lacks. `scrapy crawl -O` looks for a format before it runs any add-on, so a
 # project that wants these there names them in its own FEED_EXPORTERS.

@@ -1,25 +1,42 @@
-"""Counts what goes wrong in Scrapy, and gives a run its verdict."""
+"""Counts what goes wrong in a run, gives the run its verdict, and writes the report."""
 
 import logging
-from pathlib import Path
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.exceptions import CloseSpider, DropItem, IgnoreRequest
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
+from scrapekit_suite.components import Component, definition_of
+from scrapekit_suite.convert import as_item
 from scrapekit_suite.core.collector import Collector
-from scrapekit_suite.core.health import FailedCheck, Health, counted
+from scrapekit_suite.core.errors import DefinitionError, described
+from scrapekit_suite.core.health import ALREADY_READ, Expect, FailedCheck
+from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_stats, save_report
-from scrapekit_suite.dupefilters import ALREADY_READ
+from scrapekit_suite.exceptions import AlreadyReadError, ReportedDropError
+from scrapekit_suite.extensions.load_errors import report_file, told_as_load_error
+from scrapekit_suite.settings import ITEM_CLASS, ONLY_CHANGED
 
 logger = logging.getLogger("scrapekit_suite.health")
-_engine_logger = logging.getLogger("scrapy.core.engine")
 
+# Signals, in the order in which they are sent. The first asks for the items to be saved.
+run_ending = object()
+# Local feeds may now replace their files, if the run is healthy.
+feeds_due = object()
+# The verdict is final. Its argument is `healthy`.
+run_judged = object()
+# The report is written, and nothing more will be counted or saved.
+run_reported = object()
+
+# A hand-written spider has no expectations: only a failure to save its items fails it.
+_HAND_WRITTEN = Definition("", {}, expect=Expect(min_items=0, max_errors=1))
 # Scrapy raises IgnoreRequest for a page it cannot deliver too, and only the text tells which.
 _UNDELIVERABLE = {
     "max redirections reached": "too many redirects",
@@ -32,15 +49,6 @@ _CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
 _MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
-ITEM_FAULT = "a pipeline failed on an item"
-
-# A signal, sent when the output is in place. Its argument `healthy` is the verdict.
-run_judged = object()
-
-
-class Output(Protocol):
-    def publish(self, health: Health) -> None:
-        """Put it in its place, or beside it, now that the run is over."""
 
 
 def reason_for(error: BaseException | None) -> str:
@@ -54,158 +62,185 @@ def reason_for(error: BaseException | None) -> str:
     return known or type(error).__name__
 
 
-def stop_now(crawler: Crawler, reason: str) -> None:
-    """End the crawl as failed, without waiting for its downloads."""
-    deferred_from_coro(crawler.engine.close_spider_async(reason=reason, mode="fast", error=True))
+class HealthExtension(Component):
+    """The one place where a run is failed, whichever component has met the error."""
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        definition = definition_of(crawler)
+        self.has_definition = definition is not None
+        with told_as_load_error(crawler.settings):
+            make_item = partial(as_item, ITEM_CLASS.read(crawler.settings))
+            self._report_file = report_file(crawler.settings) if definition else None
+        self.collector = Collector(definition or _HAND_WRITTEN, make_item=make_item)
+        self.health = self.collector.health
+        self.may_replace_files = False
+        self._has_no_browser = False
+        connect = crawler.signals.connect
+        if definition:
+            connect(self._on_opened, signals.spider_opened)
+            connect(self._on_spider_error, signals.spider_error)
+            connect(self._on_idle, signals.spider_idle)
+        connect(self._on_closed, signals.spider_closed)
+        connect(self._on_stopped, signals.engine_stopped)
 
-class Judge:
-    def __init__(self, crawler: Crawler, collector: Collector, report_file: Path | None) -> None:
-        self._crawler = crawler
-        self._collector = collector
-        self._health = collector.health
-        self._report_file = report_file
-        self.outputs: list[Output] = []
-        # Whether the suite's own feed exporter runs, or one that the user has put in its place.
-        self.feeds_tell_faults = False
-        self._item_errors = 0
-        self._first_item_error = ""
-        crawler.signals.connect(self._on_opened, signals.spider_opened)
-        crawler.signals.connect(self._on_item_error, signals.item_error)
-        crawler.signals.connect(self._on_spider_error, signals.spider_error)
-        crawler.signals.connect(self._on_idle, signals.spider_idle)
-        crawler.signals.connect(self._on_closed, signals.spider_closed)
-        crawler.signals.connect(self._on_stopped, signals.engine_stopped)
+    def fail(self, check: str, message: str) -> None:
+        """Fail the run, and let it go on. Only the first message for each check is kept."""
+        # A definition's run ends with a report, which says it.
+        if not self.has_definition and not self.health.has_failed(check):
+            logger.error("%s: %s", check, message)
+        self.health.fail_check(check, message)
+
+    def stop(self, check: str, message: str) -> None:
+        """Fail the run and end it now, without waiting for its downloads."""
+        self.fail(check, message)
+        closing = self.crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
+        deferred_from_coro(closing)
+
+    def no_browser(self, error: DefinitionError) -> CloseSpider:
+        """Fail the run for a browser that cannot be started. Raise what this returns."""
+        if not self._has_no_browser:
+            self._has_no_browser = True
+            problems = (f"{problem.message}: {problem.hint}" for problem in error.problems)
+            self.fail("no_browser", "; ".join(problems))
+        return CloseSpider("no_browser", error=True)
 
     def count_failure(self, error: BaseException | None, request: Request) -> None:
         """Count a request that gave no page, after Scrapy's retries."""
         reason = reason_for(error)
-        if reason == ALREADY_READ:
+        if isinstance(error, AlreadyReadError):
             self.count_repeat(request)
         elif type(error) is IgnoreRequest and reason not in _UNDELIVERABLE.values():
             self.refuse(reason, request.url)
         else:
-            self.page_failed(
-                reason, request.url, "" if isinstance(error, HttpError) else str(error)
-            )
-
-    def check_end(self, response: Response) -> None:
-        """The page is still read, since a whole one may look the same. Cut JSON and XML fail."""
-        is_open_ended = "partial" in response.flags and isinstance(response, HtmlResponse)
-        if is_open_ended and b"</html" not in response.body[-4096:].lower():
-            self._health.skipped.add(_MAY_BE_CUT, response.url)
+            detail = "" if isinstance(error, HttpError) else str(error)
+            self.page_failed(reason, request.url, detail)
 
     def count_repeat(self, request: Request) -> None:
-        """Many of these are how a ban, or a missing page, often looks."""
-        if asked := request.meta.get("redirect_urls"):
-            self._health.skipped.add(ALREADY_READ, asked[0])
+        """Count a redirect to a page that was read already. Many are how a ban often looks."""
+        asked = request.meta.get("redirect_urls")
+        if asked:
+            self.health.skipped.add(ALREADY_READ, asked[0])
+
+    def count_dropped_item(self, error: DropItem) -> None:
+        if not isinstance(error, ReportedDropError):
+            self.health.count_dropped_item()
+
+    def check_end(self, response: Response) -> None:
+        """Note HTML that may be cut off. It is still read, since a whole page may look the same."""
+        is_open_ended = "partial" in response.flags and isinstance(response, HtmlResponse)
+        if is_open_ended and b"</html" not in response.body[-4096:].lower():
+            self.health.skipped.add(_MAY_BE_CUT, response.url)
 
     def refuse(self, reason: str, url: str) -> None:
-        url = self._collector.mask(url)
-        self._health.refused.add(reason, url if len(url) < _URL_SHOWN else url[:100] + "...")
+        url = self.collector.mask(url)
+        self.health.refused.add(reason, url if len(url) < _URL_SHOWN else url[:100] + "...")
 
     def page_failed(self, reason: str, url: str, detail: str = "") -> None:
-        self._health.failed.add(reason, url)
+        self.health.failed.add(reason, url)
         logger.error("Failed %s: %s%s", url, reason, detail and f" ({detail})")
 
     def sitemap_failed(self, reason: str, url: str) -> None:
         """One request, but it may stand for any share of the site."""
         self.page_failed(reason, url)
-        if self._health.expect.max_errors < 1:
-            self._health.fail_check("sitemap", f"{url}: {reason}", of_page=True)
+        if self.health.expect.max_errors < 1:
+            self.health.fail_check("sitemap", f"{url}: {reason}", of_page=True)
 
-    def stop_for(self, check: str, message: str) -> None:
-        """Fail the run now, since nothing more could be saved."""
-        self._health.fail_check(check, message)
-        stop_now(self._crawler, check)
+    def check_feed_stats(self, items_due: int = 0) -> None:
+        """Fail the run if Scrapy's stats show that a feed was not stored whole."""
+        stats: dict[str, Any] = self.crawler.stats.get_stats()
+
+        def total(kind: str) -> int:
+            return sum(stats[key] for key in stats if key.startswith(f"feedexport/{kind}/"))
+
+        if total("failed_count") or total("conflicts") or total("item_count") < items_due:
+            self.fail("feed", "the items could not all be written")
+
+    @property
+    def _has_other_exporter(self) -> bool:
+        """Whether feeds are left to an exporter that is no sink, and closes them by itself."""
+        if not self.crawler.settings["FEEDS"]:
+            return False
+        return not hasattr(self.crawler.get_extension(FeedExporter), "commit")
 
     def _on_opened(self) -> None:
         # A run that is killed must not leave yesterday's good report.
         unfinished = FailedCheck("unfinished", "the run is still going, or was killed")
         self._write_report(healthy=False, faults=[unfinished._asdict()])
-        _engine_logger.addFilter(self._watch_closing)
-
-    def _watch_closing(self, record: logging.LogRecord) -> bool:
-        """Scrapy only logs it when a pipeline cannot finish, and sends no signal."""
-        is_ours = getattr(record, "spider", None) is self._crawler.spider
-        if is_ours and record.exc_info and record.msg == "Scraper close failure":
-            message = f"a pipeline could not finish: {described(record.exc_info[1])}"
-            self._health.other_failed_checks.append(FailedCheck("pipeline", message))
-        return True
-
-    def _on_item_error(self, failure: Failure) -> None:
-        self._first_item_error = self._first_item_error or described(failure.value)
-        self._item_errors += 1
 
     def _on_spider_error(self, failure: Failure, response: Response | Failure | None) -> None:
         url = response.url if isinstance(response, Response) else None
         where = "in a spider middleware" if response else "while making the start requests"
-        self._health.failed.add(f"{type(failure.value).__name__} {where}", url)
+        self.health.failed.add(f"{type(failure.value).__name__} {where}", url)
 
     def _on_idle(self) -> None:
         # Another extension may keep the spider open (DontCloseSpider wins over this).
-        if fault := next(self._health.failed_checks(), None):
-            raise CloseSpider(fault.check, error=True)
-
-    def _on_closed(self, reason: str, error: bool = False) -> None:
-        health = self._health
-        if reason in _CUT_SHORT or (error and reason not in dict(health.failed_checks())):
-            health.other_failed_checks.append(
-                FailedCheck(reason, "the crawl was stopped before its end")
-            )
-        if self._item_errors:
-            lost = f"a pipeline failed on {counted(self._item_errors, 'item')}"
-            # In place of what a job has noted for each page.
-            health.other_failed_checks[:] = [
-                at for at in health.other_failed_checks if at.message != ITEM_FAULT
-            ]
-            health.other_failed_checks.append(
-                FailedCheck("pipeline", f"{lost}: {self._first_item_error}")
-            )
-        for name, value in report_stats(self._collector.report()).items():
-            self._crawler.stats.set_value(name, value)
-
-    def _on_stopped(self) -> None:
-        """Feeds close last, and Scrapy overwrites a verdict that is given any earlier."""
-        _engine_logger.removeFilter(self._watch_closing)
-        if self._feed_is_lost():
-            self._health.fail_check("feed", "the items could not all be written")
-        for output in self.outputs:
-            try:
-                output.publish(self._health)
-            except Exception as error:
-                self._health.fail_check("feed", described(error))
-        self._write_report()
-        healthy = not any(self._health.failed_checks())
-        for _, result in self._crawler.signals.send_catch_log(run_judged, healthy=healthy):
-            if isinstance(result, Failure):
-                self._health.fail_check("pipeline", described(result.value))
-                self._write_report()
-        failed = any(self._health.failed_checks())
+        failed = next(self.health.failed_checks(), None)
         if failed:
-            self._crawler.stats.set_value("finish_reason_error", True)
-        level = logging.ERROR if failed else logging.INFO
-        logger.log(level, "%s", "\n".join(self._collector.report_lines()))
+            raise CloseSpider(failed.check, error=True)
+
+    async def _on_closed(self, reason: str, error: bool = False) -> None:
+        self.health.was_stopped = error or reason in _CUT_SHORT
+        is_unexplained = error and not self.health.has_failed(reason)
+        if is_unexplained or (reason in _CUT_SHORT and self.has_definition):
+            self.health.fail_check(reason, "the crawl was stopped before its end")
+        if self._has_other_exporter:
+            self.may_replace_files = True
+            self.crawler.signals.send_catch_log(feeds_due)
+            self._set_stats()
+        else:
+            await self._end()
+
+    async def _on_stopped(self) -> None:
+        if self._has_other_exporter:
+            await self._end()
+        # Scrapy overwrites a value that is set any earlier.
+        if not self.health.is_healthy:
+            self.crawler.stats.set_value("finish_reason_error", True)
+
+    async def _end(self) -> None:
+        if self._has_other_exporter and self._has_stake_in_feeds:
+            # An item that cannot be written is no failure to Scrapy, so compare the counts too.
+            feeds = self.crawler.settings.getdict("FEEDS").values()
+            unfiltered = sum(_FEED_FILTERS.isdisjoint(feed) for feed in feeds)
+            self.check_feed_stats(
+                unfiltered * self.crawler.stats.get_value("item_scraped_count", 0)
+            )
+        await self._send(run_ending)
+        await self._send(run_judged, healthy=self.health.is_healthy)
+        if self.has_definition:
+            self._write_report()
+            self._set_stats()
+            level = logging.INFO if self.health.is_healthy else logging.ERROR
+            logger.log(level, "%s", "\n".join(self.collector.report_lines()))
+        await self._send(run_reported)
+
+    @property
+    def _has_stake_in_feeds(self) -> bool:
+        """A hand-written spider is left as Scrapy has it, unless it saves through the suite."""
+        settings = self.crawler.settings
+        return self.has_definition or ONLY_CHANGED.is_set(settings)
+
+    async def _send(self, signal: object, **arguments: Any) -> None:
+        for _, result in await self.crawler.signals.send_catch_log_async(signal, **arguments):
+            if isinstance(result, Exception):
+                self.fail("pipeline", described(result))
+
+    def _set_stats(self) -> None:
+        if self.has_definition:
+            for name, value in report_stats(self.collector.report()).items():
+                self.crawler.stats.set_value(name, value)
 
     def _write_report(self, **changes: Any) -> None:
         try:
             if self._report_file:
-                save_report(self._collector.report() | changes, self._report_file)
+                save_report(self.collector.report() | changes, self._report_file)
         except OSError as error:
-            self._health.fail_check("report", described(error))
-
-    def _feed_is_lost(self) -> bool:
-        stats: dict[str, Any] = self._crawler.stats.get_stats()
-
-        def total(kind: str) -> int:
-            return sum(stats[key] for key in stats if key.startswith(f"feedexport/{kind}/"))
-
-        # An item that cannot be written is no failure to Scrapy, so compare the counts too.
-        feeds = self._crawler.settings.getdict("FEEDS").values()
-        unfiltered = sum(_FEED_FILTERS.isdisjoint(feed) for feed in feeds)
-        due = 0 if self.feeds_tell_faults else unfiltered * int(stats.get("item_scraped_count", 0))
-        return bool(total("failed_count") or total("conflicts")) or total("item_count") < due
+            self.fail("report", described(error))
 
 
-def described(error: BaseException | None) -> str:
-    return f"{type(error).__name__}: {error}"
+def health_of(crawler: Crawler) -> HealthExtension:
+    """Find a crawl's health extension. Extensions can do so only once all have been built."""
+    extension = crawler.get_extension(HealthExtension)
+    assert extension, "the suite needs its health extension"
+    return extension

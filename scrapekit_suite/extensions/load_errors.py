@@ -7,10 +7,6 @@ from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
-
-from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
 
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.health import Expect, FailedCheck, Health
@@ -21,7 +17,6 @@ from scrapekit_suite.settings import REPORT
 REPORTS_KEPT = 1000
 
 logger = logging.getLogger("scrapekit_suite.load")
-_stopped: WeakSet[Crawler] = WeakSet()
 
 
 def report_file(settings: Mapping[str, Any]) -> Path | None:
@@ -45,15 +40,16 @@ def scrapyd_report_file() -> Path | None:
 
 def begin_job(settings: Mapping[str, Any]) -> None:
     """Under scrapyd, leave the report that stands if the job crashes before its spider opens."""
-    if not (default := scrapyd_report_file()):
+    default = scrapyd_report_file()
+    if not default:
         return
-    fault = FailedCheck(
+    failed_check = FailedCheck(
         "unfinished", "the job has not begun to crawl: if it has ended, see its log"
     )
-    _write_report(report_file(settings) or default, fault)
+    _write_report(report_file(settings) or default, failed_check)
     # Another job of this spider may be removing the same files.
     with suppress(OSError):
-        reports = sorted(default.parent.glob("*.json"), key=lambda at: at.stat().st_mtime)
+        reports = sorted(default.parent.glob("*.json"), key=lambda report: report.stat().st_mtime)
         for old in reports[:-REPORTS_KEPT]:
             old.unlink()
 
@@ -69,30 +65,18 @@ def told_as_load_error(settings: Mapping[str, Any]) -> Iterator[None]:
 
 def log_load_error(error: DefinitionError, settings: Mapping[str, Any]) -> None:
     logger.error("The definition cannot be run:\n%s", error)
-    if file := report_file(settings):
-        faults = (
-            FailedCheck("load", f"{at.position}: {at.message}: {at.hint}") for at in error.problems
-        )
-        _write_report(file, *faults)
+    file = report_file(settings)
+    if file:
+        messages = (f"{each.position}: {each.message}: {each.hint}" for each in error.problems)
+        _write_report(file, *(FailedCheck("load", message) for message in messages))
     # The error must still be raised: that keeps feeds and pipelines shut, and tells a Python
     # caller. `scrapy crawl` leaves it to asyncio, which would log it again in full.
     logging.getLogger("asyncio").addFilter(_is_not_load_error)
 
 
-def stop_for(crawler: Crawler, error: DefinitionError) -> CloseSpider:
-    """For a browser that cannot be started, which shows only once the crawl is running."""
-    if crawler not in _stopped:
-        _stopped.add(crawler)
-        # Not our own logger, which `scrapekit run` keeps off the terminal.
-        logging.getLogger("scrapekit.browser").error(
-            "%s", "; ".join(f"{problem.message}: {problem.hint}" for problem in error.problems)
-        )
-    return CloseSpider("no_browser", error=True)
-
-
-def _write_report(file: Path, *faults: FailedCheck) -> None:
+def _write_report(file: Path, *failed_checks: FailedCheck) -> None:
     health = Health(Expect(min_items=0))
-    health.other_failed_checks += faults
+    health.other_failed_checks += failed_checks
     try:
         save_report(report_of(health, Secrets()), file)
     except OSError as error:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from hashlib import blake2b
 from math import isfinite
 from typing import Any
 
@@ -29,11 +28,20 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+class _Verbatim:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
 class Codec:
-    """Secrets are stored as references to their variables."""
+    """Stores values as JSON, with secrets as references to their variables."""
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
+
+    def verbatim(self, value: Any) -> Any:
+        """Mark scraped text, which is stored as it is even where it looks like a secret."""
+        return _Verbatim(value) if self._secrets else value
 
     def dump(self, values: list[Any]) -> bytes:
         if not self._secrets:
@@ -52,6 +60,8 @@ class Codec:
 
     def _tagged(self, value: Any) -> Any:
         match value:
+            case _Verbatim():
+                return {_TAG: ["verbatim", _NO_SECRETS._tagged(value.value)]}
             case str():
                 return self._secrets.hide(value)
             case int() | None:
@@ -91,11 +101,11 @@ class Codec:
             if _TAG not in value:
                 return {name: self._untagged(member) for name, member in value.items()}
             kind, spelt = value[_TAG]
+            if kind == "verbatim":
+                return _NO_SECRETS._untagged(spelt)
             value = _READERS[kind](self._untagged(spelt) if kind == "pairs" else spelt)
         is_text = isinstance(value, str | bytes)
         return self._secrets.reveal(value) if is_text else value
 
 
-def digest(text: str) -> str:
-    """Short, and free of any secret in the text."""
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+_NO_SECRETS = Codec(Secrets())

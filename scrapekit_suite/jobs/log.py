@@ -1,4 +1,4 @@
-"""A store as a job: whose it is, and what has been done in it."""
+"""A stored job: whose it is, and what has been done in it."""
 
 import json
 from collections.abc import Iterator
@@ -6,16 +6,18 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from scrapekit_suite.core.errors import StoreError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.jobs.codec import Codec
-from scrapekit_suite.jobs.store import FORMAT_VERSION, Store, StoreError, Task
-from scrapekit_suite.jobs.work import START, Entry, make_task
+from scrapekit_suite.jobs.entry import LogEntry
+from scrapekit_suite.jobs.store import FORMAT_VERSION, Store, Task
+from scrapekit_suite.jobs.work import START, make_task
 
 # Entries read at once. A page's items are all in one.
 BATCH = 100
-# Set once a page has had a fault, which spares other jobs a search of their log.
-HAS_FAULTS = "has_faults"
+# A note that is set once a task has failed the run. It spares other jobs a search of their log.
+HAS_TASKS_TO_REDO = "has_faults"
 _FIRST = 2**40
 
 
@@ -36,13 +38,18 @@ class Header(NamedTuple):
     @classmethod
     def read(cls, text: str) -> "Header":
         fields = json.loads(text)
-        if fields["version"] != FORMAT_VERSION:
-            version = fields["version"]
+        version = fields["version"]
+        if not 1 <= version <= FORMAT_VERSION:
             raise StoreError(f"it is in format {version}, which needs a newer scrapekit_suite")
         return cls(**fields)
 
+    def text(self) -> str:
+        return json.dumps(self._asdict())
 
-class Ledger:
+
+class JobLog:
+    """Reads a store's header and entries, and queues failed tasks again."""
+
     def __init__(self, store: Store, header: Header, secrets: Secrets) -> None:
         self.store = store
         self.header = header
@@ -50,8 +57,8 @@ class Ledger:
         self.codec = Codec(secrets)
 
     @classmethod
-    def begin(cls, store: Store, definition: Definition, fingerprint: str) -> "Ledger":
-        """The job in the store, which is made if there is none. It may be another definition's."""
+    def begin(cls, store: Store, definition: Definition, fingerprint: str) -> "JobLog":
+        """Open the job in the store, or make one. It may be another definition's."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
         secrets, expect = definition.secrets, definition.expect
         ours = Header(
@@ -65,25 +72,30 @@ class Ledger:
             definition.declares_fields,
         )
         first = make_task(Codec(secrets), START, 0, _FIRST, START, None)
-        return cls(store, Header.read(store.begin(json.dumps(ours._asdict()), first)), secrets)
+        return cls(store, Header.read(store.begin(ours.text(), first)), secrets)
 
-    def batch(self, after: int) -> list[Entry]:
-        return [Entry.of(logged, self.codec) for logged in self.store.log(after, BATCH)]
+    def upgrade(self) -> None:
+        """Mark an older job as of this version, which reads the older entries as they are."""
+        if self.header.version < FORMAT_VERSION:
+            self.header = self.header._replace(version=FORMAT_VERSION)
+            self.store.set_note("header", self.header.text())
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[LogEntry]:
         after = 0
-        while batch := self.batch(after):
-            yield from batch
+        while batch := self.store.log(after, BATCH):
+            yield from (LogEntry.of(logged, self.codec) for logged in batch)
             after = batch[-1].position
 
-    def reopen(self, all_failed: bool) -> int:
-        """Queue again the pages that had a fault, or all that failed. Return how many."""
-        count = 0
-        for entry in self.entries() if all_failed or self.store.note(HAS_FAULTS) else ():
-            if entry.redo and (all_failed or entry.has_fault):
+    def reopen(self, all_failed: bool) -> None:
+        """Queue again the tasks that have failed the run, or all that failed."""
+        if not (all_failed or self.store.note(HAS_TASKS_TO_REDO)):
+            return
+        for entry in self.entries():
+            if entry.redo and (all_failed or entry.will_be_redone):
                 task, claims = entry.redo
-                held = [name for at, name in enumerate(claims) if name and at not in entry.lost]
-                again = Task("", 0, _FIRST + (task[1] == START), self.codec.dump(task))
-                self.store.reopen(entry.position, again, [] if 0 in entry.lost else held)
-                count += 1
-        return count
+                # Version 1 kept the task's values, and not its text.
+                data = task.encode() if isinstance(task, str) else self.codec.dump(task)
+                is_start = self.codec.load(data)[1] == START
+                held = [name for index, name in enumerate(claims) if index not in entry.lost]
+                freed = [] if 0 in entry.lost else list(filter(None, held))
+                self.store.reopen(entry.position, Task("", 0, _FIRST + is_start, data), freed)

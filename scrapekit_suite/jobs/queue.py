@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from uuid import uuid4
 
-from scrapekit_suite.jobs.log import HAS_FAULTS, Ledger
-from scrapekit_suite.jobs.store_client import Line
+from scrapekit_suite.jobs.log import HAS_TASKS_TO_REDO, JobLog
+from scrapekit_suite.jobs.store_client import StoreClient
 from scrapekit_suite.jobs.work import PAGE, Work, current_work
 
 # While there is other work in hand, finished pages gather this long, and share a write.
@@ -20,9 +20,11 @@ _MOST_QUEUED = 10_000
 _STARTS_AT_ONCE = 200
 
 
-class Queue:
-    def __init__(self, ledger: Ledger, line: Line, lease_seconds: float) -> None:
-        self._ledger, self._store, self._line = ledger, ledger.store, line
+class TaskQueue:
+    """One process's side of a job's queue."""
+
+    def __init__(self, log: JobLog, client: StoreClient, lease_seconds: float) -> None:
+        self._log, self._store, self._client = log, log.store, client
         self._renew_seconds = lease_seconds / 5
         self.take_page: Callable[[Work], None] = lambda _: None
         # How many more tasks are wanted, and whether some are waiting for their turn.
@@ -44,7 +46,7 @@ class Queue:
         self._renewed = time.monotonic()
 
     def current(self) -> Work:
-        """The task that is being worked on, or else a place for what belongs to none."""
+        """Return the task that is being worked on, or else a place for what belongs to none."""
         work = current_work.get()
         return work if work and work.is_open else self.loose()
 
@@ -60,7 +62,7 @@ class Queue:
         self._news.set()
 
     async def next_other(self) -> Work | None:
-        """The next task that is not a page, or None once the job is over."""
+        """Wait for the next task that is not a page, or None once the job is over."""
         self._news.set()
         while not (self._others or self.is_over):
             self._has_changed.clear()
@@ -70,7 +72,7 @@ class Queue:
     async def room_for_starts(self) -> None:
         if len(self._loose.tasks) >= _STARTS_AT_ONCE:
             await asyncio.sleep(_GATHER_SECONDS)
-            while await self._line.call(self._store.unsettled) > _MOST_QUEUED:
+            while await self._client.call(self._store.unsettled) > _MOST_QUEUED:
                 await asyncio.sleep(_POLL_SECONDS[1])
 
     def stop(self) -> None:
@@ -78,14 +80,14 @@ class Queue:
         self._news.set()
 
     async def run(self) -> None:
-        """Until `stop`. Then it gives back what is unfinished. Raises `StoreError`."""
+        """Lease and commit until `stop`, then give back what is unfinished. Raises `StoreError`."""
         pause = _POLL_SECONDS[0]
         while not self._is_stopping:
             self._news.clear()
             await self._commit()
             await self._renew()
             is_fed = await self._lease()
-            if not self.held and not await self._line.call(self._store.unsettled):
+            if not self.held and not await self._client.call(self._store.unsettled):
                 self.is_over = self._loose.is_empty and not self._finished
                 self._has_changed.set()
             pause = _POLL_SECONDS[0] if is_fed else min(pause * 1.5, _POLL_SECONDS[1])
@@ -97,7 +99,7 @@ class Queue:
                 await asyncio.sleep(_GATHER_SECONDS)
         await self._commit()
         if self.held:
-            await self._line.call(self._store.release, list(self.held))
+            await self._client.call(self._store.release, list(self.held))
 
     async def _commit(self) -> None:
         done, self._finished = self._finished, []
@@ -107,9 +109,9 @@ class Queue:
             self._loose = self._new_loose()
         if not done:
             return
-        if any(work.has("fault") for work in done):
-            await self._line.call(self._store.set_note, HAS_FAULTS, "true")
-        if not await self._line.call(self._store.commit, [work.commit() for work in done]):
+        if any(work.fails_the_run for work in done):
+            await self._client.call(self._store.set_note, HAS_TASKS_TO_REDO, "true")
+        if not await self._client.call(self._store.commit, [work.commit() for work in done]):
             self.forget()
         self.commits += len(done)
         for work in done:
@@ -119,20 +121,21 @@ class Queue:
     async def _renew(self) -> None:
         if self.held and time.monotonic() - self._renewed > self._renew_seconds:
             self._renewed = time.monotonic()
-            await self._line.call(self._store.renew, list(self.held))
+            await self._client.call(self._store.renew, list(self.held))
 
     async def _lease(self) -> bool:
-        if (room := self.room()) <= 0:
+        room = self.room()
+        if room <= 0:
             return False
         has_suspect = any(work.lease and work.lease.deaths > 1 for work in self.held.values())
-        leases = await self._line.call(self._store.lease, room, not has_suspect)
-        if self._outages != self._line.outages:
-            self._outages = self._line.outages
+        leases = await self._client.call(self._store.lease, room, not has_suspect)
+        if self._outages != self._client.outages:
+            self._outages = self._client.outages
             self.forget()
         for lease in leases:
             # After a long stall, a worker may be offered what it still has in hand.
             if lease.receipt not in self.held:
-                work = self.held[lease.receipt] = Work(self._ledger.codec, lease)
+                work = self.held[lease.receipt] = Work(self._log.codec, lease)
                 self.is_over = False
                 if work.kind == PAGE:
                     self.take_page(work)
@@ -142,7 +145,7 @@ class Queue:
         return bool(leases)
 
     def _new_loose(self) -> Work:
-        work = Work(self._ledger.codec, None, uuid4().hex)
+        work = Work(self._log.codec, None, uuid4().hex)
         # No lease keeps it from counting twice when a commit is sent again, so a claim does.
         work.page = work.name
         return work

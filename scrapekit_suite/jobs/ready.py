@@ -6,8 +6,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 
-class Ready:
-    """The least busy host goes first, as in Scrapy's own queue, or one would fill every place."""
+class ReadyRequests:
+    """Hands out the least busy host's request first, so that no host fills every place."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -26,11 +26,11 @@ class Ready:
 
     def pop(self) -> Request:
         slots = self._crawler.engine.downloader.slots
-        host = min(self._hosts, key=lambda at: len(slots[at].active) if at in slots else 0)
+        host = min(self._hosts, key=lambda name: len(slots[name].active) if name in slots else 0)
         # To the back, so that equals take turns.
-        line = self._hosts.pop(host)
-        request = line.popleft()
-        if line:
-            self._hosts[host] = line
+        waiting = self._hosts.pop(host)
+        request = waiting.popleft()
+        if waiting:
+            self._hosts[host] = waiting
         self._count -= 1
         return request

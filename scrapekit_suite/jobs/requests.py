@@ -6,6 +6,7 @@ from scrapy import Request, Spider
 
 from scrapekit_suite.convert import VISIT
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.jobs.codec import Codec
 
 # Meta that ties a request, and its retries and redirects, to its task.
 LEASE = "scrapekit_lease"
@@ -16,13 +17,13 @@ _NOT_KEPT = (LEASE, "skip_dupefilter_once")
 _USUAL_ERRBACK = "on_failure"
 
 
-def stored(request: Request, spider: Spider) -> dict[str, Any]:
-    """Raises ValueError for one that another process could not make again."""
+def stored(request: Request, spider: Spider, codec: Codec) -> dict[str, Any]:
+    """Return a request's fields. Raise ValueError if another process could not make it again."""
     fields: dict[str, Any] = {"url": request.url}
-    fields |= {
-        name: at for name, usual in _PLAIN.items() if (at := getattr(request, name)) != usual
-    }
-    fields |= {name: value for name in _EMPTY if (value := getattr(request, name))}
+    for name in (*_PLAIN, *_EMPTY):
+        value = getattr(request, name)
+        if value != _PLAIN[name] if name in _PLAIN else value:
+            fields[name] = value
     if request.body:
         fields["body"] = request.body.decode(errors="surrogateescape")
     if request.headers:
@@ -31,21 +32,26 @@ def stored(request: Request, spider: Spider) -> dict[str, Any]:
             for name, values in dict.items(request.headers)
         }
     for role in ("callback", "errback"):
-        if (method := getattr(request, role)) is not None:
+        method = getattr(request, role)
+        if method is not None:
             name = getattr(method, "__name__", "")
             if getattr(spider, name, None) != method:
                 raise ValueError(f"a job can keep only a {role} that is a method of the spider")
             if name != _USUAL_ERRBACK:
                 fields[role] = name
-    fields["meta"] = meta = {k: v for k, v in request.meta.items() if k not in _NOT_KEPT}
-    if visit := meta.get(VISIT):
-        usual = Visit._field_defaults
-        meta[VISIT] = {k: v for k, v in visit.items() if v != usual.get(k, request.url)}
+    meta = {name: value for name, value in request.meta.items() if name not in _NOT_KEPT}
+    if VISIT in meta:
+        usual = {"url": request.url, **Visit._field_defaults}
+        visit = {name: value for name, value in meta[VISIT].items() if value != usual[name]}
+        if "values" in visit:
+            visit["values"] = codec.verbatim(visit["values"])
+        meta[VISIT] = visit
+    fields["meta"] = meta
     return fields
 
 
 def restored(fields: dict[str, Any], spider: Spider) -> Request:
-    """Every request gets an errback, since nothing else tells of a download that failed."""
+    """Make the request again, with an errback, since nothing else tells of a failed download."""
     meta, headers = fields["meta"], fields.get("headers", {})
     if VISIT in meta:
         meta[VISIT].setdefault("url", fields["url"])

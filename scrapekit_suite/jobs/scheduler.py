@@ -1,4 +1,4 @@
-"""The scheduler, which ties each request to a task of the job until it has had its answer."""
+"""The scheduler, which ties each request to a task of the job until it has had its response."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,10 +13,11 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from scrapekit_suite.convert import is_visit, key_of, visit_of
-from scrapekit_suite.dupefilters import ANSWERED
-from scrapekit_suite.jobs.job import Job
-from scrapekit_suite.jobs.ready import Ready
+from scrapekit_suite.components import DefinitionSpider
+from scrapekit_suite.convert import key_of, visit_of
+from scrapekit_suite.dupefilters import ANSWERED, frontier_of
+from scrapekit_suite.jobs.job import job_of
+from scrapekit_suite.jobs.ready import ReadyRequests
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
 from scrapekit_suite.jobs.work import PAGE, START, Work, current_work, make_task
 
@@ -24,19 +25,21 @@ _UNLIMITED = 1000
 
 
 class JobScheduler(BaseScheduler):
+    """Takes requests from the job's store, and puts new ones into the task that found them."""
+
     supports_skip_dupefilter_once = True
-    keeps_items = True
 
     def __init__(self, crawler: Crawler) -> None:
-        assert crawler.spider
+        assert isinstance(crawler.spider, DefinitionSpider)
         self._crawler = crawler
         self._spider = crawler.spider
-        self._on_failure = crawler.spider.on_failure  # type: ignore[attr-defined]
         self._job = job = job_of(crawler)
+        job.attach()
+        self._frontier = frontier_of(crawler)
         self._queue = job.queue
         self._at_once = crawler.settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED
-        self._ready = Ready(crawler)
-        self._unanswered: dict[str, Work] = {}
+        self._ready = ReadyRequests(crawler)
+        self._downloading: dict[str, Work] = {}
         self._arriving: set[Request] = set()
         self._is_engine_waiting = False
         job.queue.take_page = self._take
@@ -66,29 +69,33 @@ class JobScheduler(BaseScheduler):
         self._crawler.stats.inc_value("scheduler/dequeued")
         request = self._ready.pop()
         # The download that the engine now starts inherits it.
-        current_work.set(self._unanswered.get(request.meta[LEASE]))
+        current_work.set(self._downloading.get(request.meta[LEASE]))
         return request
 
     def enqueue_request(self, request: Request) -> bool:
         is_forced = request.meta.pop("skip_dupefilter_once", False)
-        if request.meta.get(LEASE) in self._unanswered:
+        if request.meta.get(LEASE) in self._downloading:
             # A retry or a redirect: the same task goes on.
             self._arriving.discard(request)
+            self._frontier.request_seen(request)
             if not isinstance(request.errback, _Errback):
-                request.errback = _Errback(self.answer, request.errback or self._on_failure)
+                request.errback = _Errback(
+                    self.begin_processing, request.errback or self._spider.on_failure
+                )
             self._ready.append(request)
             return True
         work = self._queue.current()
-        # The frontier forces a visit only past a filter that knows neither depths nor lanes.
-        is_repeat = is_forced and (LEASE in request.meta or not is_visit(request))
         key, depth = key_of(request), visit_of(request).depth
-        if request.dont_filter or is_repeat:
+        if request.dont_filter or is_forced:
             key, depth = work.own_key(key), 0
             request.meta[ANSWERED] = True
+        else:
+            # Its memory is only a part of the store's, which decides when the task is committed.
+            self._frontier.request_seen(request)
         if isinstance(request.errback, _Errback):
             request.errback = request.errback.own
         try:
-            detail = stored(request, self._spider)
+            detail = stored(request, self._spider, self._job.codec)
         except ValueError as error:
             self._job.health.fail_check("job", str(error), of_page=True)
             return False
@@ -98,32 +105,35 @@ class JobScheduler(BaseScheduler):
         self._crawler.stats.inc_value("scheduler/enqueued")
         return True
 
-    def answer(self, request: Request) -> None:
-        """From here on, the running asyncio task works for this request's task."""
-        if work := self._unanswered.pop(request.meta.get(LEASE, ""), None):
+    def begin_processing(self, request: Request) -> None:
+        """Make the running asyncio task work for this request's task, and commit at its end."""
+        work = self._downloading.pop(request.meta.get(LEASE, ""), None)
+        if work:
             task = asyncio.current_task()
             assert task
             current_work.set(work)
             task.add_done_callback(partial(self._on_processed, work))
 
     def replaced(self, receipt: str) -> None:
-        """A middleware has put a request of its own making in its place, which is a new task."""
-        if (work := self._unanswered.pop(receipt, None)) and self._crawler.engine.running:
+        """Finish a task whose request a middleware has replaced by a new one of its own."""
+        work = self._downloading.pop(receipt, None)
+        if work and self._crawler.engine.running:
             self._queue.finish(work)
 
     def _room(self) -> int:
-        """A worker takes no more than it can start, and leaves the rest to the others."""
+        """Return how many tasks to lease. A worker leaves to others what it cannot start."""
         rounds = 1 if self._job.is_shared else 64 if self._ready.has_mixed_hosts else 8
-        return self._at_once * rounds - len(self._unanswered)
+        return self._at_once * rounds - len(self._downloading)
 
     def _take(self, work: Work) -> None:
         assert work.lease
         request = restored(work.detail, self._spider)
         work.url = request.url
         request.meta[LEASE] = work.lease.receipt
-        request.errback = _Errback(self.answer, request.errback)
-        self._unanswered[work.lease.receipt] = work
-        if error := self._job.objection_to(work):
+        request.errback = _Errback(self.begin_processing, request.errback)
+        self._downloading[work.lease.receipt] = work
+        error = self._job.objection_to(work)
+        if error:
             self._fail(request, error)
         elif self._is_engine_waiting and self._crawler.engine.running:
             # The only public way to wake the engine, which would otherwise sleep for 5 s.
@@ -139,8 +149,8 @@ class JobScheduler(BaseScheduler):
             self._queue.finish(work)
 
     def _on_scheduled(self, request: Request) -> None:
-        """Another receiver may drop a redirect here, and Scrapy then calls no errback."""
-        if request.meta.get(LEASE) in self._unanswered:
+        """Watch for a redirect that another receiver drops, as Scrapy then calls no errback."""
+        if request.meta.get(LEASE) in self._downloading:
             self._arriving.add(request)
             asyncio.get_running_loop().call_soon(self._fail_if_dropped, request)
 
@@ -151,20 +161,17 @@ class JobScheduler(BaseScheduler):
             self._fail(request, IgnoreRequest("dropped on its way to the scheduler"))
 
     def _fail(self, request: Request, error: Exception) -> None:
-        """Through the errback, which gives the rows that were waiting for the page."""
+        """Fail a request through its errback, which gives the rows that waited for the page."""
         self._crawler.engine.scraper.enqueue_scrape(Failure(error), request)  # type: ignore[no-untyped-call]
 
 
 class _Errback:
-    def __init__(self, answer: Callable[[Request], None], own: Any) -> None:
-        self._answer, self.own = answer, own
+    """Wraps a request's own errback, since no other component sees a download that failed."""
+
+    def __init__(self, before: Callable[[Request], None], own: Any) -> None:
+        self._before, self.own = before, own
         self.__name__ = getattr(own, "__name__", "")
 
     def __call__(self, failure: Failure) -> Any:
-        self._answer(failure.request)  # type: ignore[attr-defined]
+        self._before(failure.request)  # type: ignore[attr-defined]
         return self.own(failure)
-
-
-def job_of(crawler: Crawler) -> Job:
-    job: Job = crawler.spider.job  # type: ignore[union-attr]
-    return job

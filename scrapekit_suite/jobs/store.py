@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-FORMAT_VERSION = 1
+from scrapekit_suite.core.errors import StoreError
 
-
-class StoreError(Exception):
-    """Nothing more can be stored. Its message holds no password."""
+# Version 2 keeps scraped text as it is, and more of what pipelines and checks say of each item.
+FORMAT_VERSION = 2
 
 
 class StoreAwayError(StoreError):
-    """It may be back soon. The call that failed can be made again, even if it took effect."""
+    """The store may be back soon. The call can be made again, even if it took effect."""
 
 
 class Task(NamedTuple):
@@ -31,7 +30,7 @@ class Lease(NamedTuple):
 
 
 class Commit(NamedTuple):
-    """All of it is stored or none, and none if its lease has been settled already."""
+    """What a task gave. All of it is stored or none, and none if its lease is settled already."""
 
     receipt: str | None
     tasks: Sequence[Task] = ()
@@ -51,7 +50,7 @@ class Logged(NamedTuple):
 
 
 class Store(Protocol):
-    """Each call is atomic. Calls come one at a time, though not always from one thread."""
+    """Keeps a job. Each call is atomic, and calls come one at a time, from any thread."""
 
     # For messages.
     place: str
@@ -62,7 +61,7 @@ class Store(Protocol):
         """Make the job, unless it exists. Return its header."""
 
     def lease(self, count: int, takes_suspect: bool) -> list[Lease]:
-        """A suspect has been with two workers that died. A worker gets one at a time."""
+        """Hand out tasks. A suspect has been with two workers that died, and goes alone."""
 
     def renew(self, receipts: Sequence[str]) -> None: ...
 
@@ -70,13 +69,13 @@ class Store(Protocol):
         """Queue these again."""
 
     def commit(self, commits: Sequence[Commit]) -> bool:
-        """Return whether all were stored."""
+        """Store what tasks gave, and return whether all was stored."""
 
     def unsettled(self) -> int:
         """How many tasks are queued or leased."""
 
     def log(self, after: int, count: int) -> list[Logged]:
-        """Empty only at the end of the log."""
+        """Read entries. The result is empty only at the end of the log."""
 
     def reopen(self, position: int, task: Task, claims: Sequence[str]) -> None:
         """Take an entry out of the log, free its claims and queue its task again."""
@@ -84,6 +83,11 @@ class Store(Protocol):
     def note(self, name: str) -> str | None: ...
 
     def set_note(self, name: str, value: str) -> None: ...
+
+    def take_turn(self) -> bool:
+        """Become, or stay, the one worker that saves the items. A turn runs out like a lease."""
+
+    def end_turn(self) -> None: ...
 
     def remove(self) -> None: ...
 

@@ -19,13 +19,13 @@ _Args = TypeVarTuple("_Args")
 _RETRY_SECONDS = 0.25
 
 
-def when_there(
-    store: Store, patience: float, function: Callable[[*_Args], _T], *args: *_Args
+def call_when_there(
+    store: Store, timeout: float, function: Callable[[*_Args], _T], *args: *_Args
 ) -> _T:
-    """Blocks, so it is for before the crawl begins."""
+    """Call a store, and wait for it if it is away. It blocks, so it is for before the crawl."""
     with suppress(StoreAwayError):
         return function(*args)
-    deadline, is_told = time.monotonic() + patience, False
+    deadline, is_told = time.monotonic() + timeout, False
     with _stop_signals() as heard:
         while True:
             try:
@@ -41,7 +41,7 @@ def when_there(
 
 @contextmanager
 def _stop_signals() -> Iterator[list[int]]:
-    """Scrapy's own handlers act only once its event loop runs."""
+    """Collect the signals to stop, which Scrapy hears only once its event loop runs."""
     heard: list[int] = []
     with ExitStack() as restore:
         with suppress(ValueError):  # it is not the main thread
@@ -51,13 +51,13 @@ def _stop_signals() -> Iterator[list[int]]:
         yield heard
 
 
-class Line:
-    """A shared store is called from a thread, and is waited for when it is away."""
+class StoreClient:
+    """Calls a store. A shared one is called from a thread, and is waited for when it is away."""
 
-    def __init__(self, store: Store, patience: Callable[[], float]) -> None:
+    def __init__(self, store: Store, timeout: Callable[[], float]) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "job") if store.is_shared else None
-        self._patience = patience
+        self._timeout = timeout
         # A store that has been away may have lost its last commits.
         self.outages = 0
         self._away_since: float | None = None
@@ -76,7 +76,7 @@ class Line:
                 await asyncio.sleep(_RETRY_SECONDS)
 
     def _try(self, function: Callable[[], _T]) -> _T:
-        # Of a store that does not answer, each call in the line would wait out its own timeout.
+        # Of a store that does not answer, each queued call would wait out its own timeout.
         if self._given_up:
             raise StoreAwayError(self._given_up)
         try:
@@ -86,7 +86,7 @@ class Line:
             if self._away_since is None:
                 self._away_since = time.monotonic()
                 logger.error("Waiting for %s: %s", self._store.place, error)
-            if time.monotonic() - self._away_since >= self._patience():
+            if time.monotonic() - self._away_since >= self._timeout():
                 self._given_up = str(error) or "it does not answer"
             raise
         self._away_since = None

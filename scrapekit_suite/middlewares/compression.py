@@ -13,9 +13,6 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 class CompressionMiddleware(HttpCompressionMiddleware):
-    PRIORITY = 590
-    REPLACES = HttpCompressionMiddleware
-
     async def process_response(self, request: Request, response: Response) -> Any:  # type: ignore[override]
         coding = (response.headers.get("Content-Encoding") or b"").lower()
         if not coding:

@@ -13,9 +13,6 @@ from scrapekit_suite.settings import ENCODING
 class EncodingMiddleware:
     """Applies SCRAPEKIT_ENCODING, or a definition's `encoding`. Scrapy does all other decoding."""
 
-    # After decompression (590), which makes a new response, and before meta refresh reads it (580).
-    PRIORITY = 585
-
     def __init__(self, charset: str) -> None:
         self._charset = charset
 

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from scrapekit_suite.convert import RENDER, is_visit, visit_of
+from scrapekit_suite.dupefilters import frontier_of
 from scrapekit_suite.middlewares.headers import HeaderBounds
 
 
@@ -22,24 +23,19 @@ class _Guard:
 class RedirectScopeMiddleware(_Guard):
     """Holds redirects to the scope. Refusing here, not in the scheduler, reaches the errback."""
 
-    # Before robots.txt (100), which would ask the other host.
-    PRIORITY = 60
-
     def __init__(self, spider: Any) -> None:
         super().__init__(spider)
         self._bounds = HeaderBounds(spider.compiled)
 
     def process_request(self, request: Request) -> None:
         if "redirect_urls" in request.meta and is_visit(request):
-            self._spider.frontier.check_redirect(request)
+            frontier_of(self._spider.crawler).check_redirect(request)
             if visit_of(request).headers:
                 self._bounds.confine(request)
 
 
 class LoginMiddleware(_Guard):
     """Logs in again when a request is redirected to the login page, and repeats the request."""
-
-    PRIORITY = 55
 
     async def process_request(self, request: Request) -> Request | Response | None:
         instead: Request | Response | None = await self._spider.session.check(request)

@@ -19,9 +19,6 @@ _KEEPS_RESPONSE = ("dont_redirect", "handle_httpstatus_all", NAVIGATION)
 class RefreshMiddleware:
     """Turns the response into a redirect, so that Scrapy's limits and the crawl's scope apply."""
 
-    # It sees a response before Scrapy's RedirectMiddleware (600).
-    PRIORITY = 605
-
     def __init__(self, max_delay: int) -> None:
         self._max_delay = max_delay
 

@@ -14,9 +14,6 @@ from scrapekit_suite.middlewares.headers import HeaderBounds, harmless
 class RequestOptionsMiddleware:
     """Adds them at the last moment, so that a queue on disk never holds a secret."""
 
-    # After the scope (60), and before robots.txt (100), whose rules go by the User-Agent.
-    PRIORITY = 90
-
     def __init__(self, definition: Definition) -> None:
         self._options = options = definition.requests
         self._bounds = HeaderBounds(definition)
@@ -50,9 +47,6 @@ class RequestOptionsMiddleware:
 
 class OwnCookiesMiddleware:
     """A cookie jar for each start URL, kept through its redirects and retries and no longer."""
-
-    # Before redirects (600) and retries (550), so that it sees only a last answer.
-    PRIORITY = 140
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler

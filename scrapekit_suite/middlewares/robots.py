@@ -33,9 +33,6 @@ class _Rules(NamedTuple):
 
 
 class RobotsMiddleware(RobotsTxtMiddleware):
-    PRIORITY = 100
-    REPLACES = RobotsTxtMiddleware
-
     # With these, Scrapy's waits for ever if a crawl's own request for robots.txt is redirected.
     process_response = process_exception = None  # type: ignore[assignment]
 

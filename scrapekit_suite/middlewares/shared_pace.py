@@ -17,10 +17,10 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from scrapekit_suite.convert import NAVIGATION, RENDER
-from scrapekit_suite.jobs.scheduler import job_of
-from scrapekit_suite.jobs.store import StoreError
+from scrapekit_suite.core.errors import StoreError
+from scrapekit_suite.jobs.job import job_of
 from scrapekit_suite.jobs.stores import redis_scripts
-from scrapekit_suite.jobs.stores.redis import SharedStore
+from scrapekit_suite.jobs.stores.redis import RedisStore
 from scrapekit_suite.middlewares.throttling import Pace, host_paused, pace_of
 
 # How often to ask whether another worker has left a place, and whether the crawl is stopping.
@@ -39,14 +39,11 @@ class _Line:
 
 
 class SharedPace:
-    # After the HTTP cache (900), whose answers cost the host nothing.
-    PRIORITY = 940
-
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._job = job_of(crawler)
-        store = self._job.ledger.store
-        assert isinstance(store, SharedStore)
+        store = self._job.log.store
+        assert isinstance(store, RedisStore)
         self._server = store.server
         self._life = math.ceil(store.lease_seconds * 1000)
         # Each request that has a place, with its token in Redis.
@@ -117,7 +114,7 @@ class SharedPace:
         terms = orjson.dumps(
             [left, wanted, pace.concurrency, math.ceil(pace.delay * 1000), self._life]
         )
-        got, wait = await self._job.line.call(
+        got, wait = await self._job.client.call(
             self._server.call, redis_scripts.TRADE_PLACES, _keys(pace.key), terms
         )
         for _ in range(got):
@@ -137,7 +134,7 @@ class SharedPace:
     def _tell(self, function: Callable[..., Any], *args: Any) -> None:
         async def tell() -> None:
             with suppress(StoreError):  # places run out by themselves
-                await self._job.line.call(function, *args)
+                await self._job.client.call(function, *args)
 
         self._begin(tell())
 

@@ -96,9 +96,6 @@ class _Refusals:
 class PolitenessMiddleware:
     """It hears answers by a signal, which comes before the slot sends its next request."""
 
-    # It sees an exception before the retry middleware (550) does.
-    PRIORITY = 555
-
     def __init__(self, crawler: Crawler) -> None:
         if not issubclass(load_object(crawler.settings["DOWNLOADER"]), PoliteDownloader):
             logger.warning("With this DOWNLOADER, Crawl-delay and Retry-After are not obeyed")

@@ -19,11 +19,10 @@ from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
 
 from scrapekit_suite.components import add_entries
-from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.core.urls import web_url
-from scrapekit_suite.extensions.health import described, reason_for
+from scrapekit_suite.extensions.health import health_of, reason_for
 from scrapekit_suite.extensions.load_errors import told_as_load_error
-from scrapekit_suite.pipelines.faults import Faults, collector_of
 from scrapekit_suite.pipelines.rows import fields_named
 from scrapekit_suite.settings import FILES, FILES_STORE
 
@@ -57,8 +56,8 @@ class FieldFilesPipeline(FilesPipeline):
     def __init__(self, store: Any, *, crawler: Crawler) -> None:
         super().__init__(store, crawler=crawler)
         self._fields = fields_named(crawler, FILES)
-        self._faults = Faults(crawler)
-        self._collector = collector_of(crawler)
+        self._health = health_of(crawler)
+        self._collector = self._health.collector if self._health.has_definition else None
         if self.files_result_field in self._fields:
             message = f"the downloads would replace the field {self.files_result_field!r}"
             raise bad_setting(message, "set FILES_RESULT_FIELD to another name")
@@ -109,7 +108,7 @@ class FieldFilesPipeline(FilesPipeline):
         try:
             return await ensure_awaitable(super().file_downloaded(*args, **kwargs))
         except Exception as error:
-            self._faults.stop_for("files", f"a file could not be saved: {described(error)}")
+            self._health.stop("files", f"a file could not be saved: {described(error)}")
             raise
 
     def inc_stats(self, status: str) -> None:

@@ -4,37 +4,33 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
+from scrapekit_suite.components import definition_of
 from scrapekit_suite.core.errors import bad_setting, suggest
 from scrapekit_suite.core.model import KeyedItem, Shape
 from scrapekit_suite.settings import KEY, Setting
 from scrapekit_suite.storage.cells import cells_of
+from scrapekit_suite.storage.sink import Envelope
 from scrapekit_suite.storage.sql.database import Row
 
 logger = logging.getLogger(__name__)
 
 _UNKNOWN = Shape()
-_known: WeakKeyDictionary[Crawler, "Rows"] = WeakKeyDictionary()
-
-
-def row_of(item: Any, crawler: Crawler, id: str | None = None) -> Row:
-    """The row does not change when the item does."""
-    return Rows.of(crawler).row(item, id)
 
 
 def shapes_of(crawler: Crawler) -> tuple[Shape, ...]:
-    return getattr(getattr(crawler.spider, "compiled", None), "shapes", ())
+    definition = definition_of(crawler)
+    return definition.shapes if definition else ()
 
 
 def fields_named(
     crawler: Crawler, setting: Setting[tuple[str, ...], tuple[str, ...]]
 ) -> tuple[str, ...]:
-    """A name that no item of the definition can have is a `DefinitionError`."""
+    """Read a setting that names fields. One that no item can have is a `DefinitionError`."""
     names = setting.read(crawler.settings)
     shapes = shapes_of(crawler)
     known = {name for shape in shapes for name in shape.columns}
@@ -48,11 +44,13 @@ def fields_named(
 
 def _may_gain_fields(crawler: Crawler) -> bool:
     pipelines = map(load_object, crawler.settings.getdict("ITEM_PIPELINES"))
-    has_others = any(not at.__module__.startswith(f"{__package__}.") for at in pipelines)
+    has_others = any(not kind.__module__.startswith(f"{__package__}.") for kind in pipelines)
     return has_others or bool(crawler.settings["SCRAPEKIT_ITEM_CLASS"])
 
 
 class Rows:
+    """Makes rows of a crawl's items, with the table and the key of the rule that gave each."""
+
     def __init__(self, shapes: tuple[Shape, ...], key: tuple[str, ...] = ()) -> None:
         self._key = key
         self._has_warned = False
@@ -68,11 +66,11 @@ class Rows:
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Rows":
-        if crawler not in _known:
-            _known[crawler] = cls(shapes_of(crawler), fields_named(crawler, KEY))
-        return _known[crawler]
+        return cls(shapes_of(crawler), fields_named(crawler, KEY))
 
-    def row(self, item: Any, id: str | None = None) -> Row:
+    def row(self, envelope: Envelope) -> Row:
+        """Return an item's row, which has no cell for a field that could not be fetched."""
+        item = envelope.item
         fields = item if isinstance(item, dict) else ItemAdapter(item)
         told: KeyedItem | Shape
         if isinstance(item, KeyedItem):
@@ -80,22 +78,32 @@ class Rows:
         else:
             told = shape = self._shape_like(fields)
         cells = cells_of(fields, shape.columns)
-        if self._key and (row := Row(cells, self._key, told.kind, id)).has_key:
-            return row
+        for name in envelope.unfetched:
+            cells.pop(name, None)
+        by_setting = Row(cells, self._key, told.kind, envelope.id)
+        if by_setting.has_key:
+            return by_setting
         if self._key and not told.key and not self._has_warned:
             self._has_warned = True
             logger.warning("Items that lack SCRAPEKIT_KEY (%s) have no key", ", ".join(self._key))
-        return Row(cells, told.key, told.kind, id, self._twins.get(told.rule, 0))
+        return Row(cells, told.key, told.kind, envelope.id, self._twins.get(told.rule, 0))
 
     def _shape_like(self, fields: Mapping[str, Any]) -> Shape:
-        """An item of another class has lost its rule. In doubt it gets no key, and so no row of
-        another's is overwritten."""
+        """Tell which rule gave an item of another class, by its fields.
+
+        In doubt the item gets no key, so that no row of another rule is overwritten.
+        """
         shapes = list(self._shapes.values())
+        present = self._declared.intersection(fields)
         if len(shapes) > 1:
-            present = self._declared.intersection(fields)
             filled = {name for name in present if fields[name] not in (None, [], {})}
-            shapes = [at for at in shapes if at.is_open or filled <= at.columns.keys()]
-            shapes = [at for at in shapes if filled.issuperset(present.intersection(at.key))]
-            if len(shapes) > 1:
-                shapes = [at for at in shapes if not at.is_open and present == at.columns.keys()]
+            shapes = [
+                shape
+                for shape in shapes
+                if (shape.is_open or filled <= shape.columns.keys())
+                and filled.issuperset(present.intersection(shape.key))
+            ]
+        if len(shapes) > 1:
+            closed = (shape for shape in shapes if not shape.is_open)
+            shapes = [shape for shape in closed if present == shape.columns.keys()]
         return shapes[0] if len(shapes) == 1 else _UNKNOWN

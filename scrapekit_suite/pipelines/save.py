@@ -1,35 +1,56 @@
-"""Hands items to a definition's own `save`."""
+"""The end of the pipelines, where an item goes to the sinks or into a job's log."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+from scrapy.pipelines import ItemPipelineManager
 
-from scrapekit_suite.core.model import Saver
+from scrapekit_suite.core.errors import described
+from scrapekit_suite.extensions.health import HealthExtension, health_of
+from scrapekit_suite.extensions.saving import SavingExtension, saving_of
+from scrapekit_suite.storage.sink import Envelope, current_envelope
 
 
-class SavePipeline:
-    """Calls it in order on threads of its own, so that a slow `save` does not hold up downloads."""
+class SavingItemProcessor(ItemPipelineManager):
+    """The ITEM_PROCESSOR, which is the one component that sees an item before and after."""
 
-    def __init__(self, saver: Saver) -> None:
-        self._save = saver.save
-        self._threads = ThreadPoolExecutor(saver.threads, thread_name_prefix="save")
+    crawler: Crawler
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider.compiled.saver)  # type: ignore[union-attr]
-
-    async def process_item(self, item: Any) -> Any:
-        await asyncio.wrap_future(self._threads.submit(self._call, item))
-        return item
-
-    def _call(self, item: Any) -> None:
+    async def process_item_async(self, item: Any) -> Any:
+        health, saving = self._health, self._saving
+        envelope = Envelope(item, unfetched=health.collector.take_unfetched(item))
+        token = current_envelope.set(envelope)
         try:
-            self._save(item)
-        except (StopIteration, SystemExit) as error:
-            # A future cannot carry the first, and the second would end the crawl as a success.
-            raise RuntimeError(f"save raised {error!r}") from error
+            envelope.item = await super().process_item_async(item)
+            if saving.log:
+                saving.log.keep(item, envelope)
+        except DropItem as error:
+            health.count_dropped_item(error)
+            raise
+        except Exception as error:
+            if health.has_definition:
+                health.health.count_item_error(described(error))
+            raise
+        finally:
+            current_envelope.reset(token)
+        if not saving.log:
+            await saving.write(envelope)
+        return envelope.item
 
-    def close_spider(self) -> None:
-        self._threads.shutdown()
+    async def close_spider_async(self) -> None:
+        """Scrapy would only log it if a pipeline could not finish."""
+        try:
+            await super().close_spider_async()
+        except Exception as error:
+            self._health.fail("pipeline", f"a pipeline could not finish: {described(error)}")
+            raise
+
+    @cached_property
+    def _health(self) -> HealthExtension:
+        return health_of(self.crawler)
+
+    @cached_property
+    def _saving(self) -> SavingExtension:
+        return saving_of(self.crawler)

@@ -1,22 +1,21 @@
 """Drops the items that break the JSON Schema of SCRAPEKIT_SCHEMA."""
 
 import json
-import os
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DropItem
 
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.item_schema import BadSchemaError, ItemSchema
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.exceptions import ReportedDropError
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.languages.common.json_file import JsonFile
-from scrapekit_suite.pipelines.faults import collector_of
 from scrapekit_suite.project import Project
 from scrapekit_suite.settings import SCHEMA
 
@@ -35,22 +34,22 @@ class SchemaPipeline:
             return cls(crawler, _compiled(_source(project, SCHEMA.read(crawler.settings) or {})))
 
     def process_item(self, item: Any) -> Any:
-        if broken := self._schema.rule_broken_by(_as_data(item)):
+        broken = self._schema.rule_broken_by(_as_data(item))
+        if broken:
             reason = f"schema: {broken}"
             self._crawler.stats.inc_value("scrapekit/items_invalid")
-            if collector := collector_of(self._crawler):
-                collector.reject(reason)
-            raise DropItem(reason)
+            health_of(self._crawler).health.reject(reason)
+            raise ReportedDropError(reason)
         return item
 
 
 def _source(project: Project, value: Any) -> Source:
-    """A path, or the schema itself."""
+    """Read the setting, which is a path or the schema itself."""
     if isinstance(value, Mapping):
         return Source.of(json.dumps(as_json(value), indent=1), f"<{_SETTING}>")
-    if (text := os.fspath(value)).lstrip()[:1] == "{":
-        return Source.of(text, f"<{_SETTING}>")
-    return Source.read(project.find_file(text, _SETTING))
+    if value.lstrip()[:1] == "{":
+        return Source.of(value, f"<{_SETTING}>")
+    return Source.read(project.find_file(value, _SETTING))
 
 
 def _compiled(source: Source) -> ItemSchema:
@@ -65,7 +64,7 @@ def _compiled(source: Source) -> ItemSchema:
 
 
 def _as_data(value: Any) -> Any:
-    """As it would stand in JSON, but that a Decimal is a number."""
+    """Return a value as it would stand in JSON, except that a Decimal becomes a number."""
     if isinstance(value, Decimal):
         return as_json(float(value))
     if isinstance(value, list | tuple | set):

@@ -13,9 +13,8 @@ from scrapy.utils.misc import load_object
 
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.core.errors import DefinitionError
-from scrapekit_suite.middlewares import OwnCookiesMiddleware
+from scrapekit_suite.middlewares.requests import OwnCookiesMiddleware
 from scrapekit_suite.settings import TUNING
-from scrapekit_suite.speedups.fingerprint import VisitFingerprinter
 from scrapekit_suite.speedups.garbage import GarbageTuning
 from scrapekit_suite.speedups.middlewares import (
     STOCK_COOKIES,
@@ -78,7 +77,6 @@ def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
             if not settings.getbool(switch):
                 _leave_unimported(settings, "EXTENSIONS", path)
     settings.setdefault_in_component_priority_dict("EXTENSIONS", GarbageTuning, 0)
-    settings.set("REQUEST_FINGERPRINTER_CLASS", VisitFingerprinter, "addon")
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
     if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
         add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))

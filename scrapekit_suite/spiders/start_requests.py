@@ -9,25 +9,27 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.urls import page_key
 from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
 from scrapekit_suite.dupefilters import Frontier
-from scrapekit_suite.extensions.health import Judge
+from scrapekit_suite.extensions.health import HealthExtension
 from scrapekit_suite.inline_requests import fetch_now
 
 MAX_SITEMAP_NESTING = 20
 
 
-class Starter:
+class StartVisits:
+    """Expands sitemaps, and holds start URLs back until the crawl has room for them."""
+
     def __init__(
         self,
         crawler: Crawler,
         frontier: Frontier,
-        judge: Judge,
+        health: HealthExtension,
         room: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """`room` waits until more start URLs are wanted."""
         self._room = room or self._room_in_engine
         self._crawler = crawler
         self._frontier = frontier
-        self._judge = judge
+        self._health = health
         self._sitemaps: set[str] = set()
 
     async def pages(self, visits: Iterator[Visit], nesting: int = 0) -> AsyncIterator[Visit]:
@@ -36,17 +38,17 @@ class Starter:
             if visit.step != SITEMAP_STEP:
                 yield visit
             elif reason := self._frontier.refusal(visit.url):
-                self._judge.refuse(reason, visit.url)
-            elif (key := page_key(visit.url)) not in self._sitemaps:
-                self._sitemaps.add(key)
+                self._health.refuse(reason, visit.url)
+            elif page_key(visit.url) not in self._sitemaps:
+                self._sitemaps.add(page_key(visit.url))
                 try:
                     async for page in self.pages(await self._entries(visit, nesting), nesting + 1):
                         yield page
                 except ExtractionError as error:
-                    self._judge.sitemap_failed(error.reason, visit.url)
+                    self._health.sitemap_failed(error.reason, visit.url)
 
     async def _room_in_engine(self) -> None:
-        # Scrapy would otherwise queue a million start URLs before it reads one answer.
+        # Scrapy would otherwise queue a million start URLs before it reads one response.
         if self._crawler.engine.needs_backout():
             await self._crawler.signals.wait_for(signals.scheduler_empty)
 

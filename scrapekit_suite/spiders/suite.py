@@ -1,11 +1,10 @@
 """The spider that runs a definition."""
 
+import json
 from collections.abc import AsyncIterator, Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from itemadapter import ItemAdapter
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
@@ -14,9 +13,9 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite.components import DefinitionSpider
 from scrapekit_suite.convert import download_of, exchange_of, request_for, visit_of
-from scrapekit_suite.core.collector import Collector
+from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
-from scrapekit_suite.core.flow import BrowserError
+from scrapekit_suite.core.flow import BrowserError, require_browser_extra
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
 from scrapekit_suite.core.page import Download
@@ -25,35 +24,32 @@ from scrapekit_suite.core.source import File, texts_read
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.dupefilters import Frontier
-from scrapekit_suite.extensions.health import Judge
-from scrapekit_suite.extensions.load_errors import report_file, stop_for, told_as_load_error
+from scrapekit_suite.extensions.health import health_of
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.extensions.secrets import keep_secret
 from scrapekit_suite.project import Project
-from scrapekit_suite.settings import ITEM_CLASS
+from scrapekit_suite.settings import ENCODING, JOBDIR, REDIS_URL, RUN
 from scrapekit_suite.speedups.parsing import PageReader
 from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
-from scrapekit_suite.spiders.start_requests import Starter
+from scrapekit_suite.spiders.start_requests import StartVisits
 
 if TYPE_CHECKING:
     from scrapekit_suite.browser.browsing import Browsing
     from scrapekit_suite.jobs.job import Job
     from scrapekit_suite.middlewares.login import Session
 
-_JOB_SETTINGS = ("JOBDIR", "SCRAPEKIT_REDIS_URL", "SCRAPEKIT_RUN")
-
 
 class SuiteSpider(DefinitionSpider):
-    """Subclass it with a `name` and a `definition` to give a site a spider of its own."""
+    """Runs a definition. Subclass it with a `name` and a `definition` to give a site a spider."""
 
     name = "suite"
     definition: File | Definition | None = None
     language: str | None = None
 
-    health: Health
-    judge: Judge
     job: "Job | None" = None
     session: "Session | None" = None
     browsing: "Browsing | None" = None
+    _reader: PageReader
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *_: Any, **args: Any) -> Self:
@@ -62,50 +58,67 @@ class SuiteSpider(DefinitionSpider):
         addon = load_object("scrapekit_suite.Addon")
         crawler.settings.setdefault_in_component_priority_dict("ADDONS", addon, 100)
         # Arguments never reach __init__, where `-a parse=1` would replace a method.
-        job = {"_job": args.pop("_job")} if "_job" in args else {}
-        spider = super().from_crawler(crawler, **job)
+        scrapyd_job = {"_job": args.pop("_job")} if "_job" in args else {}
+        spider = super().from_crawler(crawler, **scrapyd_job)
         with told_as_load_error(crawler.settings):
-            project = Project(crawler.settings)
-            with texts_read() as texts:
-                spider._load(project, args)
-            spider._assemble()
-            if any(map(crawler.settings.get, _JOB_SETTINGS)):
-                from scrapekit_suite.jobs.setup import make_job
+            spider._load(args)
+            if any(setting.is_set(crawler.settings) for setting in (JOBDIR, REDIS_URL, RUN)):
+                from scrapekit_suite.jobs.settings import asks_for_a_job
 
-                parts = spider.collector, spider.frontier, spider.judge
-                spider.job = make_job(crawler, spider.compiled, texts, args, parts)
+                spider.is_job = asks_for_a_job(crawler.settings)
+            spider._reader = PageReader(crawler, spider.compiled, spider.frontier.has_link)
+        crawler.signals.connect(spider._find_components, signals.spider_opened)
         return spider
 
-    def _load(self, project: Project, args: dict[str, Any]) -> None:
+    @property
+    def health(self) -> Health:
+        return health_of(self.crawler).health
+
+    def fingerprint(self) -> str:
+        # Of contents and not of paths, which differ between machines.
+        args = self._args.items()
+        given = {name: value for name, value in args if name != "url_file" and value != []}
+        if isinstance(given.get("url"), str):
+            given["url"] = [given["url"]]
+        # A definition that was made in Python has no text.
+        texts = self._texts or [visit.url for visit in self.compiled.starts()]
+        parts = [self.compiled.name, list(map(digest, texts)), given]
+        return digest(json.dumps(parts, default=str, sort_keys=True))
+
+    def _load(self, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
         if not name:
             hint = "pass -a definition=FILE"
             raise DefinitionError(Problem(Position("<arguments>"), "no definition is named", hint))
-        self.compiled = compiled = project.load(name, args, self.language)
+        with texts_read() as texts:
+            self.compiled = compiled = Project(self.settings).load(name, args, self.language)
         if not isinstance(compiled.start, Starts):
             hint = "give one: -a url=https://example.com/"
             no_start = Problem(Position(compiled.name), "there is no URL to start at", hint)
             raise DefinitionError(compiled.start or no_start)
+        self._texts, self._args = texts, args
         self._starts = compiled.start
+        self._scope = Scope(compiled.start.hosts, compiled.hosts)
+        self.frontier = Frontier(self.crawler, self._scope, merges=not compiled.separate_starts)
         self.settings.setdict(dict(compiled.settings), "spider")
         for warning in compiled.warnings:
             self.logger.warning("%s", warning.render("warning"))
         if compiled.encoding:
-            self.settings.set("SCRAPEKIT_ENCODING", compiled.encoding, "spider")
+            self.settings.set(ENCODING.name, compiled.encoding, "spider")
         if compiled.secrets:
             keep_secret(self.crawler, compiled.secrets)
+        if compiled.reads_in_browser or compiled.rendering:
+            require_browser_extra()
 
-    def _assemble(self) -> None:
-        """A part that this crawl does not need is not even imported."""
+    def _find_components(self) -> None:
+        """Scrapy builds them after the spider. One that this crawl lacks is not even imported."""
         crawler, compiled = self.crawler, self.compiled
-        self.collector = Collector(
-            compiled, make_item=partial(_as_item, ITEM_CLASS.read(crawler.settings))
-        )
-        self.health = self.collector.health
-        scope = Scope(self._starts.hosts, compiled.hosts)
-        self.frontier = Frontier(crawler, scope, merges=not compiled.separate_starts)
-        self._reader = PageReader(crawler, compiled, self.frontier.has_link)
-        self.judge = Judge(crawler, self.collector, report_file(crawler.settings))
+        self._health = health_of(crawler)
+        self._collector = self._health.collector
+        if self.is_job:
+            from scrapekit_suite.jobs.job import job_of
+
+            self.job = job_of(crawler)
         if compiled.login:
             from scrapekit_suite.middlewares.login import Session
 
@@ -114,7 +127,7 @@ class SuiteSpider(DefinitionSpider):
             from scrapekit_suite.browser.browsing import Browsing
 
             is_login = self.session.is_login if self.session else None
-            self.browsing = Browsing(crawler, compiled, scope, self.collector, self.judge, is_login)
+            self.browsing = Browsing(crawler, compiled, self._scope, is_login)
 
     async def start(self) -> AsyncIterator[Any]:
         if self.browsing and self.compiled.flow:
@@ -129,33 +142,34 @@ class SuiteSpider(DefinitionSpider):
         if self.session:
             await self.session.log_in()
         room = self.job.queue.room_for_starts if self.job else None
-        starter = Starter(self.crawler, self.frontier, self.judge, room)
-        async for visit in starter.pages(self._starts.visits()):
+        starts = StartVisits(self.crawler, self.frontier, self._health, room)
+        async for visit in starts.pages(self._starts.visits()):
             for output in self._requests([visit]):
                 yield output
 
     async def parse(self, response: Response, **_: Any) -> list[Any]:
         assert response.request
         visit = visit_of(response.request)
-        depth_before = self.frontier.answer(response.request, visit.depth)
+        depth_before = self.frontier.mark_read(response.request, visit.depth)
         if self.job and depth_before is not None:
             self.job.claim("")  # its first reading has the claim
         if depth_before is not None and depth_before <= visit.depth:
-            self.judge.count_repeat(response.request)
+            self._health.count_repeat(response.request)
             return []
-        self.judge.check_end(response)
+        self._health.check_end(response)
         download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
         if download is None:
-            self.collector.collect([Skipped("not a text page")], response.url)
+            self._collector.collect([Skipped("not a text page")], response.url)
             return self._rescue(visit)
         try:
             found = await self._read(download, response.request)
             if depth_before is not None:
                 # Found again by a shorter way, a page gives only its links.
-                return self._requests(at for at in found if isinstance(at, Visit) and at.once)
-            items, visits = self.collector.collect(found, response.url)
+                links = (link for link in found if isinstance(link, Visit) and link.once)
+                return self._requests(links)
+            items, visits = self._collector.collect(found, response.url)
         except ExtractionError as error:
-            self.judge.page_failed(error.reason, response.url, str(error.__cause__ or ""))
+            self._health.page_failed(error.reason, response.url, str(error.__cause__ or ""))
             return self._rescue(visit)
         return items + self._requests(visits)
 
@@ -167,30 +181,32 @@ class SuiteSpider(DefinitionSpider):
             if isinstance(step, Rescuer) and step.expects(visit, error.response.status):
                 return []
             # Several links may redirect to one dead page.
-            if self.job and (page := self.frontier.page_of(request)):
-                # Not the page's own name, which is left for an answer that is good.
+            page = self.frontier.page_of(request)
+            if self.job and page:
+                # Not the page's own name, which is left for a response that is good.
                 self.job.claim(f"failed {page}")
-            if self.frontier.answer(request, 0) is not None:
+            if self.frontier.mark_read(request, 0) is not None:
                 return []
-        self.judge.count_failure(error, request)
+        self._health.count_failure(error, request)
         return self._rescue(visit)
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []
         for visit in filter(self.frontier.is_new, visits):
-            if reason := self.frontier.refusal(visit.url):
-                self.judge.refuse(reason, visit.url)
+            reason = self.frontier.refusal(visit.url)
+            if reason:
+                self._health.refuse(reason, visit.url)
                 output += self._rescue(visit)
             else:
                 output.append(request_for(visit, self.on_failure, self.compiled.rendering))
         return output
 
     def _rescue(self, visit: Visit) -> list[Any]:
-        """The items that were waiting for a page which cannot be had."""
+        """Return the items that were waiting for a page which cannot be had."""
         step = self.compiled.steps.get(visit.step) if visit.values else None
         if step is None or not isinstance(step, Rescuer):
             return []
-        return self.collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
+        return self._collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
 
     async def _read(self, download: Download, request: Request) -> list[Found]:
         try:
@@ -198,7 +214,7 @@ class SuiteSpider(DefinitionSpider):
                 return await self.browsing.read(self.compiled, download.page(), request)
             return await self._reader.read(download)
         except BrowserError as error:
-            raise stop_for(self.crawler, error) from None
+            raise self._health.no_browser(error) from None
         except ReadingStoppedError as error:
             if self.job:
                 self.health.fail_check("shutdown", error.reason, of_page=True)
@@ -209,12 +225,3 @@ class SuiteSpider(DefinitionSpider):
             # Not foreseen, so worth a traceback; but it too costs only this page.
             self.logger.exception("Reading %s failed", download.url)
             raise ExtractionError(type(error).__name__, download.url) from error
-
-
-def _as_item(item_class: Any, found: Any) -> Any:
-    if not isinstance(found, dict):
-        return found if ItemAdapter.is_item(found) else {"value": found}
-    try:
-        return item_class(**found) if item_class else found
-    except (TypeError, KeyError, ValueError) as error:
-        raise ExtractionError(f"SCRAPEKIT_ITEM_CLASS does not take the item: {error}") from error

@@ -4,54 +4,39 @@ import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
-from scrapekit_suite.storage.sql.database import LOCK_SECONDS
-
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"SKcs")
+_LOCK_SECONDS = 60
 
 
-class Versions:
+class ChangeStore:
     """What a run notes counts only after `advance`. Raises `sqlite3.Error` and `OSError`."""
 
-    def __init__(self, path: Path, notes: Path | None = None) -> None:
-        """Notes outlive the process only if they have a file."""
-        for file in filter(None, (path, notes)):
-            file.parent.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(path, LOCK_SECONDS, isolation_level=None)
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None)
         try:
-            self._prepare(notes)
+            self._prepare()
         except sqlite3.Error:
             self.close()
             raise
 
-    def has(self, identity: str, version: str) -> bool:
-        query = "SELECT 1 FROM versions WHERE identity = ? AND version = ?"
-        return bool(self._db.execute(query, (identity, version)).fetchall())
+    def has(self, identity: str, version: str | None) -> bool:
+        """Return whether an item was delivered in this version, or with None, in any."""
+        rows = self._db.execute("SELECT version FROM versions WHERE identity = ?", [identity])
+        return any(version in (None, stored) for (stored,) in rows.fetchall())
 
-    def note(self, identity: str, version: str, receipt: str = "") -> None:
-        """A note with a receipt counts only if that is confirmed."""
-        self._db.execute("REPLACE INTO run.notes VALUES (?, ?, ?)", (identity, version, receipt))
-
-    def confirm(self, receipts: Iterable[str]) -> None:
-        with self._db:
-            self._db.execute("BEGIN")
-            self._db.executemany(
-                "REPLACE INTO run.notes SELECT identity, version, '' FROM notes WHERE receipt = ?",
-                zip(receipts),
-            )
+    def note(self, versions: Iterable[tuple[str, str]]) -> None:
+        """Note the identity and the version of items that this run delivers."""
+        self._db.executemany("REPLACE INTO temp.notes VALUES (?, ?)", versions)
 
     def advance(self) -> None:
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            self._db.execute(
-                "REPLACE INTO versions SELECT identity, version FROM run.notes WHERE receipt = ''"
-            )
-            self._db.execute("DELETE FROM run.notes")
+        self._db.execute("REPLACE INTO versions SELECT identity, version FROM temp.notes")
 
     def close(self) -> None:
         self._db.close()
 
-    def _prepare(self, notes: Path | None) -> None:
+    def _prepare(self) -> None:
         run = self._db.execute
         with self._db:
             run("BEGIN IMMEDIATE")
@@ -64,13 +49,4 @@ class Versions:
             # Always, so that a file which cannot be written is found out now.
             run(f"PRAGMA application_id = {_APPLICATION_ID}")
             run(f"PRAGMA user_version = {FORMAT_VERSION}")
-        run("ATTACH ? AS run", (str(notes or ""),))
-        # A note that a power cut takes only makes the next run give that item again.
-        run("PRAGMA run.journal_mode = WAL")
-        run("PRAGMA run.synchronous = NORMAL")
-        run(
-            "CREATE TABLE IF NOT EXISTS run.notes"
-            " (identity TEXT, version TEXT, receipt TEXT, PRIMARY KEY (receipt, identity))"
-            " WITHOUT ROWID"
-        )
-        run("DELETE FROM run.notes WHERE receipt = ''")
+        run("CREATE TEMP TABLE notes (identity TEXT PRIMARY KEY, version TEXT) WITHOUT ROWID")

@@ -74,7 +74,7 @@ def test_a_request_comes_back_whole():
         errback=spider.other,
     )
     for request in request_for(visit, spider.on_failure), own:
-        again = restored(codec.load(codec.dump([stored(request, spider)]))[0], spider)
+        again = restored(codec.load(codec.dump([stored(request, spider, codec)]))[0], spider)
         assert visit_of(again) == visit_of(request)
         for name in set(Request.attributes) - {"meta"}:
             assert getattr(again, name) == getattr(request, name)

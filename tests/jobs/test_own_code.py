@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from scrapy import Request
 
-from scrapekit_suite.jobs.ready import Ready
+from scrapekit_suite.jobs.ready import ReadyRequests
 from tests.support import command, read_lines
 
 SPIDER = """
@@ -117,7 +117,7 @@ def test_a_page_whose_file_a_stop_cut_off_is_done_again(crawls, serve, write):
 def test_hosts_take_turns_and_a_busy_one_waits():
     slots = {"busy": SimpleNamespace(active={1})}
     downloader = SimpleNamespace(slots=slots, get_slot_key=lambda at: at.url.split("/")[2])
-    ready = Ready(SimpleNamespace(engine=SimpleNamespace(downloader=downloader)))
+    ready = ReadyRequests(SimpleNamespace(engine=SimpleNamespace(downloader=downloader)))
     for name in "busy/1", "a/1", "a/2", "b/1":
         ready.append(Request(f"http://{name}"))
     assert [ready.pop().url[7:] for _ in range(len(ready))] == ["a/1", "b/1", "a/2", "busy/1"]

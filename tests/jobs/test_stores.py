@@ -7,7 +7,7 @@ import pytest
 from scrapekit_suite.jobs.store import Commit, StoreAwayError, StoreError, Task
 from scrapekit_suite.jobs.store_client import Line
 from scrapekit_suite.jobs.stores.redis import Server
-from scrapekit_suite.jobs.stores.sqlite import FolderStore
+from scrapekit_suite.jobs.stores.sqlite import SqliteStore
 
 
 def task(key, depth=0):
@@ -17,7 +17,7 @@ def task(key, depth=0):
 @pytest.fixture(params=["folder", "redis"])
 def store(request, tmp_path):
     if request.param == "folder":
-        store = FolderStore(tmp_path)
+        store = SqliteStore(tmp_path)
     else:
         store = Server(request.getfixturevalue("server").url).run("site/one", 1000)
     assert store.begin('"first"', task("start")) == '"first"'

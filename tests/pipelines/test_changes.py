@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from scrapekit_suite.storage.change_store import Versions
+from scrapekit_suite.storage.change_store import ChangeStore
 from tests.support import BIN, ENV, links, read_lines
 
 RULES = "each: li\nfields: {name: b, price: i}\nkey: name"
@@ -69,16 +69,15 @@ def test_a_hand_written_spider_loses_nothing_to_a_failed_feed(serve, own_spider)
     assert own_spider(site.url, **settings).values() == ["b"]
 
 
-def test_notes_outlive_a_kill_and_count_only_with_their_receipt(tmp_path):
-    files = tmp_path / "seen.db", tmp_path / "job/notes"
-    with closing(Versions(*files)) as versions:
-        versions.note("a", "1", "kept")
-        versions.note("b", "1", "never committed")
-    with closing(Versions(*files)) as versions:
-        assert not versions.has("a", "1")
-        versions.confirm(["kept"])
-        versions.advance()
-        assert [versions.has(*at) for at in ("a1", "a2", "b1")] == [True, False, False]
+def test_notes_count_only_once_the_state_advances(tmp_path):
+    with closing(ChangeStore(tmp_path / "seen.db")) as store:
+        store.note([("b", "1")])
+    with closing(ChangeStore(tmp_path / "seen.db")) as store:
+        store.note([("a", "1")])
+        assert not store.has("a", "1")
+        store.advance()
+        assert [store.has(*pair) for pair in ("a1", "a2", "b1")] == [True, False, False]
+        assert (store.has("a", None), store.has("b", None)) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +85,8 @@ def test_notes_outlive_a_kill_and_count_only_with_their_receipt(tmp_path):
     [("PRAGMA user_version = 2", "another release"), ("PRAGMA application_id = 0", "another kind")],
 )
 def test_a_file_of_another_kind_is_refused(tmp_path, change, said):
-    Versions(path := tmp_path / "seen.db").close()
+    ChangeStore(path := tmp_path / "seen.db").close()
     with closing(sqlite3.connect(path)) as database:
         database.execute(change)
     with pytest.raises(sqlite3.Error, match=said):
-        Versions(path)
+        ChangeStore(path)

@@ -1,7 +1,5 @@
-import asyncio
 import json
 import sqlite3
-import threading
 import time
 from contextlib import closing
 
@@ -11,8 +9,8 @@ import pytest
 
 from scrapekit_suite.core.model import KeyedItem, Shape
 from scrapekit_suite.exporters import NEW_FORMATS
-from scrapekit_suite.pipelines.database import DatabasePipeline
 from scrapekit_suite.pipelines.rows import Rows
+from scrapekit_suite.storage.sink import Envelope
 from tests.postgres import PASSWORD, Postgres
 from tests.support import closed_port, links
 
@@ -106,45 +104,7 @@ def test_rows_are_written_as_the_crawl_goes_and_it_stops_when_the_server_does(se
     assert PASSWORD not in done.log
 
 
-def test_a_slow_database_holds_the_crawl_back():
-    class Slow:
-        def write(self, rows):
-            may_write.wait(60)
-            written.extend(row.fields["n"] for row in rows)
-
-        def close(self):
-            pass
-
-    async def run():
-        pipeline = DatabasePipeline(Slow(), Rows(()), None)
-        await pipeline.open_spider()
-
-        async def feed():
-            for n in range(10_000):
-                taken.append(await pipeline.process_item({"n": n}))
-
-        feeding = asyncio.create_task(feed())
-        for _ in range(100):
-            await asyncio.sleep(0)
-        held_at = len(taken)
-        may_write.set()
-        await feeding
-        await pipeline.close_spider()
-        return held_at
-
-    may_write, taken, written = threading.Event(), [], []
-    with closing(asyncio.new_event_loop()) as loop:
-        assert loop.run_until_complete(run()) < 5000
-    assert written == list(range(10_000))
-
-
 def test_an_item_that_could_be_of_either_rule_gets_no_key():
     rows = Rows(tuple(Shape(("id",), kind, kind, {"id": None}, False) for kind in "ab"))
-    assert rows.row({"id": 1}).identity() is None
-    assert rows.row(KeyedItem({"id": 1}, ("id",), "b", "b")).kind == "b"
-
-
-def test_a_row_does_not_change_with_its_item():
-    row = Rows(()).row(item := {"tags": ["a"]})
-    item["tags"].append("b")
-    assert row.fields == {"tags": '["a"]'}
+    assert rows.row(Envelope({"id": 1})).identity() is None
+    assert rows.row(Envelope(KeyedItem({"id": 1}, ("id",), "b", "b"))).kind == "b"

@@ -7,6 +7,7 @@ from scrapy.exceptions import DropItem
 from scrapy.utils.test import get_crawler
 
 from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.extensions.health import HealthExtension
 from scrapekit_suite.pipelines.validate import SchemaPipeline
 from tests.support import links
 
@@ -14,7 +15,8 @@ SCHEMA = {"required": ["name"], "properties": {"price": {"type": "number", "mini
 
 
 def pipeline(schema):
-    return SchemaPipeline.from_crawler(get_crawler(None, {"SCRAPEKIT_SCHEMA": schema}))
+    settings = {"SCRAPEKIT_SCHEMA": schema, "EXTENSIONS": {HealthExtension: 0}}
+    return SchemaPipeline.from_crawler(get_crawler(None, settings))
 
 
 def test_invalid_items_are_dropped_counted_together_and_fail_the_run(serve, crawl, write):
@@ -30,13 +32,13 @@ def test_invalid_items_are_dropped_counted_together_and_fail_the_run(serve, craw
 
 def test_python_values_are_judged_as_json():
     rules = {"day": {"pattern": "^2026-"}, "tags": {"items": {"type": "number"}}}
-    judge = pipeline({"properties": rules, "required": ["day"]}).process_item
+    validate = pipeline({"properties": rules, "required": ["day"]}).process_item
     item = {"day": date(2026, 4, 3), "tags": (Decimal("1.5"),)}
-    assert judge(item) is item
+    assert validate(item) is item
     with pytest.raises(DropItem, match="'day' is a required property"):
-        judge({})
+        validate({})
     with pytest.raises(DropItem, match="tags breaks"):
-        judge(item | {"tags": ["a"]})
+        validate(item | {"tags": ["a"]})
 
 
 @pytest.mark.parametrize(

@@ -12,14 +12,17 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from scrapekit_suite.jobs.store import Commit, Lease, Logged, StoreAwayError, StoreError, Task
+from scrapekit_suite.core.errors import StoreError
+from scrapekit_suite.jobs.store import Commit, Lease, Logged, StoreAwayError, Task
 from scrapekit_suite.jobs.stores import redis_scripts
 
 _PREFIX = "scrapekit:"
 _SOCKET_SECONDS = 10
 
 
-class Server:
+class RedisServer:
+    """A connection to the Redis that keeps runs."""
+
     def __init__(self, url: str) -> None:
         """Raises `StoreError` for a URL that cannot be read."""
         try:
@@ -38,12 +41,15 @@ class Server:
             keys = client.scan_iter(f"{_PREFIX}{{*}}:notes", 1000)
             return sorted(key.decode()[len(_PREFIX) + 1 : -len("}:notes")] for key in keys)
 
-    def run(self, name: str, lease_seconds: float = 0) -> "SharedStore":
-        return SharedStore(self, name, lease_seconds)
+    def run(self, name: str, lease_seconds: float = 0) -> "RedisStore":
+        return RedisStore(self, name, lease_seconds)
 
     def check_keeps_keys(self) -> None:
         with self.asking() as client:
-            memory = client.info("memory")
+            try:
+                memory = client.info("memory")
+            except redis.ResponseError:  # INFO may be forbidden to this user, or renamed
+                return
         policy = memory.get("maxmemory_policy", "")
         if memory.get("maxmemory") and policy.startswith("allkeys"):
             raise StoreError(f"with maxmemory-policy {policy}, it may drop part of the run")
@@ -69,15 +75,18 @@ class Server:
             raise kind(str(error)) from None
 
 
-class SharedStore:
+class RedisStore:
+    """Keeps one run in Redis."""
+
     is_shared = True
 
-    def __init__(self, server: Server, name: str, lease_seconds: float) -> None:
+    def __init__(self, server: RedisServer, name: str, lease_seconds: float) -> None:
         """`name` is DEFINITION/RUN."""
         self.place = f"the run {name} in Redis"
         self.server = server
         self.lease_seconds = lease_seconds
         self._keys = {key: f"{_PREFIX}{{{name}}}:{key}" for key in redis_scripts.KEYS}
+        self._turn = f"{_PREFIX}{{{name}}}:turn"
         self._worker = uuid4().hex
 
     def begin(self, header: str, first: Task) -> str:
@@ -100,7 +109,7 @@ class SharedStore:
         plain = [
             [
                 receipt or "",
-                [[at.key, at.depth, at.data.decode()] for at in tasks],
+                [[task.key, task.depth, task.data.decode()] for task in tasks],
                 data.decode(),
                 claims,
             ]
@@ -116,7 +125,8 @@ class SharedStore:
         while True:
             with self.server.asking() as client:
                 rows = client.lrange(self._keys["log"], after, after + count - 1)
-            found = [_logged(at, row) for at, row in enumerate(rows, after + 1) if row != b"null"]
+            numbered = enumerate(rows, after + 1)
+            found = [_logged(position, row) for position, row in numbered if row != b"null"]
             if not rows:
                 # A run that has been removed must not pass for a short one.
                 self._call(redis_scripts.CHECK)
@@ -135,6 +145,13 @@ class SharedStore:
     def set_note(self, name: str, value: str) -> None:
         self._call(redis_scripts.SET_NOTE, name, value)
 
+    def take_turn(self) -> bool:
+        life = math.ceil(self.lease_seconds * 1000)
+        return bool(self.server.call(redis_scripts.TAKE_TURN, [self._turn], self._worker, life))
+
+    def end_turn(self) -> None:
+        self.server.call(redis_scripts.END_TURN, [self._turn], self._worker)
+
     def remove(self) -> None:
         with self.server.asking() as client:
             client.unlink(*self._keys.values())
@@ -147,6 +164,6 @@ class SharedStore:
 
 
 def _logged(position: int, row: bytes) -> Logged:
-    """A row is `[LOST,DATA]`."""
+    """Read a row of the log, which is `[LOST,DATA]`."""
     end = row.index(b"]") + 1
     return Logged(position, json.loads(row[1:end]), row[end + 1 : -1])

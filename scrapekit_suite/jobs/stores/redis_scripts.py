@@ -98,12 +98,20 @@ local index = ARGV[1] - 1
 if redis.call('LINDEX', log, index) == 'null' then return end
 redis.call('LSET', log, index, 'null')
 redis.call('XADD', queue, '*', 'data', ARGV[2])
-for at = 3, #ARGV do redis.call('SREM', claims, ARGV[at]) end
+for number = 3, #ARGV do redis.call('SREM', claims, ARGV[number]) end
 """
 )
 
 CHECK = _IF_THERE
 SET_NOTE = _IF_THERE + "redis.call('HSET', notes, ARGV[1], ARGV[2])"
+
+TAKE_TURN = """
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return 1
+"""
+END_TURN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 _NOW = """
 local time = redis.call('TIME')
@@ -134,8 +142,8 @@ return {got, math.max(wait, 0)}
 KEEP_PLACES = (
     _NOW
     + """
-for at, places in ipairs(KEYS) do
-  redis.call('ZADD', places, 'XX', now + ARGV[1], ARGV[at + 1])
+for index, places in ipairs(KEYS) do
+  redis.call('ZADD', places, 'XX', now + ARGV[1], ARGV[index + 1])
   redis.call('PEXPIRE', places, ARGV[1])
 end
 """

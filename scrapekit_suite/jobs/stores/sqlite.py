@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from scrapekit_suite.jobs.store import Commit, Lease, Logged, StoreError, Task
+from scrapekit_suite.core.errors import StoreError
+from scrapekit_suite.jobs.store import Commit, Lease, Logged, Task
 
 FILE_NAME = "job.sqlite"
 _LOCK_NAME = "job.lock"
@@ -22,11 +23,12 @@ _TABLES = (
 )
 _SEE = """INSERT INTO seen VALUES (?, ?)
     ON CONFLICT DO UPDATE SET depth = excluded.depth WHERE excluded.depth < depth"""
+_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?)"
 _QUEUE = "INSERT INTO queue (priority, data) VALUES (?, ?)"
 
 
-class FolderStore:
-    """Leases are held in memory, so those of a killed process are simply queued tasks again."""
+class SqliteStore:
+    """Keeps a job in SQLite. Leases are in memory, so a killed process's tasks are just queued."""
 
     is_shared = False
 
@@ -71,7 +73,7 @@ class FolderStore:
         return [Lease(str(number), data) for number, data in free]
 
     def renew(self, receipts: Sequence[str]) -> None:
-        """They do not run out."""
+        """Do nothing, since these leases do not run out."""
 
     def release(self, receipts: Sequence[str]) -> None:
         self._leased.difference_update(map(int, receipts))
@@ -94,10 +96,7 @@ class FolderStore:
     def _claim(self, claims: Sequence[str]) -> list[int]:
         lost = []
         for index, name in enumerate(claims):
-            if (
-                name
-                and not self._db.execute("INSERT OR IGNORE INTO claims VALUES (?)", [name]).rowcount
-            ):
+            if name and not self._db.execute(_CLAIM, [name]).rowcount:
                 lost.append(index)
                 if not index:
                     break
@@ -111,7 +110,7 @@ class FolderStore:
         query = "SELECT * FROM log WHERE position > ? ORDER BY position LIMIT ?"
         with self._transaction() as db:
             rows = db.execute(query, [after, count]).fetchall()
-        return [Logged(at, json.loads(lost) if lost else (), data) for at, lost, data in rows]
+        return [Logged(position, json.loads(lost or "[]"), data) for position, lost, data in rows]
 
     def reopen(self, position: int, task: Task, claims: Sequence[str]) -> None:
         with self._transaction() as db:
@@ -128,6 +127,12 @@ class FolderStore:
         with self._transaction() as db:
             db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, value])
 
+    def take_turn(self) -> bool:
+        return True
+
+    def end_turn(self) -> None:
+        """There is no other worker to wait for it."""
+
     def remove(self) -> None:
         self.close()
         for name in FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", _LOCK_NAME:
@@ -138,8 +143,8 @@ class FolderStore:
     def close(self) -> None:
         self._files.close()
 
-    def _connect(self, name: str, patience: float) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._folder / name, patience, check_same_thread=False)
+    def _connect(self, name: str, timeout: float) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._folder / name, timeout, check_same_thread=False)
         return self._files.enter_context(closing(connection))
 
     @contextmanager
