@@ -33,6 +33,7 @@ SAFE_DEFAULTS: dict[str, Any] = {
     "FEED_EXPORT_ENCODING": "utf-8",
     "LOG_LEVEL": "INFO",
     "METAREFRESH_MAXDELAY": 15,
+    "REFERRER_POLICY": "strict-origin-when-cross-origin",
     "REMOTE_CONTROL_ENABLED": False,
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,

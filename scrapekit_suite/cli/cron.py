@@ -8,6 +8,7 @@ import click
 
 from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError
+from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.project import current_project
 
 if TYPE_CHECKING:
@@ -59,10 +60,12 @@ def cron(
     lines = []
     try:
         options = current_project(settings)
-        crontab.refuse_secrets(args | settings)
         url = _server_url(scrapyd) if scrapyd else None
+        for given in (args, settings, {"-o": output or "", "--scrapyd": url or ""}):
+            crontab.refuse_secrets(given)
         for name in definitions:
             definition = options.load(name, args)
+            crontab.refuse_secrets_of(definition, args)
             if not (schedules := at or schedules_of(definition)):
                 raise DeployError(f"{name} has no schedules: give one, as in --at '0 3 * * *'")
             if url:
@@ -82,8 +85,6 @@ def cron(
 
 
 def _server_url(given: str) -> str:
-    from scrapekit_suite.deploy.urls import without_login
-
     if not given.lower().startswith(("http://", "https://")):
         raise click.UsageError("--scrapyd takes a whole address, such as http://localhost:6800")
     if (url := without_login(given)) != given:

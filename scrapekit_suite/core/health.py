@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from scrapekit_suite.core.secrets import without_login
+
 TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
 # The kinds of fact that fail a run whatever their number. A job does their pages again by itself.
 RUN_FAILING = ("fault", "item_error")
@@ -15,7 +17,6 @@ _SAMPLES = 3
 # Items whose keys are data, not fields, would fill the report.
 _MAX_FIELDS = 200
 BLANK: tuple[object, ...] = (None, "", [], {})
-_USER_INFO = re.compile(r"(?<=://)[^/@\s]*@")
 
 # One count as JSON values, with its kind first. A job stores these, and `Health.replay` reads them.
 Fact = Sequence[Any]
@@ -60,8 +61,7 @@ class Tally:
         self.reasons: dict[str, Count] = {}
 
     def add(self, reason: str, url: str | None) -> None:
-        if url and "@" in url:
-            url = _USER_INFO.sub("", url)
+        url = url and without_login(url)
         self._health.tell(self._name, reason, url)
         self.total += 1
         count = self.reasons.get(reason) or self.reasons.setdefault(reason, Count())

@@ -1,14 +1,16 @@
 """Schedules as crontab lines."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import NoReturn
 from urllib.parse import urlencode
 
+from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.secrets import secrets_in
+from scrapekit_suite.core.secrets.arguments import secret_arguments
 from scrapekit_suite.deploy.egg import DeployError
-from scrapekit_suite.deploy.urls import has_password
 from scrapekit_suite.languages.skrapr.schedules import Schedule
 from scrapekit_suite.project import ARGUMENT_PREFIX
 
@@ -18,9 +20,6 @@ MAX_COMMAND_BYTES = 998
 RESERVED_ARGUMENTS = frozenset(
     "project spider jobid priority setting settings name spider_name _version _job _project "
     "_spider self cls crawler crawler_or_spidercls".split()
-)
-_SECRET_NAME = re.compile(
-    r"passw(?:or)?d|(?:(?<![a-z])(?:pass|secret|api[-_]?key)|token)(?![a-z])", re.I
 )
 
 
@@ -67,10 +66,23 @@ def quoted(words: Sequence[str]) -> str:
 
 
 def refuse_secrets(given: Mapping[str, str]) -> None:
+    """Raise for a value that is secret by its name, or has a secret in a URL, a header or JSON."""
     for name, value in given.items():
-        if has_password(value) or _SECRET_NAME.search(name):
-            hint = "let the project's settings or the definition read it from the environment"
-            raise DeployError(f"{name} holds a password, which a crontab would show: {hint}")
+        if any(secrets_in(name, value)):
+            _refuse(name)
+
+
+def refuse_secrets_of(definition: Definition, args: Mapping[str, str]) -> None:
+    """Raise for an argument that the definition sends as a secret, or that repeats one."""
+    sent = secret_arguments(definition, args)
+    for name, value in args.items():
+        if name in sent or definition.secrets.mask(value) != value:
+            _refuse(name)
+
+
+def _refuse(name: str) -> NoReturn:
+    hint = "let the project's settings or the definition read it from the environment"
+    raise DeployError(f"{name} holds a password, which a crontab would show: {hint}")
 
 
 def output_for(given: str, name: str) -> str:

@@ -11,8 +11,8 @@ from scrapyd_client.deploy import _get_version  # type: ignore[import-untyped]
 from scrapyd_client.utils import _get_targets, get_auth  # type: ignore[import-untyped]
 
 from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.deploy.egg import DeployError, reading_config
-from scrapekit_suite.deploy.urls import without_login
 
 # To connect, and to wait for an answer: the server lists an egg's spiders before it gives one.
 _TIMEOUTS = (15, 300)

@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.secrets.stand_ins import STAND_IN
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.urls import page_key, web_url
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
@@ -15,7 +16,6 @@ from scrapekit_suite.testing.crawling import fetch_pages
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
 from scrapekit_suite.testing.loading import Loaded
 from scrapekit_suite.testing.saved import TEST_SUFFIX, folder_of, read_test
-from scrapekit_suite.testing.scrubbing import STAND_IN
 from scrapekit_suite.testing.tasks import FetchTask
 
 __all__ = ["FetchError", "fetch", "fetch_all", "revealed", "visit_for"]

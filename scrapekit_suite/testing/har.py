@@ -7,8 +7,9 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from scrapekit_suite.core.secrets import is_secret
+from scrapekit_suite.core.secrets.scrubbing import Scrubber
 from scrapekit_suite.testing.errors import SavedTestError
-from scrapekit_suite.testing.scrubbing import Scrubber, is_secret
 
 MAX_HAR_BYTES = 20 * 2**20
 

@@ -12,10 +12,13 @@ from typing import Any
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download, Exchange
+from scrapekit_suite.core.secrets import is_secret
+from scrapekit_suite.core.secrets.arguments import login_form, secret_arguments
+from scrapekit_suite.core.secrets.scrubbing import Scrubber
+from scrapekit_suite.core.secrets.stand_ins import stand_in
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.project import ARGUMENT_PREFIX, Project
-from scrapekit_suite.testing.scrubbing import Scrubber, is_secret, stand_in
 
 # They say where a crawl starts, which a test says for itself.
 _START_ARGS = ("url", "url_file")
@@ -59,7 +62,7 @@ class Loaded:
         scrubber.add_headers(definition.requests.headers.items())
         scrubber.add_cookies(map("=".join, definition.requests.cookies.items()))
         scrubber.add_request(definition.requests.proxy or "")
-        for name, value in self._login_form().items():
+        for name, value in login_form(definition).items():
             if is_secret(name, value):
                 scrubber.add("value", name, value)
         with suppress(DefinitionError, StopIteration):
@@ -100,19 +103,8 @@ class Loaded:
         return public, sorted(name for name in given if public.get(name) != given[name])
 
     def _secret_args(self) -> dict[str, str]:
-        """By their own names, or by what they are sent as."""
-        sent = {**self._login_form(), **self.definition.requests.headers}
-        carriers = [value for name, value in sent.items() if is_secret(name, value)]
-        texts = {name: str(value) for name, value in self.args.items() if name not in _START_ARGS}
-        return {
-            name: text
-            for name, text in texts.items()
-            if is_secret(name, text) or any(text in (at, at.split(" ")[-1]) for at in carriers)
-        }
-
-    def _login_form(self) -> Mapping[str, str]:
-        login = self.definition.login
-        return getattr(self.definition.steps[login.step], "values", {}) if login else {}
+        given = {name: value for name, value in self.args.items() if name not in _START_ARGS}
+        return secret_arguments(self.definition, given)
 
 
 def load_without_secrets(

@@ -6,8 +6,8 @@ from typing import Any
 
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.notes import Coverage, Failed, Note
+from scrapekit_suite.core.secrets.scrubbing import scrub_headers, scrub_request
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.testing.scrubbing import scrub_headers, scrub_request
 
 # Digests with which paging notices a repeat. They change with any word of a page.
 _DIGESTS = ("before", "read")

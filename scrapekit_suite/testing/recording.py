@@ -9,6 +9,7 @@ from typing import Any
 
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.secrets.scrubbing import Scrubber
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.testing import clock, har
@@ -26,7 +27,6 @@ from scrapekit_suite.testing.saved import (
     folder_of,
     kind_of,
 )
-from scrapekit_suite.testing.scrubbing import Scrubber
 from scrapekit_suite.testing.tasks import FlowResult, FlowTask
 
 
@@ -123,11 +123,12 @@ def _cleaned(download: Download, scrubber: Scrubber, loaded: Loaded) -> tuple[Re
         body, charset = text.encode(errors="replace"), "utf-8"
     elif text != page.text:
         body = text.encode(charset, errors="xmlcharrefreplace")
+    headers = public_headers(headers_of(download))
     response = Response(
         url=scrubber.scrub(download.url or download.visit.url),
         status=download.status,
         charset=charset,
-        headers=scrubber.scrub(public_headers(headers_of(download))),
+        headers={name: scrubber.scrub_page(value) for name, value in headers.items()},
         kind=kind_of(page.media_type),
         checksum=checksum(body),
     )

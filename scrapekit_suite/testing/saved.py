@@ -85,7 +85,8 @@ class SavedTest:
 
     @property
     def expected(self) -> Outcome:
-        return Outcome(self.items, self.links)
+        # An earlier version may have saved a link with a token that is now hidden.
+        return Outcome(self.items, Outcome.of(map(visit_from, self.links)).links)
 
     @property
     def name(self) -> str:
@@ -196,7 +197,7 @@ def read_test(path: Path) -> SavedTest:
         if not all(isinstance(item, dict) for item in test.items):
             raise ValueError("each item must be an object")
         test.clock.time.astimezone(ZoneInfo(test.zone))
-        for visit in (test.visit, *test.expected.visits):
+        for visit in (test.visit, *map(visit_from, test.links)):
             link = visit._asdict()
             if not all(
                 isinstance(link[name], type(at)) for name, at in Visit("")._asdict().items()

@@ -92,6 +92,8 @@ def test_a_name_that_scrapyd_keeps_is_prefixed():
         (["-sHTTPAUTH_PASS=hidden"], "holds a password"),
         (["-adbPassword=hidden"], "holds a password"),
         (["-aapi-key=hidden"], "holds a password"),
+        (["-o", "ftp://ada:hidden@127.0.0.1/a.jsonl"], "-o holds a password"),
+        (["--scrapyd", "http://127.0.0.1/?token=hidden"], "--scrapyd holds a password"),
         (["-anote=a", "--at", "* * * * *", "--scrapyd", "http://127.0.0.1"], "is not bundled"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

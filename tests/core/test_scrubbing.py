@@ -7,11 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.testing.differences import differences, losses
-from scrapekit_suite.testing.outcome import Outcome
-from scrapekit_suite.testing.scrubbing import Scrubber, scrub_request
+from scrapekit_suite.core.secrets.scrubbing import Scrubber, scrub_request
 
-SPELLINGS = (str, quote, quote_plus, lambda at: quote(quote(at)), html.escape, json.dumps)
+SPELLINGS = (str, quote, quote_plus, lambda text: quote(quote(text)), html.escape, json.dumps)
 
 
 @given(st.text(st.characters(exclude_categories=("C",)), max_size=8), st.sampled_from(SPELLINGS))
@@ -46,6 +44,14 @@ def test_what_is_no_secret_stays():
         r'{{"accessToken": "ab\/c\u002B{}"}}',
         "<script>fetch(url, {{headers: {{Authorization: `Bearer {}`}}}})</script>",
         '<a href="/logout?token={}">',
+        "<auth><ns:accessToken type='x'> {} </ns:accessToken></auth>",
+        "<sessionId><![CDATA[{}]]></sessionId>",
+        '<entry key="api_key">{}</entry>',
+        '<param name="token" value="{}"/>',
+        '<a href="/in?next=https%3A%2F%2Fa.test%2F%3Ftoken%3D{}%26b%3D1">',
+        '<a href="/in?next=%252F%253Fa%253D1%2526api_key%253Dab%252B{}">',
+        '<a href="/in?state=%7B%22token%22%3A%22{}%22%7D">',
+        r'{{"next": "/a?token\u003d{}"}}',
         '<a href="/file?X-Amz-Signature={}">',
         '<input name="csrf" value="{0}"><script>start("{0}")</script>',
     ],
@@ -55,38 +61,16 @@ def test_tokens_that_only_the_page_knows(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["http://me:s3cret@a.test/", "user=me&password=s3cret", '{"password":"a s3cret"}']
+    "text",
+    [
+        "http://me:s3cret@a.test/",
+        "user=me&password=s3cret",
+        '{"password":"a s3cret"}',
+        "<login><password>s3cret</password></login>",
+        "/in?next=%2Fa%3Ftoken%3Ds3cret%26b%3D1",
+        "/in?next=http%3A%2F%2Fme%3As3cret%40a.test",
+        "/in?next=/a?token=s3cret",
+    ],
 )
 def test_passwords_in_requests(text):
     assert "s3cret" not in scrub_request(text)
-
-
-def test_a_new_row_is_one_difference_and_a_type_is_part_of_a_value():
-    rows = [{"n": number} for number in range(5)]
-    assert list(differences(Outcome(rows), Outcome([{"n": 9}, *rows]))) == [
-        'item 1: added {"n": 9}'
-    ]
-    assert list(differences(Outcome([{"n": 1}]), Outcome([{"n": True}]))) == [
-        "item 1: n: 1 -> true"
-    ]
-
-
-def test_only_what_is_no_longer_found_is_a_loss():
-    old = Outcome([{"name": "a", "in_stock": True, "sizes": [{"cm": 1}]}])
-    changed = Outcome([{"name": "b", "in_stock": False, "sizes": [{"cm": 2}]}])
-    assert not list(losses(old, {"in_stock: .stock (a.yaml:3)"}, changed))
-    emptied = Outcome([{"name": "b", "in_stock": True, "sizes": [{"cm": None}]}])
-    assert list(losses(old, set(), emptied)) == [
-        "stopped matching: sizes.cm is filled in 0 of 1 item, and was in 1 of 1"
-    ]
-
-
-def test_a_text_that_has_become_markup_is_a_loss():
-    plain, page = Outcome([{"name": "Tea"}]), Outcome([{"name": "<h2>Tea</h2>"}])
-    assert list(losses(plain, set(), page)) == ["stopped matching: name now holds markup"]
-    assert not list(losses(page, set(), page))
-
-
-def test_texts_that_look_alike_are_told_apart():
-    (line,) = differences(Outcome([{"n": "1\xa0kg"}]), Outcome([{"n": "1 kg"}]))
-    assert line == r'item 1: n: "1\u00a0kg" -> "1 kg"'
