@@ -75,6 +75,14 @@ def with_a_browser(crawl: Crawl) -> object:
     return not definition or definition.reads_in_browser or definition.rendering
 
 
+def with_secrets(crawl: Crawl) -> object:
+    return crawl.definition and crawl.definition.secrets
+
+
+def with_secrets_and_own_scheduler(crawl: Crawl) -> object:
+    return with_secrets(crawl) and not crawl.is_job and crawl.settings.getpriority("SCHEDULER")
+
+
 def if_set(setting: known.Setting[Any, Any]) -> Condition:
     return lambda crawl: setting.is_set(crawl.settings)
 
@@ -112,6 +120,8 @@ COMPONENTS: dict[str, list[Use]] = {
     "DOWNLOADER_MIDDLEWARES": [
         # The first, so that it sees how each download ends.
         Use("jobs.middlewares.DownloadEndMiddleware", -1000, in_a_job),
+        # Before any other looks at the URL of a request that version 0.1.0 queued.
+        Use("middlewares.secrets.SecretsMiddleware", 10, with_secrets),
         Use("middlewares.guards.LoginMiddleware", 55, if_definition(lambda it: it.login)),
         # Before robots.txt, which would ask the other host.
         Use("middlewares.guards.RedirectScopeMiddleware", 60, with_a_definition),
@@ -153,6 +163,8 @@ COMPONENTS: dict[str, list[Use]] = {
     "SPIDER_MIDDLEWARES": [
         # The first, so that no response passes unseen.
         Use("jobs.middlewares.TaskMiddleware", -1000, in_a_job),
+        # The last to see a request, so that it gets those of the user's middlewares too.
+        Use("middlewares.secrets.SecretRequestMiddleware", 10, with_secrets_and_own_scheduler),
     ],
     "ITEM_PIPELINES": [
         Use("pipelines.validate.SchemaPipeline", 700, if_set(known.SCHEMA)),

@@ -4,6 +4,7 @@ import os
 import weakref
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from scrapy import Request, Spider, signals
@@ -21,22 +22,19 @@ from scrapekit_suite.core.urls import WEB_SCHEMES, origin_of
 
 # Version 0.1.0 queued an empty request, with the real one under this key of its meta.
 _PACKED = "scrapekit_packed"
+# A long list of start URLs may have a signature in each, and every secret slows the log down.
+_MAX_FOUND = 100
 
 
-def keep_secrets(crawler: Crawler, definition: Definition, args: Mapping[str, Any]) -> None:
-    """Set it all up. Call it before Scrapy logs the settings, which it then freezes."""
+def mask_log(crawler: Crawler, definition: Definition, args: Mapping[str, Any]) -> None:
+    """Mask secrets until the crawl has ended. Call it before Scrapy logs the settings."""
     settings = crawler.settings
     given = {name: settings[name] for name in settings if settings.getpriority(name)}
-    found = secrets_in("", [given, args, definition.requests.proxy])
-    logged = definition.secrets.including({str(n): secret for n, secret in enumerate(found)})
+    found = dict.fromkeys(secrets_in("", [given, definition.requests.proxy, args]))
+    others = {str(number): secret for number, secret in enumerate(islice(found, _MAX_FOUND))}
+    logged = definition.secrets.including(others)
     if logged:
         _CrawlLogMask(logged).follow(crawler)
-    if definition.secrets:
-        add = settings.setdefault_in_component_priority_dict
-        add("DOWNLOADER_MIDDLEWARES", SecretsMiddleware, SecretsMiddleware.PRIORITY)
-        # The suite's own scheduler hides them itself.
-        if settings.getpriority("SCHEDULER"):
-            add("SPIDER_MIDDLEWARES", SecretRequestMiddleware, SecretRequestMiddleware.PRIORITY)
 
 
 class _CrawlLogMask(LogMask):
@@ -55,9 +53,6 @@ class _CrawlLogMask(LogMask):
 
 class SecretsMiddleware(Component):
     """Cuts a Referer that holds a secret down to its origin, whatever the site's policy."""
-
-    # Before any other looks at the URL of a packed request.
-    PRIORITY = 10
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -135,9 +130,6 @@ def _secrets_of(variables: tuple[tuple[str, str], ...]) -> Secrets:
 
 class SecretRequestMiddleware(BaseSpiderMiddleware):
     """Makes each request a `SecretRequest` on its way to a user's own scheduler."""
-
-    # Last, so that it gets those of the user's middlewares too.
-    PRIORITY = 10
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request:
         definition = definition_of(self.crawler)

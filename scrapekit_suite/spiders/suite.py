@@ -26,7 +26,7 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.dupefilters import Frontier
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
-from scrapekit_suite.middlewares.secrets import keep_secrets
+from scrapekit_suite.middlewares.secrets import mask_log
 from scrapekit_suite.project import Project
 from scrapekit_suite.settings import ENCODING, JOBDIR, REDIS_URL, RUN
 from scrapekit_suite.speedups.parsing import PageReader
@@ -105,7 +105,7 @@ class SuiteSpider(DefinitionSpider):
             self.logger.warning("%s", warning.render("warning"))
         if compiled.encoding:
             self.settings.set(ENCODING.name, compiled.encoding, "spider")
-        keep_secrets(self.crawler, compiled, args)
+        mask_log(self.crawler, compiled, args)
         if compiled.reads_in_browser or compiled.rendering:
             require_browser_extra()
 
