@@ -20,6 +20,7 @@ from turbohtml import (
     TokenType,
     XPath,
 )
+from turbohtml.convert import css_to_xpath
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.unclosed import Tag, close_rows
@@ -36,6 +37,9 @@ __all__ = [
     "Node",
     "Text",
     "XPath",
+    "check_css",
+    "css_to_xpath",
+    "parse_fragment",
     "parse_html",
     "parse_well_formed_xml",
 ]
@@ -57,10 +61,15 @@ HTML_TAGS = frozenset(
 MAX_NESTING = 512
 _AT_THE_LIMIT = XPath("/*" * MAX_NESTING)
 _DEEP = XPath("/*" * 64)
+_WHOLE_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_TABLE_PARTS = ("tr", "td", "th", "tbody", "thead", "tfoot")
+_TABLE_PART = re.compile(rf"<(?:{'|'.join(_TABLE_PARTS)})[\s>]", re.IGNORECASE)
 
 
 def parse_html(text: str, url: str | None = None) -> Document:
     """Parse a page. `url` only names it in the error for markup that is nested too deeply."""
+    if not _WHOLE_PAGE.match(text):
+        text = _with_table_opened(text)
     tree = _parse(text)
     if _is_too_deep(tree):
         # Real pages get this deep in one way: a template forgets to close its rows.
@@ -71,6 +80,20 @@ def parse_html(text: str, url: str | None = None) -> Document:
     return tree
 
 
+def parse_fragment(text: str) -> Element:
+    """Parse a piece of HTML that stands in other data, as the children of a `body`."""
+    body = parse_html(f"<!DOCTYPE html><body>{_with_table_opened(text)}").select_one("body")
+    return body or Element("body")
+
+
+def check_css(selector: str) -> None:
+    """Raise ValueError, with the cause alone, for what a browser would refuse."""
+    try:
+        Element("p").matches(selector)
+    except ValueError as error:
+        raise ValueError(str(error).rpartition('": ')[2].partition(" at position")[0]) from None
+
+
 def parse_well_formed_xml(text: str) -> Document:
     """Parse XML into the same kind of tree, so that one engine runs every selector."""
     return turbohtml.parse_xml(text)
@@ -78,6 +101,19 @@ def parse_well_formed_xml(text: str) -> Document:
 
 def _parse(text: str) -> Document:
     return turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
+
+
+def _with_table_opened(text: str) -> str:
+    """Outside a table the parser drops rows, but a "load more" response may be rows alone."""
+    if not _TABLE_PART.search(text):
+        return text
+    text = re.sub(r"\r\n?", "\n", text)
+    for tag in _tags(text):
+        if tag.name in ("table", "template", "html", "body"):
+            break
+        if tag.name in _TABLE_PARTS:
+            return f"{text[: tag.offset]}<table>{text[tag.offset :]}"
+    return text
 
 
 def _is_too_deep(tree: Document) -> bool:

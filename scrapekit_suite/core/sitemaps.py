@@ -1,4 +1,4 @@
-"""The entries of a sitemap, whatever its URL or content type says it is."""
+"""Reads the entries of a sitemap or a feed, whatever its URL or content type says it is."""
 
 import gzip
 import io
@@ -11,13 +11,15 @@ from lxml import etree
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
-from scrapekit_suite.core.xml import with_ampersands_escaped
+from scrapekit_suite.core.xml import XML_BASE, with_ampersands_escaped
 
 # The protocol allows 50 MB.
 MAX_SITEMAP_BYTES = 256 * 2**20
 
 _ROBOTS_LINE = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _STEPS = {"url": START_STEP, "sitemap": SITEMAP_STEP}
+_FEED_ENTRIES = ("item", "entry")
+_ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
 
 
 def sitemap_entries(body: bytes, url: str) -> Iterator[Visit]:
@@ -52,16 +54,34 @@ def _text_entries(body: bytes, url: str) -> list[tuple[str, str]]:
 
 def _xml_entries(body: bytes, url: str) -> Iterator[tuple[str, str]]:
     source = io.BytesIO(with_ampersands_escaped(body.decode("latin-1")).encode("latin-1"))
-    entries = etree.iterparse(source, tag=("{*}url", "{*}sitemap"), resolve_entities=False)
+    tags = [f"{{*}}{name}" for name in (*_STEPS, *_FEED_ENTRIES)]
+    entries = etree.iterparse(source, tag=tags, resolve_entities=False)
     try:
         for _, entry in entries:
-            yield _STEPS[etree.QName(entry).localname], entry.findtext("{*}loc") or ""
+            name = etree.QName(entry).localname
+            if name in _FEED_ENTRIES:
+                yield START_STEP, _feed_link(entry, url)
+            elif (location := entry.findtext("{*}loc")) is not None:
+                yield _STEPS[name], location
             if (parent := entry.getparent()) is not None:
                 parent.remove(entry)
     except etree.XMLSyntaxError:
         raise ExtractionError("not a sitemap, or one that is cut or broken", url) from None
-    if entries.root is None or etree.QName(entries.root).localname not in (
-        "urlset",
-        "sitemapindex",
-    ):
+    if entries.root is None or etree.QName(entries.root).localname not in _ROOTS:
         raise ExtractionError("not a sitemap", url)
+
+
+def _feed_link(entry: etree._Element, url: str) -> str:
+    """The page of an RSS item or an Atom entry, and not its comments, media or related pages."""
+    namespace = etree.QName(entry).namespace or ""
+    for link in entry.iterfind(f"{{{namespace}}}link"):
+        written = (link.get("href") or link.text or "").strip()
+        if written and link.get("rel", "alternate") == "alternate":
+            for element in reversed([link, *link.iterancestors()]):
+                url = resolve(url, element.get(XML_BASE, "")) or url
+            return resolve(url, written) or ""
+    guid = entry.find("guid")
+    if guid is None or guid.get("isPermaLink") == "false":
+        return ""
+    permalink = (guid.text or "").strip()
+    return permalink if permalink.startswith(WEB_SCHEMES) else ""

@@ -7,7 +7,8 @@ from itertools import chain, count, islice
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.proposals import is_meaningful, row_selectors, selectors_for
 from scrapekit_suite.languages.crawlfile import markup, schema
-from scrapekit_suite.languages.crawlfile.matches import Match, link_in, text_of
+from scrapekit_suite.languages.crawlfile.link_text import link_in
+from scrapekit_suite.languages.crawlfile.matches import Match, text_of
 from scrapekit_suite.workbench.editing import Value, inline
 from scrapekit_suite.workbench.errors import WorkbenchError
 from scrapekit_suite.workbench.results import Json, Mask, clipped

@@ -1,19 +1,20 @@
-"""Dates in text. An order or a century is never guessed."""
+"""Reads dates in text. An order or a century is never guessed."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, timezone
 from functools import cache
 from typing import Any
 
 from scrapekit_suite.languages.crawlfile.locales import Locale
+from scrapekit_suite.languages.crawlfile.times import RANGE_START, moment_on
+from scrapekit_suite.languages.crawlfile.zones import offset_named
 
 UNIX = "unix"
 
 _ENGLISH = "january february march april may june july august september october november december"
 _FULL_NAMES = _ENGLISH.split()
-_MONTHS = {name[:size]: at for at, name in enumerate(_FULL_NAMES, 1) for size in (3, 9)} | {
-    "sept": 9
-}
+_MONTHS = {name[:size]: number for number, name in enumerate(_FULL_NAMES, 1) for size in (3, 9)}
+_MONTHS["sept"] = 9
 
 _DAY = r"(?<![\d:])(?P<day>\d{1,2})(?![\d:])(?:st|nd|rd|th|er|\.|º)?"
 _YEAR = r"(?<!\d)(?P<year>\d{4})(?!\d)"
@@ -22,27 +23,13 @@ _YEAR_LAST = (
     r"(?<![\d:])(?P<one>\d{1,2})(?P<mark>[-/.]) ?(?P<two>\d{1,2})(?P=mark) ?"
     r"(?P<year>\d{4}|\d\d)(?!\d)"
 )
-# What is left of "3-5 April 2026" or "3.4.-5.4.2026" before the date that ends it.
-_RANGE_START = re.compile(
-    r"(?<![\d:])\d{1,2}(?:[./]\d{1,2})?(?:st|nd|rd|th|\.)? ?(?:[-\u2013/&]|to|and|bis) ?$"
+# As C and Java print it: "Oct 8 18:30:00 PDT 2013".
+_YEAR_AFTER_TIME = re.compile(
+    r"\b([a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: [a-z]{3,4}| [-+]\d{4})?) (\d{4})$"
 )
-_TIME = r"""
-    (?: (?<![\d:]) (?P<hour>\d{1,2})
-        (?: [:h] (?P<minute>\d\d) (?: : (?P<second>\d\d) (?:[.,]\d+)? )?
-          | (?: \. (?P<dotted>\d\d) )? (?= \ ? (?:uhr|HALF) )
-        )
-        (?: \ ? (?P<half>HALF) | \ uhr (?: \ (?P<spoken>\d\d) \b )? )?
-      | (?<=\|\ t) (?P<compact>\d\d\d\d (?:\d\d)? )
-    )
-    (?P<zone> \ ? z\b
-      | (?: \ ? (?:utc|gmt) | \ ? (?=.\d\d) )
-        (?P<sign>[-+\u2212]) (?P<hours>\d\d?) (?: :? (?P<minutes>\d\d) )? (?![\d:])
-    )?
-"""
-# Signs of a time that was not understood, for which midnight or another hour would be a guess.
-_UNREAD_TIME = re.compile(
-    r"(?<![\d.])\d{1,2}[.:]\d\d(?![\d.])|\d ?(?:h\b|o'clock)|[午時时点]|오전|오후"
-)
+_DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f\u061c"))
+# The years in which a language's own calendar is now, and ours is not.
+_OTHER_CALENDARS = {"th": range(2400, 2700), "fa": range(1300, 1500), "ar": range(1300, 1500)}
 
 
 def read_moment(text: str, locale: Locale | None, pattern: str | None, *, with_time: bool) -> str:
@@ -54,8 +41,11 @@ def read_moment(text: str, locale: Locale | None, pattern: str | None, *, with_t
     if pattern:
         moment = _by_pattern(text, locale, pattern)
     else:
-        day, rest = _date_in(text.lower(), locale)
-        moment = datetime.combine(day, _time_in(rest, locale) if with_time else time())
+        text = text.translate(_DIRECTION_MARKS)
+        day, rest = _date_in(_YEAR_AFTER_TIME.sub(r"\1 \3 \2", text.lower()), locale)
+        if not with_time:
+            return day.isoformat()
+        moment = moment_on(day, rest, text, locale)
     return moment.isoformat(timespec="seconds") if with_time else moment.date().isoformat()
 
 
@@ -84,9 +74,22 @@ def _by_pattern(text: str, locale: Locale | None, pattern: str) -> datetime:
         months, size = _months(locale), 9 if "%B" in pattern else 3
         names = rf"(?<![^\W\d])({_any_of(months)})(?![^\W\d])"
         text = re.sub(
-            f"(?i){names}", lambda at: _FULL_NAMES[months[at[1].lower()] - 1][:size], text
+            f"(?i){names}", lambda name: _FULL_NAMES[months[name[1].lower()] - 1][:size], text
         )
+    if "%Z" in pattern and "%z" not in pattern:
+        return _by_pattern_with_zone(text, locale, pattern)
     return datetime.strptime(text, pattern)
+
+
+def _by_pattern_with_zone(text: str, locale: Locale | None, pattern: str) -> datetime:
+    """strptime knows only UTC and this machine's own zone, and it drops even those."""
+    for name in re.findall(r"[^\W\d]{2,5}", text)[-10:]:
+        try:
+            moment = datetime.strptime(text, pattern.replace("%Z", name))
+        except ValueError:
+            continue
+        return moment.replace(tzinfo=timezone(offset_named(name.upper(), moment, locale)))
+    raise ValueError("the text does not fit the format")
 
 
 def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
@@ -97,9 +100,8 @@ def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
         raise ValueError("no date")
     before, rest = text[: found.start()], f"{text[: found.start()]} | {text[found.end() :]}"
     opens_with_day = found[0][0].isdecimal() and found.start("year") > found.start()
-    if (opens_with_day and _RANGE_START.search(before[-20:])) or any(
-        at.search(rest) for at in (*whole_dates, partial)
-    ):
+    ends_range = opens_with_day and RANGE_START.search(before[-20:])
+    if ends_range or any(pattern.search(rest) for pattern in (*whole_dates, partial)):
         raise ValueError("more than one date")
     parts: dict[str, Any] = found.groupdict()
     if "one" in parts:
@@ -108,49 +110,18 @@ def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
         pair = parts["one"], parts["two"]
         parts["day"], parts["month"] = pair if locale.first == "day" else reversed(pair)
     month = _months(locale)[parts["name"]] if "name" in parts else int(parts["month"])
+    if locale and int(parts["year"]) in _OTHER_CALENDARS.get(locale.language, ()):
+        raise ValueError("a year of another calendar")
     return date(int(parts["year"]), month, int(parts["day"])), rest
-
-
-def _time_in(text: str, locale: Locale | None) -> time:
-    """Midnight, if the text has no time."""
-    pattern = _time_pattern(bool(locale and locale.language == "de"))
-    found = pattern.search(text)
-    before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
-    if _UNREAD_TIME.search(f"{before} | {after}") or pattern.search(after):
-        raise ValueError("a time that cannot be read, or more than one")
-    if found is None:
-        return time()
-    # "10:00-12:00" is two times, not an offset. After the T of ISO 8601 it can only be an offset.
-    may_be_range = re.fullmatch(r"-\d\d(:\d\d)?", found["zone"] or "") and not found["second"]
-    if _RANGE_START.search(before[-20:]) or (may_be_range and not before.endswith("| t")):
-        raise ValueError("more than one time")
-    compact = found["compact"] or ""
-    hour, zone = int(found["hour"] or compact[:2]), None
-    if found["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError("no such hour")
-        hour = hour % 12 + 12 * found["half"].startswith("p")
-    if found["zone"]:
-        offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
-        zone = timezone(offset if found["sign"] == "+" else -offset)
-    minute = found["minute"] or found["dotted"] or found["spoken"] or compact[2:4] or 0
-    return time(hour, int(minute), int(found["second"] or compact[4:] or 0), tzinfo=zone)
-
-
-@cache
-def _time_pattern(is_german: bool) -> re.Pattern[str]:
-    # In German, "am" is an everyday word.
-    half = r"(?:a\.|p\.?)m\b\.?" if is_german else r"[ap]\.?m\b\.?"
-    return re.compile(_TIME.replace("HALF", half), re.VERBOSE)
 
 
 @cache
 def _months(locale: Locale | None) -> dict[str, int]:
     own = locale.months if locale else {}
     # People shorten names to three letters, whatever CLDR does; such a form counts if it is unique.
-    short = {name[:3]: at for name, at in own.items()}
-    clashes = {name[:3] for name, at in own.items() if short[name[:3]] != at}
-    return _MONTHS | {name: at for name, at in short.items() if name not in clashes} | own
+    short = {name[:3]: number for name, number in own.items()}
+    clashes = {name[:3] for name, number in own.items() if short[name[:3]] != number}
+    return _MONTHS | {name: short[name] for name in short if name not in clashes} | own
 
 
 @cache

@@ -14,7 +14,7 @@ from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import QueryError
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.selectors import Test, compile_selector, has_link, is_there
-from scrapekit_suite.languages.crawlfile.text import SUP
+from scrapekit_suite.languages.crawlfile.text import EDGE
 from scrapekit_suite.languages.crawlfile.values import compile_type
 
 # Two more ways for a field to have no value. Both become null, and neither takes the default.
@@ -146,7 +146,7 @@ def _single(keys: schema.Field, place: Place) -> _Read:
         try:
             value = convert(matches[0], reading)
         except ValueError:
-            reading.extras.append(Unreadable(label, text_of(matches[0]).replace(SUP, "")))
+            reading.extras.append(Unreadable(label, text_of(matches[0]).replace(EDGE, "")))
             value = _UNREADABLE
         if value is not None:
             reading.found |= is_evidence

@@ -1,94 +1,83 @@
-"""JSON in pages: whole, inside a script, and as JSON-LD."""
+"""JSON as servers send it: plain, wrapped for a script, or as a value on each line."""
 
-import json
 import re
-from collections.abc import Iterator
-from math import isfinite
+from contextlib import suppress
 from typing import Any
 
-# Each false start costs a pass over the text.
-_MAX_FALSE_STARTS = 1000
-_OBJECT_START = re.compile(r'\{\s*"[^"\n]{0,200}"\s*:')
-_STRING_OR_BRACE = re.compile(
-    r"""  "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | [{}]  """, re.VERBOSE
+from scrapekit_suite.languages.crawlfile.literals import DECODER, read_literal
+
+# What servers put first, so that no other site can run the response as a script.
+_GUARD = r"\)\]\}'?,?|while\s*\((?:1|true)\);|for\s*\(;;\);|\{\}\s*&&|throw [^;\n]{1,80};|/\*.*?\*/"
+_NAME = r"""[\w$][\w$.]*+(?:\[[\w'"]+\])?"""
+_CALL = rf"(?:typeof {_NAME} ?===? ?.function. ?&& ?|{_NAME} ?&& ?)?(?:{_NAME})?\s*\("
+_ASSIGNMENT = rf"(?:(?:var|let|const)\s+)?{_NAME}\s*="
+_OPENING = re.compile(
+    rf"(?:[\s\ufeff\x1e]|{_GUARD})*+(?P<wrapper>{_CALL}|{_ASSIGNMENT})?\s*(?=[\[{{])", re.DOTALL
 )
-_WRAPPING = r"(?:\s|<!--|-->|<!\[CDATA\[|\]\]>|/\*|\*/|//|;)*+"
-_OPENING, _CLOSING = re.compile(_WRAPPING), re.compile(_WRAPPING + r"\Z")
+_CLOSING = re.compile(r"[\s);]*+\Z")
+_SPACE = re.compile(r"[\s\x1e]*+")
+_OPENS_WITH_KEY = re.compile(r'[\[\s]*+\{\s*"[^"\n]{0,200}"\s*:')
 
 
-def _float(text: str) -> float | None:
-    """No JSON output could hold NaN or infinity."""
-    return number if isfinite(number := float(text)) else None
-
-
-# Sites leave line breaks in their strings, which `strict` would refuse.
-_DECODER = json.JSONDecoder(strict=False, parse_constant=_float, parse_float=_float)
+class BrokenJsonError(ValueError):
+    """The text begins as JSON, but does not go on so."""
 
 
 def parse_json(text: str) -> Any:
     """Raises ValueError."""
     try:
-        return _DECODER.decode(text)
+        return DECODER.decode(text)
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
 
-def json_within(text: str) -> Any:
-    """The text as JSON, or else the first complete object in it, or else None."""
+def parse_response(text: str, *, as_lines: bool = False) -> Any:
+    """The value of a whole response; several values make a list. Raises ValueError.
+
+    >>> parse_response('show({"a": 1});'), parse_response('{"a": 1}\\n{"a": 2}')
+    ({'a': 1}, [{'a': 1}, {'a': 2}])
+    """
+    opening = _OPENING.match(text)
+    if opening is None:
+        return [] if as_lines and not text.strip() else parse_json(text)
+    values = []
+    position = opening.end()
     try:
-        return parse_json(text)
-    except ValueError:
-        position = 0
-    for _ in range(_MAX_FALSE_STARTS):
-        if not (start := _OBJECT_START.search(text, position)):
-            break
-        try:
-            return _DECODER.raw_decode(text, start.start())[0]
-        except json.JSONDecodeError:
-            # What is inside a broken object is only a part of it, and would mislead.
-            position = _end_of_object(text, start.start())
-        except (ValueError, RecursionError):
-            break
-    return None
+        while True:
+            value, end = _value_at(text, position)
+            values.append(value)
+            if _CLOSING.match(text, end):
+                return values if as_lines or len(values) > 1 else value
+            position = _SPACE.match(text, end).end()  # type: ignore[union-attr]
+            is_apart = isinstance(value, dict) or "\n" in text[end:position]
+            if opening["wrapper"] or not is_apart or not text.startswith(("{", "["), position):
+                raise ValueError("text after the JSON")
+    except ValueError as error:
+        # After a call or an assignment, a script may well go on.
+        if _OPENS_WITH_KEY.match(text, opening.end()) and not (opening["wrapper"] and values):
+            raise BrokenJsonError(str(error)) from None
+        raise
 
 
-def _end_of_object(text: str, start: int) -> int:
-    depth = 0
-    for token in _STRING_OR_BRACE.finditer(text, start):
-        depth += (token[0] == "{") - (token[0] == "}")
-        if not depth:
-            return token.end()
-    return len(text)
+def unpacked(value: Any) -> Any:
+    """The object or array that a string holds as JSON. Any other value stays as it is."""
+    if isinstance(value, str) and value[:20].lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return parse_json(value)
+    return value
 
 
-def jsonld_objects(block: str) -> Iterator[dict[str, Any]]:
-    """Top-level objects, and the members of top-level arrays and of `@graph`. Raises ValueError."""
-    opening = _OPENING.match(block)
-    assert opening
+def unpacked_throughout(value: Any) -> Any:
+    value = unpacked(value)
+    if isinstance(value, dict):
+        return {name: unpacked_throughout(member) for name, member in value.items()}
+    return list(map(unpacked_throughout, value)) if isinstance(value, list) else value
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
     try:
-        data, end = _DECODER.raw_decode(block, opening.end())
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-    if not _CLOSING.match(block, end):
-        raise ValueError("text after the JSON")
-    for member in _objects(data):
-        yield member
-        yield from _objects(member.get("@graph"))
-
-
-def has_type(member: dict[str, Any], wanted: str) -> bool:
-    types = member.get("@type")
-    names = [
-        name for name in (types if isinstance(types, list) else [types]) if isinstance(name, str)
-    ]
-    return any(
-        wanted in (name, re.sub(r"^(https?://schema\.org/|schema:)", "", name)) for name in names
-    )
-
-
-def _objects(data: Any) -> list[dict[str, Any]]:
-    return [
-        member
-        for member in (data if isinstance(data, list) else [data])
-        if isinstance(member, dict)
-    ]
+        return DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        if start > 1000:  # each such error costs a pass over the lines before it
+            raise ValueError("a line that is not JSON") from None
+        return read_literal(text, start, allow_code=False)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.languages.crawlfile import schema
-from scrapekit_suite.languages.crawlfile.matches import Match, elements_of, link_in
+from scrapekit_suite.languages.crawlfile.link_text import link_in
+from scrapekit_suite.languages.crawlfile.matches import Match, elements_of
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Step
@@ -28,7 +29,7 @@ def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:
 
 def links_of(matches: list[Match], reading: Reading) -> Iterator[str | None]:
     is_xml = reading.is_xml
-    return (link_in(match, xml=is_xml) for match in elements_of(matches))
+    return (link_in(match, xml=is_xml, images=False) for match in elements_of(matches))
 
 
 def first_link(matches: list[Match], reading: Reading) -> str | None:

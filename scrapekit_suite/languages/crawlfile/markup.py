@@ -1,17 +1,15 @@
-"""CSS and XPath queries on a page's tree, with the meaning that parsel gives them."""
+"""CSS and XPath queries on a page's tree."""
 
 import re
-from collections.abc import Callable
+from copy import deepcopy
+from functools import cache
 from math import isfinite
 from typing import Any
 
-from cssselect import SelectorError
-from parsel.csstranslator import GenericTranslator, HTMLTranslator
-
-from scrapekit_suite.core.html import Doctype, Document, Element, Node, XPath, parse_html
-from scrapekit_suite.languages.crawlfile.matches import Computed, Match
-
-Query = Callable[[Node], list[Match]]
+from scrapekit_suite.core.html import Document, Element, Node, XPath, parse_html
+from scrapekit_suite.languages.crawlfile.css import compile_css
+from scrapekit_suite.languages.crawlfile.matches import Computed, Match, Query, is_blank_text_node
+from scrapekit_suite.languages.crawlfile.templates import unasked_templates, without_content_of
 
 MAX_SELECTOR_LENGTH = 10_000
 
@@ -20,90 +18,64 @@ _CALL = re.compile(r"(?<![\w.-])(?:[\w-]+:)?[a-zA-Z][\w-]*(?=\s*\()")
 _NOT_FUNCTIONS = {"and", "or", "div", "mod"}
 _BLANK_PAGE = parse_html("")
 
-_NAME = r"[a-zA-Z_][\w-]*+"
-_COMPOUND = rf"(?:[.#]?{_NAME})(?:[.#]{_NAME})*+"
-_CHAIN = rf"{_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*+"
-_PLAIN = re.compile(rf"({_CHAIN}(?:\s*,\s*{_CHAIN})*+)|({_CHAIN})::attr\(([a-z][a-z0-9-]*)\)")
-
-
-class _XmlTranslator(GenericTranslator):
-    def xpath_direct_adjacent_combinator(self, left: Any, right: Any) -> Any:
-        # cssselect's own spelling of `a + b` looks at every later sibling of each `a`.
-        return left.join("/following-sibling::*[1]/self::", right)
-
-
-class _HtmlTranslator(HTMLTranslator):
-    xpath_direct_adjacent_combinator = _XmlTranslator.xpath_direct_adjacent_combinator
-
-
-_AS_HTML, _AS_XML = _HtmlTranslator(), _XmlTranslator()
-
 
 def is_xpath(text: str) -> bool:
     return text in (".", "..") or text.startswith(("/", "./", "../", "(", "@"))
 
 
-def xpath(expression: str) -> Query:
-    """Compile XPath 1.0, or raise ValueError."""
-    try:
-        compiled = XPath(
-            expression,
-            smart_strings="text()" in expression or "node()" in expression,
-            # Any extension turns off the engine's shortcuts for long lists.
-            extensions={(None, "has-class"): _has_class} if "has-class" in expression else None,
-        )
-        _check_names(expression)
-        compiled(_BLANK_PAGE)
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"bad XPath: {str(error).removeprefix('xpath: ')}") from None
-
-    def query(node: Node) -> list[Match]:
-        # As in parsel, a page's context is its html element.
-        found = compiled(node.root or node if isinstance(node, Document) else node)
-        if isinstance(found, list):
-            return [match for match in found if not _is_blank_text_node(match)]
-        if isinstance(found, float):
-            number = int(found) if found.is_integer() else found
-            return [Computed(number)] if isfinite(found) else []
-        return [Computed(found)] if isinstance(found, bool) else [found] if found else []
-
-    return query
-
-
 def css(selector: str, *, xml: bool = False) -> Query:
     """Compile CSS with `::text` and `::attr(name)`, or raise ValueError."""
-    try:
-        general = xpath((_AS_XML if xml else _AS_HTML).css_to_xpath(selector))
-    except (SelectorError, RecursionError) as error:
-        raise ValueError(f"bad CSS selector: {error}") from None
-    plain = _PLAIN.fullmatch(selector)
-    if xml or not plain:
-        return general
-    elements, attribute = plain[1] or plain[2], plain[3]
+    return compile_css(selector, xml=xml)
 
-    # The tree's own matcher is several times faster. It means the same for tags, classes and ids
-    # on a whole page; in a row it would see the row's ancestors, and not the row.
+
+def xpath(expression: str, *, xml: bool = False) -> Query:
+    """Compile XPath 1.0, or raise ValueError."""
+    try:
+        compiled = _compile(expression, xml or "text()" in expression or "node()" in expression)
+        _check_names(expression)
+        is_path = isinstance(compiled(_BLANK_PAGE), list)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"bad XPath: {str(error).removeprefix('xpath: ')}") from None
+    sees_templates = xml or "template" in _STRING.sub("", expression)
+    # `count(//li)` and `(//li)[1]` would count what is in a template.
+    counts = not is_path or expression.startswith("(")
+    with_parents = cache(lambda: _compile(expression, smart_strings=True))
+
     def query(node: Node) -> list[Match]:
-        if not isinstance(node, Document) or _may_ignore_case(node):
-            return general(node)
-        found = node.select(elements)
-        if attribute is None:
-            return list(found)
-        return [value for element in found if (value := element.attr(attribute)) is not None]
+        templates = [] if sees_templates else unasked_templates(node)
+        if not templates:
+            return _matches(compiled, node)
+        if counts and ".." not in expression and "::" not in expression:
+            return _matches(compiled, _with_empty_templates(node))
+        return without_content_of(templates, _matches(with_parents(), node))
 
     return query
 
 
-def _may_ignore_case(page: Document) -> bool:
-    """Whether a browser might read the page in quirks mode, where `.a` matches `class="A"`."""
-    first = page[0]
-    if not isinstance(first, Doctype) or first.name != "html":
-        return True
-    return first.public_id is not None and "XHTML" not in first.public_id
+def _compile(expression: str, smart_strings: bool) -> XPath:
+    # Any extension turns off the engine's shortcuts for long lists.
+    extensions: Any = {(None, "has-class"): _has_class} if "has-class" in expression else None
+    return XPath(expression, smart_strings=smart_strings, extensions=extensions)
 
 
-def _is_blank_text_node(match: Node | str) -> bool:
-    return isinstance(match, str) and getattr(match, "is_text", False) and not match.strip()
+def _matches(compiled: XPath, node: Node) -> list[Match]:
+    # As in parsel, a page's context is its html element.
+    found = compiled(node.root or node if isinstance(node, Document) else node)
+    if isinstance(found, list):
+        return [match for match in found if not is_blank_text_node(match)]
+    if isinstance(found, float):
+        number = int(found) if found.is_integer() else found
+        return [Computed(number)] if isfinite(found) else []
+    if isinstance(found, bool):
+        return [Computed(found)]
+    return [found] if found else []
+
+
+def _with_empty_templates(node: Node) -> Node:
+    copy = deepcopy(node)
+    for template in unasked_templates(copy):
+        template.clear()
+    return copy
 
 
 def _has_class(context: Any, *names: str) -> bool:

@@ -1,10 +1,11 @@
-"""What a selector can match, and the text or link that each kind of match gives."""
+"""What a selector can match, and the text that each kind of match gives."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.languages.crawlfile.jsontext import unpacked
 from scrapekit_suite.languages.crawlfile.text import squeeze, text_inside
 
 
@@ -30,12 +31,18 @@ class Computed(Json):
 
 
 class TableRow:
-    __slots__ = ("cells", "columns", "element")
+    """A data row. `names` has one for each column, and `columns` every text that stands for one."""
+
+    __slots__ = ("cells", "columns", "element", "names")
 
     def __init__(
-        self, element: Element, cells: list[Element | None], columns: Mapping[str, int]
+        self,
+        element: Element,
+        cells: list[Element | None],
+        names: Sequence[str],
+        columns: Mapping[str, int],
     ) -> None:
-        self.element, self.cells, self.columns = element, cells, columns
+        self.element, self.cells, self.names, self.columns = element, cells, names, columns
 
     def cell(self, header: str) -> Element | None:
         index = self.columns.get(header, len(self.cells))
@@ -44,6 +51,7 @@ class TableRow:
 
 # A plain str is an attribute, a text node, or a piece of markup's text.
 Match = Node | str | Json | TableRow
+Query = Callable[[Node], list[Match]]
 
 
 def as_text(value: Any) -> str:
@@ -69,27 +77,27 @@ def node_of(match: Node | TableRow) -> Node:
     return match.element if isinstance(match, TableRow) else match
 
 
-def link_in(match: Match, *, xml: bool = False) -> str | None:
-    """A text is its own link. An element gives its own or its first descendant's, as written."""
-    if isinstance(match, Element) and (link := match.attr("href", match.attr("src"))) is not None:
-        return link
-    if isinstance(match, str):
-        return match
-    if isinstance(match, Json):
-        return match.value if isinstance(match.value, str) else None
-    if inner := node_of(match).select_one("[href], [src]"):
-        return inner.attr("href", inner.attr("src"))
-    return node_of(match).text if xml else None
+def element_of(match: Match) -> Node | None:
+    """The node that a match is, or that it is a text or an attribute of, if that is known."""
+    if isinstance(match, Node | TableRow):
+        return node_of(match)
+    parent: Node | None = match.getparent() if hasattr(match, "getparent") else None
+    return parent
+
+
+def is_blank_text_node(match: Node | str) -> bool:
+    return isinstance(match, str) and getattr(match, "is_text", False) and not match.strip()
 
 
 def elements_of(matches: list[Match]) -> list[Match]:
-    """A JSON array stands for its elements."""
+    """A JSON array stands for its elements, even if it is written in a string."""
     if not matches or not isinstance(matches[0], Json):
         return matches
     elements: list[Match] = []
     for match in matches:
-        if isinstance(match, Json) and isinstance(match.value, list):
-            elements += map(type(match), match.value)
+        if isinstance(match, Json):
+            value = unpacked(match.value)
+            elements += map(type(match), value if isinstance(value, list) else [value])
         else:
             elements.append(match)
     return elements

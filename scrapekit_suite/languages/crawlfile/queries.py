@@ -3,16 +3,22 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Node, parse_html
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import markup
-from scrapekit_suite.languages.crawlfile.jsontext import json_within
+from scrapekit_suite.languages.crawlfile.json_queries import (
+    compile_jmespath,
+    search_text,
+    search_value,
+)
+from scrapekit_suite.languages.crawlfile.link_text import SourceSet
 from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     Match,
+    Query,
     TableRow,
     node_of,
     raw_text_of,
@@ -21,14 +27,16 @@ from scrapekit_suite.languages.crawlfile.matches import (
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.text import SUP, squeeze, text_inside
+from scrapekit_suite.languages.crawlfile.text import EDGE, number_text
+
+if TYPE_CHECKING:
+    from scrapekit_suite.languages.crawlfile.xml_queries import XmlQuery
 
 Step = Callable[[Match, Reading], list[Match]]
 
 _ABSOLUTE_XPATH = re.compile(r"[(\s]*/")
+_READS_SOURCE_SET = re.compile(r"""(?:/@|^@|::attr\(["']?)[\w-]*srcset\b""")
 _SKIPS_TBODY = re.compile(r"\btable(?:[.#][\w-]+|\[[^\]]*\])*\s*[>/]\s*tr\b")
-# Outside a table, an HTML parser drops these tags.
-_TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead)[\s>]", re.IGNORECASE)
 
 
 class QueryError(ExtractionError):
@@ -56,7 +64,12 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
     may_be_json = place.kind == "either"
     if may_be_json and is_only_jmespath(text):
         only_json = json_step(written, place)
-        return lambda at, reading: only_json(at, reading) if isinstance(at, Json) else [], "json"
+
+        def on_json_alone(context: Match, reading: Reading) -> list[Match]:
+            is_data = isinstance(context, Json) or reading.is_script
+            return only_json(context, reading) if is_data else []
+
+        return on_json_alone, "json"
     on_markup = markup_step(written, place, is_xpath)
 
     # Most files never meet JSON, and need not import its query language.
@@ -79,22 +92,32 @@ def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
     if _SKIPS_TBODY.search(text):
         message = "rows are never children of their table: as in a browser, a tbody is between"
         place.problems.warn(written.position, message, "add tbody, or write 'table tr' or //tr")
-    query: markup.Query = nothing
+    query: Query = nothing
     with place.problems.catch(written.position, _hint(text, is_xpath)):
         query = _markup_query(text, is_xpath)
-    xml_query = cache(lambda: query if is_xpath else markup.css(text, xml=True))
+
+    @cache
+    def on_xml() -> "XmlQuery":
+        from scrapekit_suite.languages.crawlfile.xml_queries import xml_query
+
+        return xml_query(text, is_xpath)
 
     def step(context: Match, reading: Reading) -> list[Match]:
         try:
             if isinstance(context, Node | TableRow):
-                return (xml_query() if reading.is_xml else query)(node_of(context))
-            if isinstance(context, Json) and isinstance(html := context.value, str):
-                return query(parse_html(f"<table>{html}" if _TABLE_PART.match(html) else html))
+                node = node_of(context)
+                return on_xml()(node, reading.namesakes) if reading.is_xml else query(node)
+            if isinstance(context, Json) and isinstance(context.value, str):
+                return query(parse_html(context.value))
         except (ValueError, TypeError) as error:
             raise ExtractionError(str(error)[:200], reading.page.url, written.position) from None
         return []
 
-    return step
+    def source_sets(context: Match, reading: Reading) -> list[Match]:
+        matches = step(context, reading)
+        return [SourceSet(match) if isinstance(match, str) else match for match in matches]
+
+    return source_sets if _READS_SOURCE_SET.search(text) else step
 
 
 def json_step(written: Scalar, place: Place) -> Step:
@@ -104,21 +127,28 @@ def json_step(written: Scalar, place: Place) -> Step:
         expression = _jmes(written.text.strip())
 
     def step(context: Match, reading: Reading) -> list[Match]:
-        if not isinstance(context, Json):
-            text = context if isinstance(context, str) else node_of(context).text
-            # Several fields often read the same large script.
-            context = Json(reading.once(("json", text), lambda: json_within(text)))
         try:
-            value = None if context.value is None else expression.search(context.value)
+            if isinstance(context, Json):
+                value = search_value(expression, context.value, reading)
+            else:
+                value = search_text(expression, _source_text(context, reading), reading)
         except (ValueError, TypeError) as error:
             # A function met a missing value: as with any other path, nothing matches.
             if getattr(error, "current_value", "") is None:
                 return []
             message = f"JMESPath failed with {type(error).__name__}"
             raise QueryError(message, reading.page.url, written.position) from error
-        return [] if value is None else [type(context)(value)]
+        kind = type(context) if isinstance(context, Json) else Json
+        return [] if value is None else [kind(value)]
 
     return step
+
+
+def _source_text(context: Node | TableRow | str, reading: Reading) -> str:
+    if context is reading.root and not (reading.is_html or reading.is_xml):
+        # A script or a plain text would lose whatever looks like a tag.
+        return reading.page.text
+    return context if isinstance(context, str) else node_of(context).text
 
 
 def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None) -> Step:
@@ -128,12 +158,8 @@ def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None
     def step(context: Match, reading: Reading) -> list[Match]:
         if alone and context is reading.root:
             text = reading.page.text
-        elif (
-            wanted in ("number", "integer")
-            and isinstance(context, Node)
-            and context.select_one("sup")
-        ):
-            return _marked_hits(pattern, group, squeeze(text_inside(context, " ", SUP)))
+        elif wanted in ("number", "integer") and isinstance(context, Node):
+            return _marked_hits(pattern, group, number_text(context))
         else:
             text = raw_text_of(context) if wanted == "raw" else text_of(context)
         hits = [hit[group] for hit in pattern.finditer(text) if hit[group] is not None]
@@ -144,30 +170,17 @@ def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None
 
 def _marked_hits(pattern: re.Pattern[str], group: int, marked: str) -> list[Match]:
     """The regex sees plain text, but hits keep the marks that tell `4<sup>50</sup>` from 450."""
-    places = [index for index, char in enumerate(marked) if char != SUP]
-    spans = (hit.span(group) for hit in pattern.finditer(marked.replace(SUP, "")))
+    places = [index for index, char in enumerate(marked) if char != EDGE]
+    spans = (hit.span(group) for hit in pattern.finditer(marked.replace(EDGE, "")))
     return [marked[places[start] : places[end - 1] + 1] for start, end in spans if end > start]
 
 
-def _markup_query(text: str, is_xpath: bool) -> markup.Query:
+def _markup_query(text: str, is_xpath: bool) -> Query:
     return markup.xpath(_within_limit(text)) if is_xpath else markup.css(_within_limit(text))
 
 
 def _jmes(text: str) -> Any:
-    import jmespath
-    from jmespath.functions import Functions
-
-    try:
-        expression = jmespath.compile(_within_limit(text))
-    except (ValueError, RecursionError) as error:
-        cause = str(error).partition("\n")[0].removesuffix("for expression:").rstrip(":, ")
-        raise ValueError(f"bad JMESPath: {cause}") from None
-    pending = [expression.parsed]
-    for node in pending:
-        if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
-            raise ValueError(f"bad JMESPath: unknown function {node['value']!r}")
-        pending += [child for child in node["children"] if isinstance(child, dict)]
-    return expression
+    return compile_jmespath(_within_limit(text))
 
 
 def _within_limit(text: str) -> str:

@@ -1,4 +1,4 @@
-"""One page, while its rule reads it."""
+"""Holds one page, and what has been found on it, while its rule reads it."""
 
 import re
 from collections import ChainMap
@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.html import Node, parse_html
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.notes import Coverage, Failed
 from scrapekit_suite.core.page import Page
@@ -15,11 +15,10 @@ from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 from scrapekit_suite.languages.crawlfile.jsontext import parse_json
 from scrapekit_suite.languages.crawlfile.matches import Json
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL
+from scrapekit_suite.languages.crawlfile.responses import parse_page
 
 _T = TypeVar("_T")
-_OPENS_LIKE_JSON = re.compile(r"\s*[{\[]")
-# In XHTML these may close themselves. To an HTML parser they would swallow the page.
-_EMPTY_RAW_TEXT = re.compile(r"<(script|style|textarea|title|iframe)(\s[^<>]*?)?/>")
+_SIGN_OF_HTML = re.compile(r"\A\s*<|</(?:html|body|p|div|h1)>", re.IGNORECASE)
 
 
 class Reading:
@@ -37,33 +36,27 @@ class Reading:
         self.value_counts: dict[str, int] = {}
         self._kept: dict[object, Any] = {}
         self.is_xml = False
+        # For XML: see `ParsedXml`.
+        self.namesakes: Mapping[Element, Element] = {}
         self.root = self._parse()
 
     def _parse(self) -> Node | Json:
-        page = self.page
-        media_type = page.media_type
-        says_json = media_type.endswith("json")
-        if says_json or _OPENS_LIKE_JSON.match(page.text):
-            try:
-                return Json(parse_json(page.text))
-            except ValueError as error:
-                if says_json:
-                    raise ExtractionError("broken JSON", page.url) from error
-        if "xhtml" in media_type:
-            return parse_html(_EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", page.text), page.url)
-        if not media_type.endswith("xml"):
-            return page.tree
-        from scrapekit_suite.core.xml import parse_xml
-
-        self.is_xml = True
-        tree, is_whole = parse_xml(page.text, page.url)
-        if not is_whole:
+        parsed = parse_page(self.page)
+        if isinstance(parsed, Node | Json):
+            return parsed
+        self.is_xml, self.namesakes = True, parsed.namesakes
+        if not parsed.is_whole:
             self.extras.append(Failed("broken XML, read only in part"))
-        return tree
+        return parsed.tree
+
+    @property
+    def is_script(self) -> bool:
+        return self.page.media_type.endswith("script")
 
     @property
     def is_html(self) -> bool:
-        return not (self.is_xml or isinstance(self.root, Json)) and "<" in self.page.text
+        is_data = self.is_xml or self.is_script or isinstance(self.root, Json)
+        return not is_data and _SIGN_OF_HTML.search(self.page.text) is not None
 
     def require_json(self) -> None:
         """Raise `ExtractionError` if an API has sent HTML, such as a bot check."""

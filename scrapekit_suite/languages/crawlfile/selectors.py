@@ -1,6 +1,5 @@
 """A selector's steps, compiled to one function."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
@@ -11,13 +10,13 @@ from scrapekit_suite.core.notes import Fallback, Skipped
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import queries, schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES, delegate_step
-from scrapekit_suite.languages.crawlfile.jsontext import has_type, jsonld_objects
+from scrapekit_suite.languages.crawlfile.jsonld import LinkedData, parse_block
+from scrapekit_suite.languages.crawlfile.link_text import link_in
 from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     JsonLd,
     Match,
     TableRow,
-    link_in,
     text_of,
 )
 from scrapekit_suite.languages.crawlfile.place import Kind, Place
@@ -25,6 +24,7 @@ from scrapekit_suite.languages.crawlfile.placeholders import Template
 from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.tables import table_rows
+from scrapekit_suite.languages.crawlfile.templates import select_shown
 from scrapekit_suite.languages.crawlfile.text import squeeze
 
 _SOURCES = ("jsonld", "table", "column", "header", "value", "try_", *LANGUAGES)
@@ -58,8 +58,8 @@ def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) 
     select, kind = compile_steps(keys, place, test)
     if keys.value or not has_steps(keys):
         return Selector(select, kind)
-    at = keys.position
-    label = f"{place.label}: {_described(keys)} ({PurePath(at.file).name}:{at.line})"
+    file_name = PurePath(keys.position.file).name
+    label = f"{place.label}: {_described(keys)} ({file_name}:{keys.position.line})"
     place.build.selectors[label] = None
 
     def watched(context: Match, reading: Reading) -> list[Match]:
@@ -97,7 +97,11 @@ def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
         return Selector(select, kind)
     if _has_value(keys):  # its placeholders differ from row to row
         return Selector(lambda _, reading: select(reading.root, reading), kind)
-    return Selector(lambda _, at: at.once(select, lambda: select(at.root, at)), kind)
+
+    def once_for_page(_: Match, reading: Reading) -> list[Match]:
+        return reading.once(select, lambda: select(reading.root, reading))
+
+    return Selector(once_for_page, kind)
 
 
 def _has_value(keys: schema.Selector) -> bool:
@@ -150,11 +154,9 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
             place.problems.add(written.position, "'column' outside a table row", hint)
         return Selector(lambda row, _: _cell(row, text), "markup")
     if name == "header":
-        return Selector(
-            lambda _, reading: [at] if (at := reading.page.header(text)) else [], "markup"
-        )
+        return Selector(lambda _, reading: _header(reading, text), "markup")
     if name == "jsonld":
-        return Selector(lambda _, at: at.once(("jsonld", text), lambda: _jsonld(at, text)), "json")
+        return Selector(lambda _, reading: _jsonld(reading, text), "json")
     if name != "value":
         return Selector(delegate_step(name, written, place), "json")
     return Selector(_constant(written, getattr(keys, "type", None), place), "json")
@@ -182,23 +184,26 @@ def _cell(row: Match, header: str) -> list[Match]:
     return [cell] if isinstance(row, TableRow) and (cell := row.cell(header)) else []
 
 
+def _header(reading: Reading, name: str) -> list[Match]:
+    value = reading.page.header(name)
+    return [value] if value else []
+
+
 def _jsonld(reading: Reading, wanted: str) -> list[Match]:
-    members = reading.once("jsonld", lambda: _jsonld_members(reading))
-    return [JsonLd(member) for member in members if has_type(member, wanted)]
+    data = reading.once("jsonld", lambda: _linked_data(reading))
+    return reading.once(("jsonld", wanted), lambda: list(map(JsonLd, data.objects_of(wanted))))
 
 
-def _jsonld_members(reading: Reading) -> list[dict[str, Any]]:
-    root, members = reading.root, []
-    if isinstance(root, Node):
-        blocks = [script.text for script in root.select('script[type*="ld+json" i]')]
-    else:
-        blocks = [json.dumps(root.value)]
-    for block in filter(str.strip, blocks):
-        try:
-            members += list(jsonld_objects(block))
-        except ValueError:
+def _linked_data(reading: Reading) -> LinkedData:
+    if not isinstance(reading.root, Node):
+        return LinkedData([reading.root.value])
+    values = []
+    for script in select_shown(reading.root, 'script[type*="ld+json" i]'):
+        found, is_whole = parse_block(script.text)
+        values += found
+        if not is_whole and script.text.strip():
             reading.extras.append(Skipped("a broken JSON-LD block"))
-    return members
+    return LinkedData(values)
 
 
 def _first_of(choices: list[schema.Selector], place: Place, test: Test) -> Selector:

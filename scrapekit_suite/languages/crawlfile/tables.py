@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.languages.crawlfile.matches import Match, TableRow, node_of, text_of
+from scrapekit_suite.languages.crawlfile.table_headers import (
+    Cells,
+    column_names,
+    count_header_rows,
+    texts_of,
+)
+from scrapekit_suite.languages.crawlfile.templates import select_shown
 
 # As in browsers.
 _MAX_COLSPAN = 1000
 MAX_POSITIONS = 20_000_000
-
-_Cells = list[Element | None]
 
 
 def table_rows(matches: list[Match]) -> list[Match]:
@@ -23,28 +28,48 @@ def table_rows(matches: list[Match]) -> list[Match]:
     head = [row for section in _children(table, "thead") for row in _grid(section)]
     sections = _children(table, "tbody") or [table]
     body = [row for section in sections for row in _grid(section)]
-    header = head[-1] if head else body.pop(0) if body else None
-    columns: dict[str, int] = {}
-    for index, cell in enumerate(header[1] if header else ()):
-        if cell is not None and (name := text_of(cell)):
-            columns.setdefault(name, index)
-    return [TableRow(row, cells, columns) for row, cells in body]
+    if not head or not body:  # with no body, the `thead` may have been left open
+        rows = head + body
+        count = count_header_rows([cells for _, cells in rows])
+        head, body = rows[:count], rows[count:]
+    header = [cells for _, cells in head]
+    width = max((len(cells) for _, cells in head + body), default=0)
+    if width * len(head + body) > MAX_POSITIONS:
+        raise ExtractionError(f"a table of more than {MAX_POSITIONS:,} positions")
+    names, columns = column_names(header, width)
+    header_texts = [texts for texts in map(texts_of, header) if any(texts)]
+    return [
+        TableRow(row, cells, names, columns)
+        for row, cells in body
+        if not _repeats_header(cells, header, header_texts)
+    ]
 
 
 def record_of(row: TableRow) -> dict[str, str | None]:
-    cells = {header: row.cell(header) for header in row.columns}
-    return {header: (text_of(cell) or None) if cell else None for header, cell in cells.items()}
+    texts = (text or None for text in texts_of(row.cells))
+    return dict.fromkeys(row.names) | dict(zip(row.names, texts, strict=False))
+
+
+def _repeats_header(cells: Cells, header: list[Cells], header_texts: list[list[str]]) -> bool:
+    """Long tables show their header again every so many rows."""
+    last, last_header = cells[-1], header[-1][-1]
+    if len(cells) < 2 or not last or not last_header or last.tag != last_header.tag:
+        return False
+    text = text_of(last)
+    return any(text == texts[-1] and texts_of(cells) == texts for texts in header_texts)
 
 
 def _table_in(node: Node) -> Element | None:
-    return node if isinstance(node, Element) and node.tag == "table" else node.select_one("table")
+    if isinstance(node, Element) and node.tag == "table":
+        return node
+    return next(iter(select_shown(node, "table")), None)
 
 
 def _children(parent: Element, *tags: str) -> list[Element]:
     return [child for child in parent if isinstance(child, Element) and child.tag in tags]
 
 
-def _grid(section: Element) -> Iterator[tuple[Element, _Cells]]:
+def _grid(section: Element) -> Iterator[tuple[Element, Cells]]:
     rows = _children(section, "tr")
     # For each column: a cell from above, and the first row that it no longer covers.
     hanging: dict[int, tuple[Element, int]] = {}
@@ -65,7 +90,7 @@ def _grid(section: Element) -> Iterator[tuple[Element, _Cells]]:
                 column += 1
             if positions + column > MAX_POSITIONS:
                 raise ExtractionError(f"a table of more than {MAX_POSITIONS:,} positions")
-        cells = [placed.get(at) for at in range(max(placed, default=-1) + 1)]
+        cells = [placed.get(index) for index in range(max(placed, default=-1) + 1)]
         positions += len(cells)
         if cells:
             yield row, cells

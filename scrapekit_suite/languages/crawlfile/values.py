@@ -1,4 +1,4 @@
-"""A match as a value of each `type`. None means missing, and ValueError means unreadable."""
+"""Reads a match as a value of each `type`. None means missing, and ValueError means unreadable."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,20 +7,20 @@ from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.link_text import link_in
 from scrapekit_suite.languages.crawlfile.locales import Locale, locale_named
 from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     JsonLd,
     Match,
     TableRow,
-    link_in,
     node_of,
     raw_text_of,
     text_of,
 )
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.text import SUP, squeeze, text_inside
+from scrapekit_suite.languages.crawlfile.text import EDGE, number_text, shown_text, squeeze
 
 Convert = Callable[[Match, Reading], Any]
 
@@ -90,12 +90,12 @@ def _number(locale: Locale | None, *, whole: bool) -> Convert:
         if isinstance(match, Json) and type(match.value) in (int, float):
             number: int | float = match.value
         else:
-            text = (
-                text_inside(match, " ", SUP) if isinstance(match, Node) else text_of(_single(match))
-            )
-            if not (text := squeeze(text)).strip(f"{SUP} "):
+            text = number_text(match) if isinstance(match, Node) else text_of(_single(match))
+            text = squeeze(text)
+            if not text.strip(f"{EDGE} "):
                 return None
-            number = read_number(text, "." if isinstance(match, JsonLd) and "." in text else mark)
+            has_point = isinstance(match, JsonLd) and "." in text
+            number = read_number(text, "." if has_point else mark, locale)
         if whole and number != int(number):
             raise ValueError("a fraction")
         return int(number) if whole else number
@@ -113,7 +113,7 @@ def _moment(keys: schema.Field, locale: Locale | None, place: Place) -> Convert:
             check_pattern(pattern)
 
     def convert(match: Match, _: Reading) -> str | None:
-        text = squeeze(text_of(_single(match)))
+        text = shown_text(match) if isinstance(match, Node) else squeeze(text_of(_single(match)))
         return read_moment(text, locale, pattern, with_time=with_time) if text else None
 
     return convert

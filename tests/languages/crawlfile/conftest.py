@@ -1,6 +1,7 @@
 import pytest
 
-from scrapekit_suite import DefinitionError, load
+from scrapekit_suite import DefinitionError, Page, load
+from scrapekit_suite.core.notes import Coverage
 
 
 @pytest.fixture
@@ -17,5 +18,19 @@ def problems(write):
         with pytest.raises(DefinitionError) as raised:
             load(write("site.yaml", rules), args)
         return raised.value.problems
+
+    return run
+
+
+@pytest.fixture
+def read(write):
+    """All that a page gives, but its coverage."""
+
+    def run(rules, text, content_type="text/html", **headers):
+        headers = {
+            k.encode(): v.encode() for k, v in {"Content-Type": content_type, **headers}.items()
+        }
+        found = load(write("site.yaml", rules)).read(Page(text, "http://a.test/x/", headers))
+        return [each for each in found if not isinstance(each, Coverage)]
 
     return run

@@ -12,7 +12,8 @@ from scrapekit_suite import Visit
 from scrapekit_suite.languages.crawlfile.parameters import get_parameter, with_parameter
 from tests.support import HTML, POSTGRES_MANUAL, ROOT, folder_pages, links, read_lines, redirect
 
-CASES = read_lines(ROOT / "tests/cases/crawl.jsonl")
+PAGES = read_lines(ROOT / "tests/cases/pages.jsonl")
+CASES = read_lines(ROOT / "tests/cases/crawl.jsonl") + PAGES
 NAME = "fields: {name: h1}"
 
 
@@ -35,7 +36,13 @@ def test_cases(case, serve, write, scrapekit):
     for path, page in case["site"].items():
         headers = {"Content-Type": page["type"], **page.get("headers", {})}
         site.pages[path] = page.get("status", 200), headers, page["body"].encode()
-    done = scrapekit("run", write("case.yaml", case["definition"]))
+    for name, text in case.get("files", {}).items():
+        write(name, text)
+    arguments = [f"-a{name}={value}" for name, value in case.get("args", {}).items()]
+    if case["name"] in {page["name"] for page in PAGES}:
+        # Some hold a value that is unreadable on purpose.
+        arguments.append("-sSCRAPEKIT_MAX_ERRORS=100%")
+    done = scrapekit("run", write("case.yaml", case["definition"]), *arguments)
     assert (done.status, ordered(done.items)) == (0, ordered(case["items"]))
 
 

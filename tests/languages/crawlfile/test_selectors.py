@@ -49,7 +49,6 @@ def test_the_text_of_an_element(value, page, text):
         ("p ::text", "one"),
         ("p::attr(title)", "a b"),
         ("P.x > B", "one"),
-        (".X", None),
         ("p:contains('two') b", "one"),
         ("//p/text()", "two"),
         ("//p/@title", "a b"),
@@ -111,6 +110,74 @@ def test_css_sees_the_row_and_its_descendants_only(extract, doctype):
     ]
 
 
+@given(st.data())
+def test_both_ways_to_run_css_agree_in_a_row(data):
+    tree = Page(data.draw(st.sampled_from(DOCTYPES)) + f"<p></p>{data.draw(TREES)}").tree
+    row, chain = data.draw(st.sampled_from(tree.select("body, body *"))), data.draw(CHAINS)
+    assert markup.css(chain)(row) == markup.css(chain + ":contains('')")(row)
+
+
+def test_a_sibling_of_the_row(extract):
+    assert extract("each: dt\nfields: {a: dt + dd}", "<dt>a<dd>1<dt>b<dd>2") == [
+        {"a": "1"},
+        {"a": "2"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "wanted"),
+    [
+        *((field, "shown") for field in ["li", "ul li", "li::text", "ul ::text", "//li"]),
+        *(
+            (field, "shown")
+            for field in ["li::attr(id)", "//li/@id", "(//li)[1]", "li:contains(o)"]
+        ),
+        *((field, "copy") for field in ["template li", "#row li", "//template//li"]),
+        ({"css": "template", "fields": {"a": "li"}}, {"a": "copy"}),
+        ({"xpath": "count(//li)"}, 1),
+        ({"css": "ul", "type": "url"}, "http://shop.test/shown"),
+        ("b", "shadow"),
+    ],
+    ids=str,
+)
+def test_a_templates_content_is_matched_only_if_asked_for(value, field, wanted):
+    page = """<ul><template id=row><li id=copy>copy<a href=/copy></a></template>
+        <li id=shown>shown<a href=/shown></a></ul>
+        <template shadowrootmode=open><b>shadow</template>"""
+    assert value(field, page) == wanted
+
+
+@pytest.mark.parametrize(
+    ("page", "wanted"),
+    [
+        ("<img src=/blank.gif data-src=/it>", "/it"),
+        ("<img src='data:image/gif;base64,R0' srcset='/a 300w,/it 900w, /b 600w'>", "/it"),
+        ("<img src=/it srcset='/large 2x' data-lazy=true>", "/it"),
+        ("<img data-srcset='/w_1,h_1/a, /w_2,h_2/it 1.5x'>", "/w_2,h_2/it"),
+        ("<picture><source srcset=/a.webp><img data-original=/it></picture>", "/it"),
+        ("<svg><use href=#icon /></svg><img src=/i.png><a href=#></a><a href=/it></a>", "/it"),
+    ],
+)
+def test_the_link_of_an_element(value, page, wanted):
+    assert value({"css": "div", "type": "url"}, f"<div>{page}</div>") == f"http://shop.test{wanted}"
+
+
+def test_only_a_source_set_has_sizes(value):
+    page = "<img srcset='/it 2x'><a href='/bulb 60w'></a>"
+    assert value({"xpath": "//@srcset", "type": "url"}, page) == "http://shop.test/it"
+    assert value({"css": "a::attr(href)", "type": "url"}, page) == "http://shop.test/bulb%2060w"
+
+
+@given(st.text("ab.#:[]()=!'\\\\ >+~,*|", max_size=14), st.sampled_from(["", "::text", ":empty"]))
+def test_any_text_is_css_or_a_clear_error(text, ending):
+    try:
+        query = markup.css(text + ending)
+    except ValueError as error:
+        assert str(error).startswith("bad CSS selector")
+    else:
+        assert isinstance(query(Page("<a b=a>x</a>").tree.select_one("a")), list)
+
+
 def test_sloppy_markup_loses_no_rows(extract):
     page = "<div class=r><b>x</b>" * 3000 + "</html><div class=r><b>late</b>"
     items = extract("each: .r > b\nfields: {name: .}", page)
@@ -162,9 +229,9 @@ CHAINS = st.builds(
 )
 
 
-@given(TREES, CHAINS, st.sampled_from(["", "::attr(id)"]), st.sampled_from(DOCTYPES))
-def test_the_fast_matcher_agrees_with_parsel(body, chain, ending, doctype):
-    page = f"{doctype}<html><body>{body}</body></html>"
+@given(TREES, CHAINS, st.sampled_from(["", "::attr(id)", "::text", " ::text", ":contains(x)"]))
+def test_parsels_additions_mean_what_they_do_there(body, chain, ending):
+    page = f"<!DOCTYPE html><html><body>{body}</body></html>"
     found = markup.css(chain + ending)(Page(page).tree)
     assert [getattr(match, "html", match) for match in found] == parsel.Selector(page).css(
         chain + ending

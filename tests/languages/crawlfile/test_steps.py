@@ -3,26 +3,9 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from scrapekit_suite import ExtractionError, Page, load
-from scrapekit_suite.core.notes import Coverage, Dropped, Failed, Fallback, Skipped, Unreadable
-from scrapekit_suite.languages.crawlfile.jsontext import json_within
-
-
-@pytest.fixture
-def read(write):
-    """All that a page gives, but its coverage."""
-
-    def run(rules, text, content_type="text/html", **headers):
-        headers = {
-            k.encode(): v.encode() for k, v in {"Content-Type": content_type, **headers}.items()
-        }
-        found = load(write("site.yaml", rules)).read(Page(text, "http://a.test/x/", headers))
-        return [each for each in found if not isinstance(each, Coverage)]
-
-    return run
+from scrapekit_suite import ExtractionError
+from scrapekit_suite.core.notes import Dropped, Failed, Fallback, Skipped, Unreadable
 
 
 @pytest.fixture
@@ -83,7 +66,10 @@ def test_a_json_object_or_a_table_row_is_a_record_as_it_stands(read):
         Skipped("no field found anything (rule on line 1)"),
     ]
     table = "<table><tr><th>A<th>B<th>A<tr><td>1<td> <td>3<tr><td>4</table>"
-    assert read("each: {table: table}", table) == [{"A": "1", "B": None}, {"A": "4", "B": None}]
+    assert read("each: {table: table}", table) == [
+        {"A": "1", "B": None, "column 3": "3"},
+        {"A": "4", "B": None, "column 3": None},
+    ]
 
 
 def test_markup_in_json_and_json_in_markup(value):
@@ -92,20 +78,6 @@ def test_markup_in_json_and_json_in_markup(value):
     script = '<script>if (a) { b = b || {} } b = {"k": "x  y}"}; c = {"k": 2}</script>'
     assert value({"css": "script", "json": "k"}, script) == "x  y}"
     assert value({"css": "p::attr(data-k)", "json": "[1]"}, "<p data-k='[1, 2]'>") == 2
-    assert json_within('a = {"k": {"inner": 1}, oops}') is None
-    assert json_within('a = {"u": undefined, "rel": {"k": "part"}}; b = {"k": 1}') == {"k": 1}
-
-
-JSON = st.recursive(
-    st.integers() | st.text(max_size=5),
-    lambda inner: st.dictionaries(st.text(max_size=3), inner, min_size=1, max_size=3),
-    max_leaves=6,
-)
-
-
-@given(st.text("ab =;(){}", max_size=12), JSON, st.text(max_size=8))
-def test_an_object_is_found_in_any_script(before, inner, after):
-    assert json_within(f"{before}x{json.dumps({'k': inner})}{after}") == {"k": inner}
 
 
 FEED = """<?xml version="1.0" encoding="ISO-8859-1"?>

@@ -2,11 +2,11 @@
 
 import json
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 import pytest
-from babel.dates import format_date
-from babel.numbers import format_decimal
+from babel.dates import format_date, format_datetime
+from babel.numbers import format_compact_decimal, format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,6 +50,25 @@ NUMBERS = {
     **dict.fromkeys(["10 - 20", "2 for 5", "1.2k", "3 Mio.", "2 million", "5B", "4<sup>50</sup>"]),
     **dict.fromkeys(
         ["4<sup>500</sup>", "4⁵⁰", "1½", "1e5", "free", "1 29", "9" * 400, "3 Milliarden"]
+    ),
+    # Scales, and units that look like them.
+    **dict.fromkeys(["$12 M", "1.2 K", "$5m", "₹5 L", "2 Cr", "1,2 Md€", "5 тыс.", "5 млн руб"]),
+    **dict.fromkeys(
+        ["3 mil", "2 milyon", "10rb", "5만원", "3万円", "2 ล้านบาท", "5 مليون", "elfu 5"]
+    ),
+    **dict.fromkeys(["20 de milioane", "1.2m views", "5 tys. zł", "2 εκατ.", "<b>5</b><i>k</i>"]),
+    **dict.fromkeys(["5 miles", "5 min", "5 м", "5 l", "$5 a month", "5 Kids", "5 kr", "5円"], 5),
+    # Signs.
+    **dict.fromkeys(["− 5", "- 5 €", "– $5", "Change: - 5%", "€ - 5", "－5", "\u200e-\u200e5"], -5),
+    **dict.fromkeys(["($5.00)", "(5.00 €)", "$(5)", "(5.00)", "(5%)", "5.00-", "5 €-", "5- EUR"]),
+    **dict.fromkeys(["EUR-5.00", "kr-5", "5.00 CR", "▲5", "±5", "minus 5", "- 5 pens", "—5"]),
+    **dict.fromkeys(["(5)", "Rating (5.0)", "5,- €", "5.–", "5-inch", "5 - good", "₹5/-"], 5),
+    **dict.fromkeys(["Pen - $5", "+5", "(5 € off)"], 5),
+    # Elements.
+    **dict.fromkeys(["$<b>19</b><i>99</i>", "19<small>99</small>", "<b>5</b> <b>100</b>"]),
+    **dict.fromkeys(["<b>19</b><i>.99</i>", "19<i>.</i><b>99</b>", "1<!-- -->9.9<wbr>9"], 19.99),
+    **dict.fromkeys(
+        ["<i hidden>007</i>7", "<i style='DISPLAY: none'>7</i>", "7<i hidden>k</i>"], 7
     ),
 }
 
@@ -152,12 +171,61 @@ def test_dates(typed, text, locale, wanted):
         ("3 April 2026 09:30 +5 comments", "T09:30:00"),
         *(
             (text, None)
-            for text in ["3 April 2026, 9.30", "3 April 2026 9-11 am", "2026年4月3日 下午3:30"]
+            for text in ["3 April 2026, 9.30", "3 April 2026 9-11 am", "3 April 2026 at 8"]
         ),
     ],
 )
 def test_times(typed, text, wanted):
     assert typed("datetime", text) == (wanted and APRIL_3 + wanted)
+
+
+@pytest.mark.parametrize(
+    ("time", "locale", "wanted"),
+    [
+        *((f"18:30 {zone}", None, "18:30:00+00:00") for zone in ["GMT", "utc", "(UTC)", "hrs UTC"]),
+        *((f"6:30 pm {zone}", None, "18:30:00-04:00") for zone in ["EDT", "ET", "(GMT -4)"]),
+        ("18:30 Uhr MESZ", "de", "18:30:00+02:00"),
+        ("(CEST) 18:30", None, "18:30:00+02:00"),
+        ("18:30 Europe/Berlin", None, "18:30:00+02:00"),
+        ("18:30:00 GMT+0200 (Central European Summer Time)", None, "18:30:00+02:00"),
+        ("18:30 (UTC+05:30)", None, "18:30:00+05:30"),
+        ("18:30 BST", "en-GB", "18:30:00+01:00"),
+        *((f"18:30 {zone}", None, None) for zone in ["IST", "CST", "BST", "CLT", "WEST END"]),
+        *((f"18:30 {zone}", None, None) for zone in ["Pacific Time", "CET / GMT", "Eastern"]),
+        ("18:30 heure de Paris", "fr", None),
+        ("18:30 Mitteleuropäische Sommerzeit", "de", None),
+        *((f"18:30 {more}", None, "18:30:00") for more in ["local time", "by Ada", "SOLD OUT"]),
+        ("18:30 et plus", "fr", "18:30:00"),
+        *((words, None, "12:00:00") for words in ["noon", "at 12 noon", "12:00 midday"]),
+        ("noon EST", None, "12:00:00-05:00"),
+        ("midnight", None, "00:00:00"),
+        ("à midi", "fr", "12:00:00"),
+        ("2 in the morning", None, "02:00:00"),
+        *((words, None, "20:00:00") for words in ["8 in the evening", "8 p. m.", "晚上8点"]),
+        *((words, None, "20:30:00") for words in ["下午8:30", "午後8時30分", "오후 8시 반"]),
+        ("8:00 вечера", "ru", "20:00:00"),
+        ("8 Uhr abends", "de", "20:00:00"),
+        ("8 heures du soir", "fr", "20:00:00"),
+        ("8:00 μ.μ.", "el", "20:00:00"),
+        ("中午11:30", "zh", "11:30:00"),
+        *((words, None, None) for words in ["8:00 вечера", "8:00 م", "8:00 CH", "8 heures"]),
+        *((words, None, None) for words in ["noon - 2 pm", "evening", "12 at night", "晚上12点"]),
+    ],
+)
+def test_zones_and_periods_of_the_day(typed, time, locale, wanted):
+    assert typed("datetime", f"2026-04-03, {time}", locale=locale) == (
+        wanted and f"{APRIL_3}T{wanted}"
+    )
+
+
+def test_a_zone_in_a_format_or_before_the_year(typed):
+    wanted = APRIL_3 + "T09:30:00-07:00"
+    assert typed("datetime", "03.04.26 09:30 PDT", format="%d.%m.%y %H:%M %Z") == wanted
+    assert typed("datetime", "Fri Apr 03 09:30:00 PDT 2026") == wanted
+
+
+def test_a_hidden_sort_key_is_no_part_of_a_date(typed):
+    assert typed("date", "<span class=sortkey>2026-01-01</span>3 April 2026") == APRIL_3
 
 
 def test_the_german_word_am_is_not_the_morning(typed):
@@ -204,6 +272,32 @@ def test_a_number_as_cldr_writes_it_reads_back(number, locale):
 def test_a_date_as_cldr_writes_it_reads_back(day, locale, style):
     text = squeeze(format_date(day, style, locale))
     assert read_moment(text, locale_named(locale), None, with_time=False) == day.isoformat()
+
+
+WORLD = "ar bn cs da de el en es fa fi fr he hi hu id it ja ko nl pl pt ro ru sv sw th tr uk vi zh"
+
+
+@pytest.mark.parametrize("name", WORLD.split())
+def test_no_scale_that_cldr_writes_is_dropped(name):
+    for number in (5 * 10**power for power in range(3, 13)):
+        for style in ("short", "long"):
+            text = squeeze(format_compact_decimal(number, format_type=style, locale=name))
+            locale = locale_named(name)
+            with suppress(ValueError):
+                assert read_number(text, locale.decimal_mark, locale) == number, text
+
+
+@pytest.mark.parametrize("name", WORLD.split())
+def test_no_period_of_the_day_that_cldr_writes_is_misread(name):
+    read = 0
+    for moment in (datetime(2026, 4, 3, hour, 30) for hour in range(24)):
+        for pattern in ("h:mm a", "a h:mm", "h:mm B", "B h:mm"):
+            text = squeeze(format_datetime(moment, f"yyyy-MM-dd {pattern}", locale=name))
+            with suppress(ValueError):
+                found = read_moment(text, locale_named(name), None, with_time=True)
+                assert found == moment.isoformat(), text
+                read += 1
+    assert read > 40
 
 
 @given(st.text("0129.,:- '/TZ+kMay$\0", max_size=24))
