@@ -11,6 +11,7 @@ from scrapy.utils.misc import load_object
 
 from scrapekit_suite import __version__
 from scrapekit_suite import settings as known
+from scrapekit_suite._scrapy import keep_download_handlers
 from scrapekit_suite.components import Component, DefinitionSpider, add_entries, definition_of
 from scrapekit_suite.convert import NAVIGATION_HANDLER
 from scrapekit_suite.core.model import Definition, RequestOptions
@@ -19,7 +20,8 @@ from scrapekit_suite.exporters import offer_formats, replace_formats
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines.save import SavingItemProcessor
-from scrapekit_suite.speedups.settings import accept_running_loop, offer_uvloop, tune_crawl
+from scrapekit_suite.speedups.event_loop import accept_running_loop, offer_uvloop
+from scrapekit_suite.speedups.settings import tune_crawl
 
 logger = logging.getLogger(__name__)
 
@@ -122,12 +124,12 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("jobs.middlewares.DownloadEndMiddleware", -1000, in_a_job),
         # Before any other looks at the URL of a request that version 0.1.0 queued.
         Use("middlewares.secrets.SecretsMiddleware", 10, with_secrets),
-        Use("middlewares.guards.LoginMiddleware", 55, if_definition(lambda it: it.login)),
+        Use("middlewares.login.LoginMiddleware", 55, if_definition(lambda it: it.login)),
         # Before robots.txt, which would ask the other host.
-        Use("middlewares.guards.RedirectScopeMiddleware", 60, with_a_definition),
+        Use("middlewares.scope.RedirectScopeMiddleware", 60, with_a_definition),
         # Before robots.txt, whose rules go by the User-Agent.
         Use(
-            "middlewares.requests.RequestOptionsMiddleware",
+            "middlewares.request_options.RequestOptionsMiddleware",
             90,
             if_definition(lambda it: it.requests != RequestOptions()),
         ),
@@ -139,12 +141,12 @@ COMPONENTS: dict[str, list[Use]] = {
         ),
         # Before retries (550) and redirects (600), so that it sees only a last response.
         Use(
-            "middlewares.requests.OwnCookiesMiddleware",
+            "middlewares.cookies.OwnCookiesMiddleware",
             140,
             if_definition(lambda it: it.separate_starts),
         ),
         # It sees an exception before the retry middleware (550) does.
-        Use("middlewares.throttling.PolitenessMiddleware", 555, with_a_definition),
+        Use("middlewares.throttling.ThrottlingMiddleware", 555, with_a_definition),
         # After decompression, which makes a new response, and before meta refresh reads it (580).
         Use("middlewares.encoding.EncodingMiddleware", 585, if_set(known.ENCODING)),
         Use(
@@ -156,7 +158,7 @@ COMPONENTS: dict[str, list[Use]] = {
         # It sees a response before the redirect middleware (600) does.
         Use("middlewares.refresh.RefreshMiddleware", 605, with_a_definition),
         # After the HTTP cache (900), whose responses cost the host nothing.
-        Use("middlewares.shared_pace.SharedPace", 940, on_a_worker),
+        Use("middlewares.shared_pace.SharedPaceMiddleware", 940, on_a_worker),
         # Last, when robots.txt, the cache, cookies and the proxy have all had their say.
         Use("middlewares.browser.BrowserMiddleware", 950, with_a_browser),
     ],
@@ -192,6 +194,10 @@ class Addon(Component):
         is_job = isinstance(spider, DefinitionSpider) and spider.is_job
         crawl = Crawl(settings, definition_of(self.crawler), is_job)
         accept_running_loop(settings)
+        if crawl.definition:
+            # Otherwise the first cookie stalls the crawl to download the public suffix list.
+            # It is read when Scrapy's cookie middleware is imported.
+            os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         for name, uses in COMPONENTS.items():
             for use in uses:
                 if use.when(crawl):
@@ -207,6 +213,7 @@ class Addon(Component):
         if spider and crawl.definition:
             self._set_defaults(crawl)
             tune_crawl(settings, spider)
+            keep_download_handlers(settings)
 
     def _set_defaults(self, crawl: Crawl) -> None:
         settings = crawl.settings
@@ -215,8 +222,6 @@ class Addon(Component):
         accept = crawl.definition and crawl.definition.accept
         if accept and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
             settings["DEFAULT_REQUEST_HEADERS"]["Accept"] = accept
-        # Otherwise the first cookie stalls the crawl to download the public suffix list.
-        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         others = settings.getdict("DOWNLOAD_HANDLERS_BASE").keys() - {"http", "https"}
         add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(sorted(others)))
         replace_formats(settings)

@@ -10,6 +10,9 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite.core.model import Definition
 
+# A signal, sent with `request`: a retry or a redirect that is backing off. It is scheduled later.
+request_held = object()
+
 
 class Component:
     """A base for components that are built from their crawler alone."""

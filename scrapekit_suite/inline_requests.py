@@ -5,18 +5,23 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from scrapekit_suite.convert import request_for
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.extensions.health import reason_for
+from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
+from scrapekit_suite.exceptions import reason_for
+
+_SITEMAP_TIMEOUT = 300
 
 
 async def fetch_now(
     crawler: Crawler, visit: Visit, meta: Mapping[str, Any] | None = None
 ) -> Response:
-    """Raises `ExtractionError` for anything but a 2xx answer."""
+    """Download a page. Raise `ExtractionError` for anything but a 2xx response."""
     request = request_for(visit._replace(once=False))
+    if visit.step == SITEMAP_STEP:
+        request.meta.update(_sitemap_limits(crawler.settings))
     request.meta.update(meta or {})
     try:
         response = await crawler.engine.download_async(request)
@@ -25,3 +30,15 @@ async def fetch_now(
     if response.status // 100 != 2:
         raise ExtractionError(f"HTTP {response.status}")
     return response
+
+
+def _sitemap_limits(settings: BaseSettings) -> dict[str, float]:
+    """A sitemap may be larger, and take longer, than a page. A limit that the user set holds."""
+    from scrapekit_suite.core.sitemaps import MAX_SITEMAP_BYTES  # it imports an XML parser
+
+    limits = {"DOWNLOAD_MAXSIZE": MAX_SITEMAP_BYTES, "DOWNLOAD_TIMEOUT": _SITEMAP_TIMEOUT}
+    return {
+        name.lower(): limit
+        for name, limit in limits.items()
+        if (settings.getpriority(name) or 0) <= SETTINGS_PRIORITIES["addon"]
+    }

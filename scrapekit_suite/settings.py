@@ -189,6 +189,7 @@ REDIS_WAIT = Setting("SCRAPEKIT_REDIS_WAIT", _amount, _SECONDS, 600.0)
 MAX_CRAWL_DELAY = Setting("SCRAPEKIT_MAX_CRAWL_DELAY", _amount, _SECONDS, 60.0)
 MAX_PAUSE = Setting("SCRAPEKIT_MAX_PAUSE", _amount, _SECONDS, 300.0)
 GIVE_UP_AFTER = Setting("SCRAPEKIT_GIVE_UP_AFTER", _amount, _SECONDS, 900.0)
+RETRY_DELAY = Setting("SCRAPEKIT_RETRY_DELAY", _amount, _SECONDS, 1.0)
 RETRY_ENABLED = Setting("RETRY_ENABLED", _switch, _SWITCH, True)
 RETRY_TIMES = Setting("RETRY_TIMES", _count, _WHOLE, _BROWSER_DEFAULTS.attempts - 1)
 ENCODING = Setting("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252", None)
@@ -225,6 +226,11 @@ SCRIPT_TIMEOUT = Setting(
 
 # The workbench.
 WORKBENCH_TIMEOUT = Setting("SCRAPEKIT_WORKBENCH_TIMEOUT", _amount, _SECONDS, 15.0)
+
+
+def retry_delay(settings: Mapping[str, Any]) -> float:
+    """Return the wait before a first retry, which the environment may give too."""
+    return RETRY_DELAY.read(settings if RETRY_DELAY.is_set(settings) else os.environ)
 
 
 def flow_settings(settings: Mapping[str, Any]) -> FlowSettings:

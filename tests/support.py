@@ -15,6 +15,9 @@ ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 POSTGRES_MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 HTML = {"Content-Type": "text/html; charset=utf-8"}
+# Retries do not back off in tests, in this process or in a command. A test of the backoff gives
+# the setting of the same name, which wins.
+os.environ["SCRAPEKIT_RETRY_DELAY"] = "0"
 ENV = {
     name: value
     for name, value in os.environ.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider, DropItem, IgnoreRequest
+from scrapy.exceptions import CloseSpider, DropItem
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError
@@ -20,7 +20,7 @@ from scrapekit_suite.core.errors import DefinitionError, described
 from scrapekit_suite.core.health import ALREADY_READ, Expect, FailedCheck
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_stats, save_report
-from scrapekit_suite.exceptions import AlreadyReadError, ReportedDropError
+from scrapekit_suite.exceptions import AlreadyReadError, ReportedDropError, is_refusal, reason_for
 from scrapekit_suite.extensions.load_errors import report_file, told_as_load_error
 from scrapekit_suite.settings import ITEM_CLASS, ONLY_CHANGED
 
@@ -37,29 +37,10 @@ run_reported = object()
 
 # A hand-written spider has no expectations: only a failure to save its items fails it.
 _HAND_WRITTEN = Definition("", {}, expect=Expect(min_items=0, max_errors=1))
-# Scrapy raises IgnoreRequest for a page it cannot deliver too, and only the text tells which.
-_UNDELIVERABLE = {
-    "max redirections reached": "too many redirects",
-    "DOWNLOAD_MAXSIZE": "larger than DOWNLOAD_MAXSIZE",
-    "download max size": "larger than DOWNLOAD_MAXSIZE",
-    "COMPRESSION_MAX_ENCODINGS": "compressed more than once",
-    "certificate verify failed": "TLS certificate not trusted",
-}
 _CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount"})
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
 _MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
-
-
-def reason_for(error: BaseException | None) -> str:
-    """Why a request gave no page."""
-    if isinstance(error, HttpError):
-        return f"HTTP {error.response.status}"
-    text = str(error)
-    known = next((said for sign, said in _UNDELIVERABLE.items() if sign in text), None)
-    if not known and isinstance(error, IgnoreRequest):
-        return text[:100] or "ignored by a middleware"
-    return known or type(error).__name__
 
 
 class HealthExtension(Component):
@@ -110,7 +91,7 @@ class HealthExtension(Component):
         reason = reason_for(error)
         if isinstance(error, AlreadyReadError):
             self.count_repeat(request)
-        elif type(error) is IgnoreRequest and reason not in _UNDELIVERABLE.values():
+        elif is_refusal(error):
             self.refuse(reason, request.url)
         else:
             detail = "" if isinstance(error, HttpError) else str(error)

@@ -75,6 +75,10 @@ class TaskQueue:
             while await self._client.call(self._store.unsettled) > _MOST_QUEUED:
                 await asyncio.sleep(_POLL_SECONDS[1])
 
+    def wake(self) -> None:
+        """Look for more tasks, since there may be room for them."""
+        self._news.set()
+
     def stop(self) -> None:
         self._is_stopping = True
         self._news.set()

@@ -13,7 +13,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from scrapekit_suite.components import DefinitionSpider
+from scrapekit_suite._scrapy import fail_request, own_task
+from scrapekit_suite.components import DefinitionSpider, request_held
 from scrapekit_suite.convert import key_of, visit_of
 from scrapekit_suite.dupefilters import ANSWERED, frontier_of
 from scrapekit_suite.jobs.job import job_of
@@ -41,12 +42,15 @@ class JobScheduler(BaseScheduler):
         self._ready = ReadyRequests(crawler)
         self._downloading: dict[str, Work] = {}
         self._arriving: set[Request] = set()
+        # The receipts of those that wait for a retry, and so leave room for others.
+        self._backing_off: set[str] = set()
         self._is_engine_waiting = False
         job.queue.take_page = self._take
         if not job.drives_browser:
             job.queue.room = self._room
             job.queue.has_stock = lambda: len(self._ready) > 2 * self._at_once
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
+        crawler.signals.connect(self._on_held, request_held)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -109,10 +113,8 @@ class JobScheduler(BaseScheduler):
         """Make the running asyncio task work for this request's task, and commit at its end."""
         work = self._downloading.pop(request.meta.get(LEASE, ""), None)
         if work:
-            task = asyncio.current_task()
-            assert task
             current_work.set(work)
-            task.add_done_callback(partial(self._on_processed, work))
+            own_task().add_done_callback(partial(self._on_processed, work))
 
     def replaced(self, receipt: str) -> None:
         """Finish a task whose request a middleware has replaced by a new one of its own."""
@@ -123,7 +125,7 @@ class JobScheduler(BaseScheduler):
     def _room(self) -> int:
         """Return how many tasks to lease. A worker leaves to others what it cannot start."""
         rounds = 1 if self._job.is_shared else 64 if self._ready.has_mixed_hosts else 8
-        return self._at_once * rounds - len(self._downloading)
+        return self._at_once * rounds - len(self._downloading) + len(self._backing_off)
 
     def _take(self, work: Work) -> None:
         assert work.lease
@@ -148,8 +150,14 @@ class JobScheduler(BaseScheduler):
         if is_sure and not (task.cancelled() or self._job.is_cut_short):
             self._queue.finish(work)
 
+    def _on_held(self, request: Request) -> None:
+        if request.meta.get(LEASE) in self._downloading:
+            self._backing_off.add(request.meta[LEASE])
+            self._queue.wake()
+
     def _on_scheduled(self, request: Request) -> None:
         """Watch for a redirect that another receiver drops, as Scrapy then calls no errback."""
+        self._backing_off.discard(request.meta.get(LEASE, ""))
         if request.meta.get(LEASE) in self._downloading:
             self._arriving.add(request)
             asyncio.get_running_loop().call_soon(self._fail_if_dropped, request)
@@ -162,7 +170,7 @@ class JobScheduler(BaseScheduler):
 
     def _fail(self, request: Request, error: Exception) -> None:
         """Fail a request through its errback, which gives the rows that waited for the page."""
-        self._crawler.engine.scraper.enqueue_scrape(Failure(error), request)  # type: ignore[no-untyped-call]
+        fail_request(self._crawler, request, error)
 
 
 class _Errback:

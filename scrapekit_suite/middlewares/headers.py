@@ -18,13 +18,13 @@ _JAR_IS_SHUT = "scrapekit_jar_is_shut"
 
 
 class HeaderBounds:
-    """The scope is kept elsewhere. Within it, this minds redirects and plain http."""
+    """Keeps headers from going along with a redirect to another site, or over plain http."""
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
 
     def confine(self, request: Request) -> bool:
-        """Take them off a request that may not have them. Return whether it may."""
+        """Take the headers off a request that may not have them. Return whether it may."""
         is_allowed = self._allows(request)
         if request.meta.pop(_JAR_IS_SHUT, False):
             request.meta.pop("dont_merge_cookies", None)
@@ -55,7 +55,7 @@ class HeaderBounds:
 
     @cached_property
     def _start_sites(self) -> tuple[set[str], set[str]]:
-        """Those that start on http, and those that start on https."""
+        """The sites that start on http, and those that start on https."""
         urls = [visit.url for visit in islice(self._definition.starts(), _STARTS_READ)]
         plain = {_site(url) for url in urls if url.startswith("http:")}
         return plain, {_site(url) for url in urls if url.startswith("https:")}
@@ -67,6 +67,7 @@ class HeaderBounds:
 
 
 def harmless(headers: Mapping[str, str]) -> dict[str, str]:
+    """Return those of the headers that are no secret."""
     return {name: value for name, value in headers.items() if name.lower() in _HARMLESS}
 
 

@@ -21,7 +21,8 @@ from twisted.python.failure import Failure
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.core.urls import web_url
-from scrapekit_suite.extensions.health import health_of, reason_for
+from scrapekit_suite.exceptions import reason_for
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.pipelines.rows import fields_named
 from scrapekit_suite.settings import FILES, FILES_STORE
@@ -136,7 +137,9 @@ class FieldFilesPipeline(FilesPipeline):
     def _may_have_cookies(self, url: str) -> bool:
         """A definition's Cookie header is in the jar too, which minds neither port nor scheme."""
         spider: Any = self.crawler.spider
-        return not self._collector or bool(spider.session and not spider.frontier.refusal(url))
+        return not self._collector or bool(
+            spider.compiled.login and not spider.frontier.refusal(url)
+        )
 
     def _count(self, reason: str, url: str) -> None:
         self.inc_stats("failed")

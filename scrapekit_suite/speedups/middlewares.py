@@ -1,7 +1,7 @@
 """Scrapy's downloader middlewares, called only for the requests that give them work."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,15 +11,18 @@ from scrapy.downloadermiddlewares.httpauth import HttpAuthMiddleware
 from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware
 from scrapy.downloadermiddlewares.uriuserinfo import UriUserInfoMiddleware
 from scrapy.downloadermiddlewares.useragent import UserAgentMiddleware
-from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
-from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.misc import build_from_crawler
 
-STOCK_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
+from scrapekit_suite._scrapy import header_lists, put_header_lists
+from scrapekit_suite.components import Component
 
 
-class RequestDefaults:
-    """Five neighbours in one. They add the same to every request that has no credentials."""
+class RequestDefaultsMiddleware(Component):
+    """Sets default headers, the user agent and the timeout, in place of five of Scrapy's.
+
+    Those add the same to every request that has no credentials, so they run only once for all such.
+    """
 
     REPLACES = (
         UriUserInfoMiddleware,
@@ -30,16 +33,13 @@ class RequestDefaults:
     )
 
     def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
         self._originals: list[Any] = [build_from_crawler(kind, crawler) for kind in self.REPLACES]
-        self._has_login = bool(
+        self._has_credentials = bool(
             crawler.settings["HTTPAUTH_USER"]
             or crawler.settings["HTTPAUTH_PASS"]
             or hasattr(crawler.spider, "http_user")
         )
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     @cached_property
     def _sample(self) -> Request:
@@ -49,16 +49,20 @@ class RequestDefaults:
 
     def process_request(self, request: Request) -> Request | None:
         meta = request.meta
-        if self._has_login or "@" in request.url or "http_user" in meta or "http_pass" in meta:
+        if (
+            self._has_credentials
+            or "@" in request.url
+            or "http_user" in meta
+            or "http_pass" in meta
+        ):
             return self._run_originals(request)
         own = {name.lower() for name in request.headers}
-        # Both sides are already in the form that Headers keeps them in.
         added = {
             name: values[:]
-            for name, values in dict.items(self._sample.headers)
+            for name, values in header_lists(self._sample.headers).items()
             if name.lower() not in own
         }
-        dict.update(request.headers, added)
+        put_header_lists(request.headers, added)
         for name, value in self._sample.meta.items():
             meta.setdefault(name, value)
         return None
@@ -68,37 +72,8 @@ class RequestDefaults:
         return next(filter(None, results), None)
 
 
-class Cookies:
-    """Until there is a cookie, Scrapy's middleware is not even imported."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
-            raise NotConfigured
-        self._crawler = crawler
-        self._has_seen_one = False
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @cached_property
-    def _original(self) -> Any:
-        self._has_seen_one = True
-        return build_from_crawler(load_object(STOCK_COOKIES), self._crawler)
-
-    def process_request(self, request: Request) -> Any:
-        if self._has_seen_one or request.cookies or b"Cookie" in request.headers:
-            return self._original.process_request(request)
-        return None
-
-    def process_response(self, request: Request, response: Response) -> Any:
-        if b"set-cookie" in b"".join(response.headers).lower():
-            return self._original.process_response(request, response)
-        return response
-
-
-class MetaRefresh(MetaRefreshMiddleware):
-    """Scrapy parses every page that has an http-equiv, though most are about something else."""
+class QuickMetaRefreshMiddleware(MetaRefreshMiddleware):
+    """Follows a meta refresh, without parsing pages whose http-equiv is about something else."""
 
     REPLACES = (MetaRefreshMiddleware,)
 

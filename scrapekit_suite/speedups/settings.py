@@ -1,32 +1,29 @@
-"""Switches on each stand-in, unless the user's settings need the original."""
+"""Switches on each speed-up, unless the user's settings need Scrapy's own part."""
 
-import sys
-from contextlib import suppress
-from importlib.util import find_spec
+import os
+from typing import Any
 
 from scrapy import Spider
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.settings import BaseSettings, default_settings
 from scrapy.spidermiddlewares.metacopy import MetaCopyDetectionMiddleware
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
+from scrapekit_suite._scrapy import leave_unimported
 from scrapekit_suite.components import add_entries
-from scrapekit_suite.core.errors import DefinitionError
-from scrapekit_suite.middlewares.requests import OwnCookiesMiddleware
 from scrapekit_suite.settings import TUNING
 from scrapekit_suite.speedups.garbage import GarbageTuning
 from scrapekit_suite.speedups.middlewares import (
-    STOCK_COOKIES,
-    Cookies,
-    MetaRefresh,
-    RequestDefaults,
+    QuickMetaRefreshMiddleware,
+    RequestDefaultsMiddleware,
 )
 
-_DOWNLOADER = "DOWNLOADER_MIDDLEWARES"
-_NO_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
+_MIDDLEWARES = "DOWNLOADER_MIDDLEWARES"
+_LEVELS_ABOVE_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
 _HANDLER = "scrapekit_suite.speedups.download.FastDownloadHandler"
 
+# By the setting that switches each on. Importing them takes a tenth of a short crawl.
 _CONSOLES = {
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
@@ -52,83 +49,71 @@ _STOCK_HANDLER_SETTINGS = (
 )
 
 
-def offer_uvloop(settings: BaseSettings) -> None:
-    """The loop is the whole process's, and is chosen before the spider is known."""
-    is_open = "twisted.internet.reactor" not in sys.modules
-    with suppress(DefinitionError):  # the spider reports a setting that cannot be read
-        if TUNING.read(settings) and is_open and find_spec("uvloop"):
-            settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
-
-
-def accept_running_loop(settings: BaseSettings) -> None:
-    """If a script has started another loop than the one we offered, Scrapy must not object."""
-    if settings.getpriority("ASYNCIO_EVENT_LOOP") == SETTINGS_PRIORITIES["addon"]:
-        settings.set("ASYNCIO_EVENT_LOOP", None, "addon")
-
-
 def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
+    """Add the speed-ups to a crawl's settings, once its other components are in them."""
     if not TUNING.read(settings):
         return
     # An add-on that is still to come expects to find Scrapy's own components.
-    if _is_ours(load_object(build_component_list(settings["ADDONS"])[-1]), "addon"):
-        if not settings.getpriority(f"{_DOWNLOADER}_BASE"):
-            _trim_middlewares(settings, spider)
+    last_addon = load_object(build_component_list(settings["ADDONS"])[-1])
+    if _is_ours(last_addon):
+        if not settings.getpriority(f"{_MIDDLEWARES}_BASE"):
+            _replace_middlewares(settings)
+            _drop_idle_middlewares(settings, spider)
         for switch, path in _CONSOLES.items():
             if not settings.getbool(switch):
-                _leave_unimported(settings, "EXTENSIONS", path)
+                leave_unimported(settings, "EXTENSIONS", path)
     settings.setdefault_in_component_priority_dict("EXTENSIONS", GarbageTuning, 0)
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
-    if all(settings[name] == getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS):
+    if not _needs_stock_handler(settings):
         add_entries(settings, "DOWNLOAD_HANDLERS", dict.fromkeys(("http", "https"), _HANDLER))
-    if settings.getbool("LOG_INSTALL_ROOT_HANDLER") and settings["LOG_LEVEL"] in _NO_DEBUG:
+    is_debug_hidden = settings["LOG_LEVEL"] in _LEVELS_ABOVE_DEBUG
+    if is_debug_hidden and settings.getbool("LOG_INSTALL_ROOT_HANDLER"):
         # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
         add_entries(settings, "LOG_LEVELS", {"scrapy": "INFO"})
 
 
-def _trim_middlewares(settings: BaseSettings, spider: Spider) -> None:
+def _needs_stock_handler(settings: BaseSettings) -> bool:
+    if os.environ.get("SSLKEYLOGFILE"):
+        return True
+    return any(
+        settings[name] != getattr(default_settings, name) for name in _STOCK_HANDLER_SETTINGS
+    )
+
+
+def _replace_middlewares(settings: BaseSettings) -> None:
     """Whatever the user has listed, or has put a middleware between, stays as it is."""
+    from scrapekit_suite.speedups.cookies import IdleCookiesMiddleware  # see its docstring
 
-    def put(name: str, priority: int | None, *middlewares: type) -> None:
-        for middleware in middlewares:
-            settings.setdefault_in_component_priority_dict(name, middleware, priority)
-
-    listed = {load_object(key): at for key, at in settings.getdict(_DOWNLOADER).items()}
-    own = {
-        kind: at
-        for kind, at in listed.items()
-        if at is not None and not _is_ours(kind, "middlewares.")
-    }
-    is_between = any(200 <= at <= 500 for at in own.values())
+    listed = {load_object(key): value for key, value in settings.getdict(_MIDDLEWARES).items()}
+    users_own = [
+        (middleware, priority)
+        for middleware, priority in listed.items()
+        if priority is not None and not _is_ours(middleware)
+    ]
+    stand_ins: dict[Any, int] = {}
+    if not any(200 <= priority <= 500 for _, priority in users_own):
+        stand_ins[RequestDefaultsMiddleware] = 500
     # One that sees a response first may set its `meta_refresh`.
-    is_before = any(at >= 580 and hasattr(kind, "process_response") for kind, at in own.items())
-    for stand_in, last, is_crowded in (
-        (RequestDefaults, 500, is_between),
-        (MetaRefresh, 580, is_before),
-    ):
-        if not is_crowded and listed.keys().isdisjoint(stand_in.REPLACES):
-            put(_DOWNLOADER, None, *stand_in.REPLACES)
-            put(_DOWNLOADER, last, stand_in)
-    for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
-        list(map(load_object, settings.getdict(name)))
-    # Whoever has imported Scrapy's may look for it, and its jars, among the running ones.
-    is_sought = STOCK_COOKIES.rpartition(".")[0] in sys.modules or OwnCookiesMiddleware in listed
-    if not is_sought and 700 not in listed.values():
-        _leave_unimported(settings, _DOWNLOADER, STOCK_COOKIES, Cookies)
-    # The frontier keeps the scope, and the suite copies no meta from one request to the next.
+    if not any(priority >= 580 and hasattr(own, "process_response") for own, priority in users_own):
+        stand_ins[QuickMetaRefreshMiddleware] = 580
+    # At the same priority, Scrapy's comes before the user's, and ours would come after it.
+    if 700 not in listed.values():
+        stand_ins[IdleCookiesMiddleware] = 700
+    for stand_in, priority in stand_ins.items():
+        if listed.keys().isdisjoint(stand_in.REPLACES):
+            for original in stand_in.REPLACES:
+                settings.setdefault_in_component_priority_dict(_MIDDLEWARES, original, None)
+            settings.setdefault_in_component_priority_dict(_MIDDLEWARES, stand_in, priority)
+
+
+def _drop_idle_middlewares(settings: BaseSettings, spider: Spider) -> None:
+    """The suite keeps the scope itself, and copies no meta from one request to the next."""
+    put = settings.setdefault_in_component_priority_dict
     if not hasattr(spider, "allowed_domains"):
-        put(_DOWNLOADER, None, OffsiteMiddleware)
+        put(_MIDDLEWARES, OffsiteMiddleware, None)
     if not settings.getdict("SPIDER_MIDDLEWARES"):
-        put("SPIDER_MIDDLEWARES", None, MetaCopyDetectionMiddleware)
+        put("SPIDER_MIDDLEWARES", MetaCopyDetectionMiddleware, None)
 
 
-def _is_ours(kind: type, part: str) -> bool:
-    return kind.__module__.startswith(f"scrapekit_suite.{part}")
-
-
-def _leave_unimported(
-    settings: BaseSettings, name: str, path: str, stand_in: type | None = None
-) -> None:
-    """Switch off one of Scrapy's components. In the usual way, Scrapy would still import it."""
-    place = settings[f"{name}_BASE"].pop(path, None)
-    if stand_in and place is not None:
-        settings.setdefault_in_component_priority_dict(name, stand_in, place)
+def _is_ours(component: type) -> bool:
+    return component.__module__.startswith("scrapekit_suite.")

@@ -36,7 +36,7 @@ from scrapekit_suite.spiders.start_requests import StartVisits
 if TYPE_CHECKING:
     from scrapekit_suite.browser.browsing import Browsing
     from scrapekit_suite.jobs.job import Job
-    from scrapekit_suite.middlewares.login import Session
+    from scrapekit_suite.middlewares.login import LoginMiddleware
 
 
 class SuiteSpider(DefinitionSpider):
@@ -47,7 +47,7 @@ class SuiteSpider(DefinitionSpider):
     language: str | None = None
 
     job: "Job | None" = None
-    session: "Session | None" = None
+    _login: "LoginMiddleware | None" = None
     browsing: "Browsing | None" = None
     _reader: PageReader
 
@@ -119,13 +119,13 @@ class SuiteSpider(DefinitionSpider):
 
             self.job = job_of(crawler)
         if compiled.login:
-            from scrapekit_suite.middlewares.login import Session
+            from scrapekit_suite.middlewares.login import LoginMiddleware
 
-            self.session = Session(crawler, compiled, self.health)
+            self._login = crawler.get_downloader_middleware(LoginMiddleware)
         if compiled.reads_in_browser or compiled.rendering:
             from scrapekit_suite.browser.browsing import Browsing
 
-            is_login = self.session.is_login if self.session else None
+            is_login = self._login.steps.is_login_page if self._login else None
             self.browsing = Browsing(crawler, compiled, self._scope, is_login)
 
     async def start(self) -> AsyncIterator[Any]:
@@ -138,8 +138,8 @@ class SuiteSpider(DefinitionSpider):
             async for item in self.browsing.run_flow(queue):
                 yield item
             return
-        if self.session:
-            await self.session.log_in()
+        if self._login:
+            await self._login.log_in()
         room = self.job.queue.room_for_starts if self.job else None
         starts = StartVisits(self.crawler, self.frontier, self._health, room)
         async for visit in starts.pages(self._starts.visits()):

@@ -9,7 +9,7 @@ from twisted.python.failure import Failure
 from scrapekit_suite.convert import download_of, exchange_of, visit_of
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
-from scrapekit_suite.extensions.health import reason_for
+from scrapekit_suite.exceptions import reason_for
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.testing.browser_hooks import WatchingRig

@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.http import Headers
 
-from scrapekit_suite.middlewares.throttling import host_paused, pace_of, retry_after
+from scrapekit_suite.middlewares.backoff import retry_after
+from scrapekit_suite.middlewares.slots import pace_of
+from scrapekit_suite.middlewares.throttling import host_paused
 from tests.support import BIN, ENV, HTML, links, read_lines, until
 
 PAGE = "<h1>a</h1>"
@@ -106,6 +108,38 @@ def test_which_delay_holds(serve, crawl_here, watch, text, settings, delay):
     assert watch.paces == [("127.0.0.1", 4, delay)]
 
 
+class OwnSlots:
+    """As a rotating proxy does, it puts requests into slots that are not their host's."""
+
+    def process_request(self, request):
+        request.meta["download_slot"] = f"proxy-{request.url[-1]}"
+
+
+def test_crawl_delay_holds_across_slots_of_a_middlewares_own(serve, crawl_here):
+    times = []
+
+    def note(response):
+        return lambda request: times.append(time.monotonic()) or response
+
+    rules = 200, {}, b"User-agent: *\nCrawl-delay: 0.1"
+    site = serve({"/robots.txt": note(rules), "*": note(PAGE)})
+    done = crawl_here(site.url + "/{1..5}", DOWNLOADER_MIDDLEWARES={OwnSlots: 610})
+    assert len(done.items) == 5
+    assert times[-1] - times[0] >= 0.49
+
+
+def test_a_pause_holds_across_slots_of_a_middlewares_own(serve, crawl_here):
+    times = []
+
+    def page(request):
+        times.append(time.monotonic())
+        return PAGE if times[1:] else (429, {"Retry-After": "0.3"}, b"")
+
+    url = serve({**NO_ROBOTS, "*": page}).url + "/{1..3}"
+    crawl_here(url, DOWNLOADER_MIDDLEWARES={OwnSlots: 610}, CONCURRENT_REQUESTS=1)
+    assert times[1] - times[0] >= 0.29
+
+
 def test_crawl_delay_outlives_an_idle_slot(serve, crawl_here, watch):
     class Forget:
         def process_request(self, request):
@@ -147,9 +181,9 @@ def test_a_pause_holds_the_whole_host(serve, crawl_here, watch, status, asked, s
     ],
     ids=["lone", "in a row", "switched off"],
 )
-def test_pauses_double_until_a_good_answer(serve, crawl_here, watch, statuses, settings, pauses):
-    answers = iter(statuses)
-    url = serve({**NO_ROBOTS, "*": lambda _: (next(answers, 200), HTML, PAGE.encode())}).url
+def test_pauses_double_until_a_good_response(serve, crawl_here, watch, statuses, settings, pauses):
+    responses = iter(statuses)
+    url = serve({**NO_ROBOTS, "*": lambda _: (next(responses, 200), HTML, PAGE.encode())}).url
     one_try_each = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1, "RETRY_ENABLED": False}
     crawl_here(url + "/{1..8}", **one_try_each, **settings, **watch.settings)
     assert [seconds for _, seconds in watch.pauses] == pauses

@@ -36,18 +36,13 @@ class Probe:
             raise StopDownload(fail=True)
 
     def process_response(self, request, response):
-        headers = {name.lower(): values for name, values in response.headers.items()}
-        headers.pop(b"transfer-encoding", None)
-        headers.pop(b"connection", None)
-        if response.status == 204:  # Scrapy makes this header up
-            headers.pop(b"content-length", None)
         # For a download that is stopped at its headers, Scrapy does not say who answered.
         stopped = "download_stopped" in response.flags
         self.seen[request.url] = {
             "class": type(response).__name__,
             "url": response.url,
             "status": response.status,
-            "headers": repr(sorted(headers.items())),
+            "headers": repr(list(response.headers.items())),
             "body": hashlib.sha1(response.body).hexdigest(),
             "flags": response.flags,
             "protocol": response.protocol,
@@ -58,7 +53,9 @@ class Probe:
         return response
 
     def process_exception(self, request, exception):
-        self.seen[request.url] = type(exception).__name__
+        self.seen[request.url] = next(
+            kind.__name__ for kind in type(exception).__mro__ if "scrapekit" not in kind.__module__
+        )
 
     def save(self):
         Path("seen.json").write_text(json.dumps(self.seen))

@@ -18,6 +18,7 @@ from tests.support import HTML, closed_port, links, redirect
 both_handlers = pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 LAST = OK + b"Connection: close\r\n"
+CHUNKED = LAST + b"Transfer-Encoding: chunked\r\n\r\n"
 
 
 @pytest.fixture
@@ -29,8 +30,11 @@ def authority(tmp_path):
 
 @pytest.fixture
 def serve_tls(serve, authority):
-    def start(pages, name="127.0.0.1", signer=authority, newest=ssl.TLSVersion.TLSv1_3):
+    def start(
+        pages, name="127.0.0.1", signer=authority, newest=ssl.TLSVersion.TLSv1_3, ciphers=None
+    ):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.set_ciphers(ciphers or "DEFAULT")
         context.maximum_version = newest
         signer.issue_cert(name).configure_cert(context)
         return serve(pages, context)
@@ -47,7 +51,7 @@ def drip(request):
     return b""
 
 
-ODD_ANSWERS = {
+ODD_RESPONSES = {
     "/plain": "<h1>a</h1>",
     "/a%2Fb/%7e?x=%41+b&a&c=%zz|[1]": "<h1>odd address</h1>",
     "/empty": (200, HTML, b""),
@@ -74,6 +78,24 @@ ODD_ANSWERS = {
     "/folded": LAST + b"X-A: b\r\n c\r\nContent-Length: 1\r\n\r\na",
     "/bare-newlines": b"HTTP/1.1 200 OK\nConnection: close\nContent-Length: 1\n\na",
     "/two-lengths": LAST + b"Content-Length: 1\r\nContent-Length: 1\r\n\r\na",
+    "/listed-lengths": LAST + b"Content-Length: 1, 01\r\n\r\na",
+    "/other-lengths": LAST + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\nab",
+    "/signed-length": LAST + b"Content-Length: +1\r\n\r\na",
+    "/too-long": OK + b"Content-Length: 1\r\n\r\nabc",
+    "/length-and-chunks": CHUNKED[:-2] + b"Content-Length: 9\r\n\r\n1\r\na\r\n0\r\n\r\n",
+    "/chunk-extras": CHUNKED + b"A;x=y\r\n0123456789\r\n0\r\nX-After: 1\r\n\r\nmore",
+    "/chunk-unreadable": CHUNKED + b"1\r\na\r\nzz\r\n",
+    "/chunk-too-long": CHUNKED + b"1\r\nabc\r\n0\r\n\r\n",
+    "/chunks-unended": CHUNKED + b"1\r\na\r\n0\r\n",
+    "/unknown-coding": LAST + b"Transfer-Encoding: identity\r\n\r\na",
+    "/no-reason": b"HTTP/1.1 200\r\nContent-Length: 1\r\n\r\na",
+    "/odd-status": b"HTTP/1.2 999 No Way\r\nContent-Length: 1\r\n\r\na",
+    "/hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + LAST + b"\r\na",
+    "/unmodified": b"HTTP/1.1 304 Not Modified\r\nContent-Length: 5\r\n\r\n",
+    "/space-in-name": LAST + b"X A: b\r\nContent-Length: 1\r\n\r\na",
+    "/control-in-value": LAST + b"X-A: b\x00\x01\rc\r\nKeep-Alive: 5\r\nx-b:\r\n\r\na",
+    "/head-cut": OK + b"Content-Le",
+    "/params;a=1?": "<h1>a</h1>",
     "/not-http": b"hello\r\n\r\n",
     "/hang-up": b"",
     "/drip": drip,
@@ -87,11 +109,11 @@ ODD_ANSWERS = {
 def test_both_handlers_send_and_deliver_the_same(serve, serve_tls, crawl, tmp_path, secure):
     shutil.copy(Path(__file__).with_name("probe.py"), tmp_path)
     serve = serve_tls if secure else serve
-    site = serve(ODD_ANSWERS)
+    site = serve(ODD_RESPONSES)
     # Apart, since Twisted repeats no POST whose connection a stopped download has just closed.
     form = serve({"/post": lambda request: f"<h1>{request.method} {request.body}</h1>"})
     form.asked = site.asked
-    starts = [site.url + path for path in ODD_ANSWERS]
+    starts = [site.url + path for path in ODD_RESPONSES]
     starts += [form.url + "/post", f"http://127.0.0.1:{closed_port()}/"]
 
     def observe(tuned):
@@ -108,10 +130,13 @@ def test_both_handlers_send_and_deliver_the_same(serve, serve_tls, crawl, tmp_pa
             ROBOTSTXT_OBEY=False,
         )
         sent = {asked.path: sorted(asked.headers.items()) for asked in site.asked}
+        # Either handler asks again if a connection that it had kept closes without a byte.
+        asked_twice = {path for path in sent if site.paths.count(path) > 1}
+        assert not tuned or asked_twice <= {"/hang-up"}
         return sent, json.loads((tmp_path / "seen.json").read_text())
 
     (sent, seen), (stock_sent, stock_seen) = observe(True), observe(False)
-    assert len(stock_seen) > len(ODD_ANSWERS)
+    assert len(stock_seen) > len(ODD_RESPONSES)
     assert sent == stock_sent
     assert seen == stock_seen
 
@@ -135,11 +160,11 @@ def test_cookies_follow_redirects_and_links_without_the_internet(serve, crawl, t
 
 @both_handlers
 def test_redirects_and_retries(serve, crawl, tuned):
-    answers = ["<h1>a</h1>", (503, HTML, b""), LAST + b"Content-Length: 99\r\n\r\n<h1>cut"]
+    responses = ["<h1>a</h1>", (503, HTML, b""), LAST + b"Content-Length: 99\r\n\r\n<h1>cut"]
     pages = {f"/{code}": redirect(f"/{code + 1}", code) for code in (301, 302, 307)}
-    pages |= {"/303": redirect("/307", 303), "/308": lambda _: answers.pop()}
+    pages |= {"/303": redirect("/307", 303), "/308": lambda _: responses.pop()}
     done = crawl(serve(pages).url + "/301", SCRAPEKIT_TUNING=tuned)
-    assert (done.status, done.values(), answers) == (0, ["a"], [])
+    assert (done.status, done.values(), responses) == (0, ["a"], [])
 
 
 @both_handlers
@@ -169,6 +194,40 @@ def test_a_users_tls_settings_apply(serve_tls, crawl):
     old = serve_tls({"/": "<h1>a</h1>"}, newest=ssl.TLSVersion.TLSv1_2).url
     assert crawl(old, env=TRUST).values() == ["a"]
     assert crawl(old, env=TRUST, DOWNLOAD_TLS_MIN_VERSION="TLSv1.3").values() == []
+
+
+@both_handlers
+def test_session_keys_are_logged_on_request(serve_tls, crawl, tmp_path, tuned):
+    env = TRUST | {"SSLKEYLOGFILE": "keys"}
+    done = crawl(serve_tls({"/": "<h1>a</h1>"}).url, env=env, SCRAPEKIT_TUNING=tuned)
+    assert done.values() == ["a"]
+    assert "CLIENT_" in (tmp_path / "keys").read_text()
+
+
+@both_handlers
+def test_an_old_cipher_is_accepted(serve_tls, crawl, tuned):
+    old = serve_tls({"/": "<h1>a</h1>"}, newest=ssl.TLSVersion.TLSv1_2, ciphers="AES128+SHA1")
+    assert crawl(old.url, SCRAPEKIT_TUNING=tuned, DOWNLOAD_VERIFY_CERTIFICATES=False).items
+
+
+def test_a_root_that_only_scrapy_knows_is_trusted(serve_tls, crawl, write):
+    """As on macOS, where Python's own OpenSSL may have no root certificates."""
+    write("sitecustomize.py", "import ssl\nssl.SSLContext.load_default_certs = lambda self: None")
+    site = serve_tls({"*": "<h1>a</h1>"})
+    done = crawl(site.url + "/{1..3}", env=TRUST | {"PYTHONPATH": "."}, RETRY_ENABLED=False)
+    assert (len(done.items), sorted(site.paths)) == (3, ["/1", "/2", "/3"])
+
+
+@both_handlers
+def test_a_hang_up_on_a_new_connection_is_not_asked_again(serve, crawl, tuned):
+    site = serve({"/": b""})
+    crawl(site.url, SCRAPEKIT_TUNING=tuned, RETRY_ENABLED=False, ROBOTSTXT_OBEY=False)
+    assert site.paths == ["/"]
+
+
+def test_a_kept_connection_that_the_server_has_closed_costs_no_retry(serve, crawl):
+    site = serve({"*": OK + b"Content-Length: 10\r\n\r\n<h1>a</h1>"})
+    assert len(crawl(site.url + "/{1..30}", RETRY_ENABLED=False).items) == len(site.paths) == 30
 
 
 def tunnel(request):

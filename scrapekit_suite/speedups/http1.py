@@ -1,0 +1,162 @@
+"""HTTP/1.1 messages, read and written as Scrapy's own handler does.
+
+HTTP libraries refuse untidy responses that Scrapy reads, such as one with a length given twice.
+With one of them, such a page would be lost, or would have to be fetched a second time.
+"""
+
+import re
+import sys
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.http import Headers
+from scrapy.utils.httpobj import urlparse_cached
+from twisted.web import http_headers
+
+from scrapekit_suite._scrapy import header_lists, put_header_lists
+from scrapekit_suite.speedups.connections import Connection, Origin
+
+_MAX_LINE_BYTES = 65_536
+_MAX_HEAD_BYTES = 2**20
+_PRINTABLE = re.compile(r"[!-~]+")
+_CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]+)[ \t]*(;.*)?")
+# They are about the connection, and no part of the response.
+_HOP_BY_HOP = (
+    b"Connection",
+    b"Content-Length",
+    b"Keep-Alive",
+    b"Proxy-Connection",
+    b"TE",
+    b"Trailers",
+    b"Transfer-Encoding",
+    b"Upgrade",
+)
+
+
+class ResponseHead(NamedTuple):
+    protocol: str
+    status: int
+    headers: Headers
+    # Of the body, if it is declared.
+    length: int | None
+    is_chunked: bool
+    closes_connection: bool
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether only the closing of the connection ends the body, so that it may be cut off."""
+        return self.length is None and not self.is_chunked
+
+
+def encode_get(request: Request) -> tuple[Origin, bytes]:
+    """Return where to send a GET request, and its bytes. Raise `ValueError` for an odd one."""
+    url = urlparse_cached(request)
+    if not url.hostname or "@" in url.netloc or not _PRINTABLE.fullmatch(request.url):
+        raise ValueError(f"unusual URL: {request.url}")
+    is_secure = url.scheme == "https"
+    usual_port = 443 if is_secure else 80
+    origin = Origin(url.hostname, usual_port if url.port is None else url.port, is_secure)
+    target = (url.path or "/") + (url.params and f";{url.params}") + (url.query and f"?{url.query}")
+    # Twisted's class checks the names, and takes line breaks out of the values.
+    headers = http_headers.Headers(header_lists(request.headers))
+    lines = [f"GET {target} HTTP/1.1".encode()]
+    if not headers.hasHeader(b"Host"):
+        lines.append(f"Host: {url.netloc.removesuffix(f':{usual_port}')}".encode())
+    for name, values in headers.getAllRawHeaders():
+        lines += [name + b": " + value for value in values]
+    return origin, b"\r\n".join(lines) + b"\r\n\r\n"
+
+
+async def read_head(connection: Connection) -> ResponseHead:
+    """Read a response up to its body. Raise `ValueError` if it is not HTTP."""
+    status = 100
+    while 100 <= status < 200:
+        protocol, status = _parse_status(await connection.read_line(_MAX_LINE_BYTES))
+        fields = await _read_fields(connection)
+    about_connection = {name: fields.pop(name) for name in _HOP_BY_HOP if name in fields}
+    coding = about_connection.get(b"Transfer-Encoding")
+    length = None
+    if status in (204, 304):
+        length = 0
+    elif coding and coding[0].lower() != b"chunked":
+        raise ValueError(f"unknown Transfer-Encoding: {coding[0]!r}")
+    elif not coding and b"Content-Length" in about_connection:
+        length = _parse_length(about_connection[b"Content-Length"])
+    if length is not None:
+        fields = {b"Content-Length": [b"%d" % length], **fields}
+    headers = Headers()
+    put_header_lists(headers, fields)
+    wish = b",".join(about_connection.get(b"Connection", ())).lower()
+    closes = b"close" in wish or (protocol == "HTTP/1.0" and b"keep-alive" not in wish)
+    return ResponseHead(protocol, status, headers, length, bool(coding) and length is None, closes)
+
+
+async def read_body(connection: Connection, head: ResponseHead) -> AsyncIterator[bytes]:
+    """Yield the body as it arrives. Raise `EOFError` or `ValueError` if part of it is missing."""
+    if head.is_open_ended:
+        try:
+            while True:
+                yield await connection.read(sys.maxsize)
+        except EOFError:
+            return
+    missing = await _read_chunk_size(connection) if head.is_chunked else head.length
+    while missing:
+        data = await connection.read(missing)
+        missing -= len(data)
+        yield data
+        if head.is_chunked and not missing:
+            if await connection.read_line(_MAX_LINE_BYTES):
+                raise ValueError("a chunk is longer than declared")
+            missing = await _read_chunk_size(connection)
+    if head.is_chunked:
+        await _read_lines(connection)  # trailers, which Scrapy drops too
+
+
+def _parse_status(line: bytes) -> tuple[str, int]:
+    try:
+        version, status = line.split(b" ", 2)[:2]
+        name, number = version.decode().split("/")
+        major, minor = map(int, number.split("."))
+        return f"{name}/{major}.{minor}", int(status)
+    except ValueError:
+        raise ValueError(f"not an HTTP response: {line[:50]!r}") from None
+
+
+async def _read_fields(connection: Connection) -> dict[bytes, list[bytes]]:
+    fields = http_headers.Headers()
+    for line in await _read_lines(connection):
+        name, colon, value = line.partition(b":")
+        if colon:  # browsers skip any other line
+            fields.addRawHeader(name, value.strip())
+    return {name: list(values) for name, values in fields.getAllRawHeaders()}
+
+
+async def _read_lines(connection: Connection) -> list[bytes]:
+    """Read up to an empty line. An indented line continues the one before it."""
+    lines: list[bytes] = []
+    size = 0
+    while line := await connection.read_line(_MAX_LINE_BYTES):
+        size += len(line)
+        if size > _MAX_HEAD_BYTES:
+            raise ValueError(f"the headers are larger than {_MAX_HEAD_BYTES} bytes")
+        if line.startswith((b" ", b"\t")) and lines:
+            lines[-1] += line
+        else:
+            lines.append(line)
+    return lines
+
+
+def _parse_length(values: list[bytes]) -> int:
+    """A length may be given several times, if it is always the same."""
+    written = [value.strip(b" \t") for value in b",".join(values).split(b",")]
+    if not all(map(bytes.isdigit, written)) or len(set(map(int, written))) > 1:
+        raise ValueError(f"unreadable Content-Length: {values!r}")
+    return int(written[0])
+
+
+async def _read_chunk_size(connection: Connection) -> int:
+    match = _CHUNK_SIZE.fullmatch(await connection.read_line(_MAX_LINE_BYTES))
+    if not match:
+        raise ValueError("the size of a chunk is unreadable")
+    return int(match[1], 16)
