@@ -15,10 +15,9 @@ def main() -> None:
     words: dict[str, set[str]] = {"before": set(), "after": set(), "day_periods": set()}
     for name in locale_identifiers():
         locale = locale_named(name)
-        if not locale.cldr.territory:
-            words["before"].update(map(str.lower, locale.scales[0]))
-            words["after"].update(map(str.lower, locale.scales[1]))
-            words["day_periods"].update(word.rstrip(".") for word in locale.day_periods)
+        words["before"].update(map(str.lower, locale.scales[0]))
+        words["after"].update(map(str.lower, locale.scales[1]))
+        words["day_periods"].update(word.rstrip(".") for word in locale.day_periods)
     source = f"Unicode CLDR (Unicode License v3), by way of Babel {babel.__version__}"
     content = {"source": source} | {kind: "|".join(sorted(words[kind])) for kind in words}
     WORDS_FILE.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", "utf-8")

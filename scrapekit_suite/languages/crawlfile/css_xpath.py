@@ -14,6 +14,11 @@ from scrapekit_suite.languages.crawlfile.css_syntax import Chain, Part
 _Test = Callable[[Element], bool]
 
 _STAND_IN = "scrapekit-condition-"
+_AS_IN_CHROMIUM = {
+    ":disabled": ":disabled, select:disabled :is(option, optgroup)",
+    ":enabled": ":enabled:not(select:disabled *)",
+    ":optional": ":is(button, input, select, textarea):not(:required)",
+}
 _ATTRIBUTE_NAME = re.compile(r"\[\s*([\w-]*)")
 
 
@@ -76,7 +81,10 @@ def _rough_test(part: Part) -> str:
 def _own_test(part: Part, xml: bool) -> _Test | None:
     """For the parts where the tree's matcher differs from a browser's."""
     if part.kind == "pseudo":
-        return {":empty": _is_empty, ":checked": _is_checked}.get(part.text.lower())
+        name = part.text.lower()
+        if name in _AS_IN_CHROMIUM:
+            return lambda element: element.matches(_AS_IN_CHROMIUM[name])
+        return {":empty": _is_empty, ":checked": _is_checked}.get(name)
     if part.kind == "attribute" and not xml and _has_capitals(part):
         return lambda element: _has_attribute(element, part)
     return None

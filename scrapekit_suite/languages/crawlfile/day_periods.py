@@ -49,6 +49,9 @@ class DayPeriods:
         """Write "8 in the evening" and "noon" with hours and minutes."""
         if not self._word.search(text):
             return text
+        for count in re.finditer(r"(?<![\d:.])\d\d? (\w+)", text):
+            if 3 in self._hours.get(count[1], ()) and 8 not in self._hours[count[1]]:
+                raise ValueError("an hour of the night, or a number of nights")
         text = self._hour_before.sub(lambda found: f"{found[1]}:{found[2] or '00'}", text)
         text = self._hour_after.sub(
             lambda found: f"{found[1]}{found[2]}{found[3]}:{found[4] or '00'}", text

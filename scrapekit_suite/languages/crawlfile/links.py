@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.languages.crawlfile import schema
@@ -27,9 +28,14 @@ def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:
             yield url
 
 
-def links_of(matches: list[Match], reading: Reading) -> Iterator[str | None]:
-    is_xml = reading.is_xml
-    return (link_in(match, xml=is_xml, images=False) for match in elements_of(matches))
+def links_of(matches: list[Match], reading: Reading) -> list[str | None]:
+    if reading.is_xml:
+        return [link_in(match, xml=True, images=False) for match in elements_of(matches)]
+    # Nearly all are anchors, and a page may have thousands.
+    return [
+        (type(match) is Element and match.attr("href")) or link_in(match, images=False)
+        for match in elements_of(matches)
+    ]
 
 
 def first_link(matches: list[Match], reading: Reading) -> str | None:

@@ -8,6 +8,7 @@ from scrapekit_suite.languages.crawlfile.locales import Locale, words_of_any_loc
 
 _STEMS = re.compile(
     r"hundred|dozen|thousand|thsd|tausend|[mb]illion|trillion|milliard|millón|milion|lakh|lacs?\b"
+    r"|bio\.|mia\."
     r"|crore|млн|млрд|тыс|百|[mb] (?:views|followers|subscribers|likes|users|people|downloads)",
     re.IGNORECASE,
 )

@@ -19,6 +19,8 @@ def texts_of(cells: Cells) -> list[str]:
 def count_header_rows(rows: list[Cells]) -> int:
     """How many rows at the top of a table without a `thead` are not data."""
     rows = rows[:MAX_HEADER_ROWS]
+    if len(rows) > 1 and all(map(_is_label_and_value, rows)):
+        return 0
     first = 0
     while first < len(rows) - 1 and _is_before_header(rows[first], rows[first + 1]):
         first += 1
@@ -97,6 +99,10 @@ def _continues_header(header: list[Cells], rest: list[Cells]) -> bool:
 def _is_all_headers(cells: Cells) -> bool:
     tags = {cell.tag for cell in cells if cell and (cell.tag == "th" or text_of(cell))}
     return tags == {"th"}
+
+
+def _is_label_and_value(cells: Cells) -> bool:
+    return [cell and cell.tag for cell in cells] == ["th", "td"]
 
 
 def _is_across(cells: Cells) -> bool:

@@ -52,7 +52,7 @@ def record_of(row: TableRow) -> dict[str, str | None]:
 
 def _repeats_header(cells: Cells, header: list[Cells], header_texts: list[list[str]]) -> bool:
     """Long tables show their header again every so many rows."""
-    last, last_header = cells[-1], header[-1][-1]
+    last, last_header = cells[-1], header[-1][-1] if header else None
     if len(cells) < 2 or not last or not last_header or last.tag != last_header.tag:
         return False
     text = text_of(last)

@@ -36,8 +36,8 @@ _IANA_NAME = re.compile(
     r"\b(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)/[\w/+-]+"
 )
 _IN_WORDS = re.compile(
-    r"^[ ,(\[]*(?:(?:[^\W\d]+ ){1,3}time\b(?!:)|(?:eastern|central|mountain|pacific)\W*$"
-    r"|(?:heure|hora|horário|ora) (?!local)|по моск|(?:\w+ )?(?!orts)\w+zeit\b)"
+    r"^[ ,(\[]*(?:(?:[^\W\d]+ ){1,3}time\b(?! ?[:\d])|(?:eastern|central|mountain|pacific)\W*$"
+    r"|(?:heure|hora|horário|ora) (?!local)|по моск|(?:\w+ )?(?!orts)\w+zeit\b(?! ?[:\d]))"
 )
 
 
@@ -74,6 +74,8 @@ def _abbreviations(after: str, written: str) -> set[str]:
     if not found:
         return names
     name, rest = found[1].upper(), found["rest"]
+    if name == "SAT":  # the day of the week
+        return names
     is_last = not rest[:2].strip()[:1].isalpha()
     is_known = name in _OFFSETS or name in _BY_COUNTRY or name in _PLACES
     if is_known and re.match(r"[-+\u2212]\d", rest):

@@ -14,12 +14,13 @@ PAGE = """<nav lang=en-GB><a href=/ rel=NEXT>n</a><a name=x></a></nav>
 <svg viewBox="0 0 1 1"><linearGradient id=g /><a href=#g></a></svg>
 <form><input type=text required><input type=checkbox checked><fieldset disabled><input></fieldset>
 <select><option disabled>a<option>b<option>c</select><select><option>d<option selected>e</select>
+<select disabled><option>f</select><button></button>
 </form><table><tr><th>h<td>1<td>2</table><div class="md:wide w-1/2" data-a='x] y'></div>"""
 SELECTORS = r"""
 li:not(.ad, .Item) | .item:nth-of-type(2) | .item:last-of-type | :is(nav a) | :where(p, li).item
 svg[viewBox] | [viewBox^="0 0"] | linearGradient | [onClick] | input[type=TEXT] | a[rel=next]
 li:empty | li:not(:empty) | :checked | :disabled | :required | a:any-link | :lang(en) | :root > *
-ul:has(> li b) | li:has(+ li:empty) | li:nth-child(2 of .item) | li:not(ul > :first-child)
+:enabled | :optional | ul:has(> li b) | li:has(+ li:empty) | li:nth-child(2 of .item) | li:not(ul > :first-child)
 .Item | #list | .item:empty:nth-of-type(n) | LI:Not(:Empty) | th ~ td | table > tr | td:only-child
 .md\:wide.w-1\/2 | [data-a='x] y'] | [class~=ITEM i] | p /* c */ + p | li:not(:is(.ad, :has(b)))
 """.strip()

@@ -41,6 +41,13 @@ def test_totals_are_data_and_a_repeated_header_is_not():
     assert [record["B"] for record in records(table)] == ["9", "4", "5"]
 
 
+def test_labels_beside_their_values_are_no_header():
+    assert records("<tr><th>Weight<td>5 kg<tr><th>Colour<td>red") == [
+        {"column 1": "Weight", "column 2": "5 kg"},
+        {"column 1": "Colour", "column 2": "red"},
+    ]
+
+
 def test_a_sort_key_is_no_part_of_a_cell(extract):
     key = "<span style='display:none'>{}</span>"
     table = f"<table><tr><th>A<tr><td>{key.format('007')}7<tr><td>{key.format(-1)}n/a"

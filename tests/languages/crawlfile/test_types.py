@@ -195,6 +195,8 @@ def test_times(typed, text, wanted):
         ("18:30 heure de Paris", "fr", None),
         ("18:30 Mitteleuropäische Sommerzeit", "de", None),
         *((f"18:30 {more}", None, "18:30:00") for more in ["local time", "by Ada", "SOLD OUT"]),
+        ("18:30, reading time: 3 min", None, "18:30:00"),
+        ("7 night cruise", None, None),
         ("18:30 et plus", "fr", "18:30:00"),
         *((words, None, "12:00:00") for words in ["noon", "at 12 noon", "12:00 midday"]),
         ("noon EST", None, "12:00:00-05:00"),
