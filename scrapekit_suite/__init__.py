@@ -1,18 +1,19 @@
 """Write a definition, not a spider."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor, extract_offline
-from scrapekit_suite.core.model import Definition, Item
 from scrapekit_suite.core.page import Page
-from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.languages.loader import load
 
 if TYPE_CHECKING:
     from scrapekit_suite.addon import Addon
+    from scrapekit_suite.core.model import Definition, Item
+    from scrapekit_suite.core.source import Source
+    from scrapekit_suite.core.starts import Starts
+    from scrapekit_suite.languages.loader import load
 
 __version__ = "0.1.0"
 
@@ -30,6 +31,16 @@ __all__ = [
     "Visit",
     "load",
 ]
+# Loading and extracting do without Scrapy, and pytest imports this package for the plugin in every
+# project of an environment.
+_IMPORTED_ON_USE = {
+    "Addon": "addon",
+    "Definition": "core.model",
+    "Item": "core.model",
+    "Source": "core.source",
+    "Starts": "core.starts",
+    "load": "languages.loader",
+}
 
 
 def _extract_in_browser(step: ScriptedExtractor, page: Page, settings: FlowSettings) -> list[Any]:
@@ -43,9 +54,6 @@ extract_offline.host = _extract_in_browser
 
 
 def __getattr__(name: str) -> Any:
-    # The add-on imports Scrapy, which loading and extracting do without.
-    if name == "Addon":
-        from scrapekit_suite.addon import Addon
-
-        return Addon
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _IMPORTED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_IMPORTED_ON_USE[name]}"), name)

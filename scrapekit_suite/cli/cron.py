@@ -28,6 +28,7 @@ def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 @click.argument("definitions", nargs=-1, required=True, metavar="DEFINITION...")
 @click.option(
     "--at",
+    "given_schedules",
     multiple=True,
     metavar="EXPRESSION",
     callback=_schedules,
@@ -40,7 +41,7 @@ def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 @settings_option
 def cron(
     definitions: tuple[str, ...],
-    at: list["Schedule"],
+    given_schedules: list["Schedule"],
     scrapyd: str | None,
     project: str | None,
     output: str | None,
@@ -66,12 +67,13 @@ def cron(
         for name in definitions:
             definition = options.load(name, args)
             crontab.refuse_secrets_of(definition, args)
-            if not (schedules := at or schedules_of(definition)):
+            schedules = given_schedules or schedules_of(definition)
+            if not schedules:
                 raise DeployError(f"{name} has no schedules: give one, as in --at '0 3 * * *'")
             if url:
-                from scrapekit_suite.deploy.jobs import job_for
+                from scrapekit_suite.deploy.jobs import schedule_fields
 
-                command = crontab.post_command(url, job_for(name, project), args, settings)
+                command = crontab.post_command(url, schedule_fields(name, project), args, settings)
             else:
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
                 run += ["-o", output or crontab.output_for(name, definition.name)]
@@ -87,6 +89,7 @@ def cron(
 def _server_url(given: str) -> str:
     if not given.lower().startswith(("http://", "https://")):
         raise click.UsageError("--scrapyd takes a whole address, such as http://localhost:6800")
-    if (url := without_login(given)) != given:
+    url = without_login(given)
+    if url != given:
         say("warning: the login is left out of the lines: put it in ~/.netrc, where curl finds it")
     return url

@@ -31,7 +31,8 @@ def deploy(target: str, project: str | None, version: str | None, check: bool) -
     from scrapekit_suite.deploy.egg import DeployError
     from scrapekit_suite.deploy.server import Server
 
-    if not (config := closest_scrapy_cfg()):
+    config = closest_scrapy_cfg()
+    if not config:
         raise click.ClickException("there is no project here: start one with `scrapekit init`")
     root = Path(config).parent
     try:

@@ -32,12 +32,12 @@ def record(
     With no URL, the first start URL is recorded. The files go into the folder DEFINITION.tests,
     without cookies or secrets. Recording a page again replaces its test.
     """
-    from scrapekit_suite.testing.loading import Loaded
+    from scrapekit_suite.testing.loading import LoadedDefinition
     from scrapekit_suite.testing.record_urls import record_urls
 
     has_failed = False
     try:
-        loaded = Loaded.load(definition, args, settings)
+        loaded = LoadedDefinition.load(definition, args, settings)
         warn(loaded.definition.warnings)
         for done in record_urls(loaded, urls, follow):
             if isinstance(done, SavedTestError):

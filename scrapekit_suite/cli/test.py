@@ -32,7 +32,7 @@ def test(
     The exit status is 0 if all pass, 1 if any fails, and 2 if no tests are found.
     """
     from scrapekit_suite.testing.checking import Checker
-    from scrapekit_suite.testing.saved import find_tests
+    from scrapekit_suite.testing.folders import find_tests
 
     if args and not live:
         raise click.UsageError("a test keeps its own arguments: -a is only for --live")

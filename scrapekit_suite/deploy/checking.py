@@ -30,8 +30,10 @@ def main() -> int:
             print(f"{site.path}: not checked, since this machine lacks the `browser` extra")
             continue
         except DefinitionError as error:
-            warnings = [at for at in error.problems if _LEFT_TO_THE_JOB.match(at.message)]
-            errors = [at for at in error.problems if at not in warnings]
+            warnings = [
+                problem for problem in error.problems if _LEFT_TO_THE_JOB.match(problem.message)
+            ]
+            errors = [problem for problem in error.problems if problem not in warnings]
         failures += bool(errors)
         for problem in warnings:
             print(problem.render("warning"))

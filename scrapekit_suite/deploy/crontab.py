@@ -31,7 +31,7 @@ def line(schedule: Schedule, command: str) -> str:
 
 
 def times(schedule: Schedule) -> str:
-    """The five fields in the spelling that every cron knows: no names, and steps only on `*`.
+    """Write the five fields as every cron knows them: no names, and steps only on `*`.
 
     >>> times(Schedule.parse("5/20 */2 * JAN-mar fri-sun"))
     '5,25,45 */2 * 1-3 0,5-6'
@@ -54,7 +54,7 @@ def _field(written: str, values: frozenset[int]) -> str:
 
 
 def quoted(words: Sequence[str]) -> str:
-    r"""For sh, inside a crontab, where `%` ends the command.
+    r"""Quote words for sh, inside a crontab, where `%` ends the command.
 
     >>> print(quoted(["a b", "100%"]))
     'a b' 100\%
@@ -86,7 +86,7 @@ def _refuse(name: str) -> NoReturn:
 
 
 def output_for(given: str, name: str) -> str:
-    """Definitions of one name in different folders do not share a file.
+    """Name the default output, so that definitions of one name in different folders share none.
 
     >>> output_for("uk/shop.yaml", "shop"), output_for("/srv/shop.yaml", "shop")
     ('uk.shop.jsonl', 'shop.jsonl')
@@ -106,9 +106,11 @@ def run_command(
 def post_command(
     url: str, job: Mapping[str, str], args: Mapping[str, str], settings: Mapping[str, str]
 ) -> str:
-    """It is silent if the job is accepted. Otherwise it prints the answer, and fails."""
+    """Make a command that schedules a job. If that is refused, it prints the response and fails."""
     fields = [*job.items()]
-    fields += [(ARGUMENT_PREFIX * (at in RESERVED_ARGUMENTS) + at, args[at]) for at in args]
+    for name, value in args.items():
+        prefix = ARGUMENT_PREFIX if name in RESERVED_ARGUMENTS else ""
+        fields.append((prefix + name, value))
     fields += [("setting", f"{name}={value}") for name, value in settings.items()]
     words = ["curl", "-fsSg", "--netrc-optional", "-m", "300", f"{url.rstrip('/')}/schedule.json"]
     for name, value in fields:

@@ -24,11 +24,11 @@ _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
 class DeployError(Exception):
-    """Its text says what is wrong and what to do."""
+    """Something cannot be deployed or scheduled. Its text says what is wrong and what to do."""
 
 
 def setup(leave_out: Collection[str] = ()) -> None:
-    """The whole of a project's setup.py: it answers the two commands that scrapyd-deploy gives."""
+    """Run the two commands that scrapyd-deploy gives. It is the whole of a project's setup.py."""
     parser = argparse.ArgumentParser(description="Build this project's egg for scrapyd.")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("clean").add_argument("-a", "--all", action="store_true")
@@ -43,7 +43,7 @@ def setup(leave_out: Collection[str] = ()) -> None:
 
 @contextmanager
 def reading_config() -> Iterator[None]:
-    """The parser's own message would quote the line, which may hold a password."""
+    """Report a broken scrapy.cfg without quoting the line, which may hold a password."""
     try:
         yield
     except (configparser.Error, UnicodeError) as error:
@@ -64,7 +64,8 @@ def settings_module(root: Path) -> str | None:
 
 def build_egg(root: Path, folder: Path, leave_out: Collection[str] = ()) -> Path:
     """Pack the modules and packages beside scrapy.cfg, but for the names in `leave_out`."""
-    if not (settings := settings_module(root)):
+    settings = settings_module(root)
+    if not settings:
         raise DeployError(f"{root / 'scrapy.cfg'} names no settings: add [settings] default = ...")
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "project.egg"
@@ -73,12 +74,13 @@ def build_egg(root: Path, folder: Path, leave_out: Collection[str] = ()) -> Path
         egg.writestr("EGG-INFO/entry_points.txt", f"[scrapy]\nsettings = {settings}\n")
         contents = {name: file.read_bytes() for name, file in _project_files(root, leave_out)}
         # Python imports a folder without __init__.py from a zip only if the zip lists it.
-        for inner in sorted({at for name in contents for at in Path(name).parents[:-1]}):
+        for inner in sorted({parent for name in contents for parent in Path(name).parents[:-1]}):
             egg.mkdir(inner.as_posix())
         for name, data in contents.items():
             egg.writestr(name, data)
         for name, file in files_in(resources.files(_SUITE), f"{_SUITE}/"):
-            egg.writestr(name, data := file.read_bytes())
+            data = file.read_bytes()
+            egg.writestr(name, data)
             if name.endswith(".py"):
                 egg.writestr(f"{name}c", _bytecode(name, data))
     return path
@@ -95,7 +97,9 @@ def _project_files(root: Path, leave_out: Collection[str]) -> Iterator[tuple[str
 
 
 def _bytecode(name: str, source: bytes) -> bytes:
-    """Nothing is cached for a zip, so each job would compile the suite. A server with another
-    version of Python falls back on the source."""
+    """Compile a module, since nothing is cached for a zip and each job would do so again.
+
+    A server with another version of Python falls back on the source.
+    """
     code = compile(source, name, "exec", dont_inherit=True)
     return MAGIC_NUMBER + _UNCHECKED_HASH + source_hash(source) + marshal.dumps(code)

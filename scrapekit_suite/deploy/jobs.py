@@ -12,18 +12,20 @@ from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SpiderLoader
 
 
-def job_for(name: str, project: str | None) -> dict[str, str]:
-    """The fields for schedule.json. `name` is a bundled definition, or the path of one."""
+def schedule_fields(name: str, project: str | None) -> dict[str, str]:
+    """Return the fields for schedule.json. `name` is a bundled definition, or the path of one."""
     settings = get_project_settings()
     bundle = Project(settings).bundle
     given, member = split_member(name)
     file = Path(str(given))
     found = (file.resolve() if file.is_file() else bundle.definition(str(given))) or file
-    path = next((at for at, file in bundle.files.items() if file.resolve() == found.resolve()), "")
+    bundled = {file.resolve(): path for path, file in bundle.files.items()}
+    path = bundled.get(found.resolve(), "")
     if path not in bundle.definitions:
         hint = "move it into the package that SCRAPEKIT_DEFINITIONS names, and deploy"
         raise DeployError(f"{name} is not bundled, so the server does not have it: {hint}")
-    if not (project := project or get_config().get("deploy", "project", fallback=None)):
+    project = project or get_config().get("deploy", "project", fallback=None)
+    if not project:
         raise DeployError("no project is named: pass --project, or set it in scrapy.cfg")
     suffix = f"#{member}" if member else ""
     loader = get_spider_loader(settings)

@@ -16,18 +16,20 @@ def pack(root: Path, folder: Path) -> Path:
     if not (root / "setup.py").is_file():
         return build_egg(root, folder)
     done = _python("setup.py", "bdist_egg", "-d", str(folder), cwd=root)
-    if done.returncode or not (egg := next(folder.glob("*.egg"), None)):
+    egg = next(folder.glob("*.egg"), None)
+    if done.returncode or not egg:
         raise DeployError(f"setup.py built no egg:\n{done.stdout.strip()}")
     return egg
 
 
 def check(egg: Path, root: Path, project: Project) -> tuple[bool, str]:
-    """Whether the definitions load from the egg, away from the project, and what was found."""
+    """Load the definitions from the egg alone. Return whether they do, and what was found."""
     package = project.settings.get("SCRAPEKIT_DEFINITIONS") or ""
     with ZipFile(egg) as archive:
         packed = set(archive.namelist())
     for path in project.bundle.files:
-        if (name := f"{package.replace('.', '/')}/{path}") not in packed:
+        name = f"{package.replace('.', '/')}/{path}"
+        if name not in packed:
             raise DeployError(f"the egg lacks {name}: {_SETUP_HINT}")
     env = {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(egg), os.environ.get("PYTHONPATH")])),

@@ -13,7 +13,7 @@ from scrapekit_suite.project.bundle import files_in
 
 
 def package_for(root: Path) -> str:
-    """That of the project which is there, or else a name from the folder's."""
+    """Name the package: that of the project which is there, or else after the folder."""
     if (root / "scrapy.cfg").exists():
         package, _, _ = (settings_module(root) or "").partition(".")
         if not package or not (root / package).is_dir():
@@ -42,7 +42,7 @@ def write_project(root: Path, package: str) -> Iterator[tuple[Path, bool]]:
 
 
 def _is_taken(name: str, root: Path) -> bool:
-    """An installed module of the same name would be imported in the project's place."""
+    """Whether an installed module of this name would be imported in the project's place."""
     found = find_spec(name)
     if found and found.origin:
         return not Path(found.origin).is_relative_to(root.resolve())

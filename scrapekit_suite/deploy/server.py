@@ -1,4 +1,4 @@
-"""A scrapyd server. It answers 200 when it refuses something, so each answer's status is read."""
+"""Talks to a scrapyd server, which tells of a refusal in the JSON of a response with status 200."""
 
 import re
 import time
@@ -14,7 +14,7 @@ from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.deploy.egg import DeployError, reading_config
 
-# To connect, and to wait for an answer: the server lists an egg's spiders before it gives one.
+# To connect, and to wait for a response: the server lists an egg's spiders before it gives one.
 _TIMEOUTS = (15, 300)
 
 
@@ -37,22 +37,24 @@ class Server:
         self.url = without_login(self._url)
 
     def new_version(self, wanted: str | None) -> str:
-        """A name that is not in use: a refused upload must not take a good egg with it."""
+        """Choose a name that is not in use, so that a refused upload takes no good egg with it."""
         versions = self.versions()
         if not wanted and not self._target.get("version"):
-            return str(max([int(time.time()), *(int(at) + 1 for at in versions if at.isdecimal())]))
+            return str(
+                max([int(time.time()), *(int(name) + 1 for name in versions if name.isdecimal())])
+            )
         version = str(_get_version(self._target, Namespace(version=wanted)))
         if _as_stored(version) in versions:
             raise DeployError(f"{self.url} has version {version} already: pass another --version")
         return version
 
     def upload(self, egg: Path, version: str) -> int:
-        """Return how many spiders the server found."""
+        """Upload an egg, and return how many spiders the server found."""
         try:
-            answer = self._call("addversion", {"version": version}, egg.read_bytes())
+            result = self._call("addversion", {"version": version}, egg.read_bytes())
         except DeployError as error:
             raise DeployError(f"{error}\n{self._withdraw(version)}") from None
-        return int(answer["spiders"])
+        return int(result["spiders"])
 
     def is_latest(self, version: str) -> bool:
         return self.versions()[-1:] == [_as_stored(version)]
@@ -61,7 +63,7 @@ class Server:
         return list(self._call("listversions")["versions"])
 
     def _withdraw(self, version: str) -> str:
-        """The server keeps an egg that it refuses, and would give it to every later job."""
+        """Delete a refused egg, which the server keeps and would give to every later job."""
         try:
             if _as_stored(version) not in self.versions():
                 return "Nothing was stored."
@@ -85,16 +87,16 @@ class Server:
                 timeout=_TIMEOUTS,
             )
         except requests.RequestException as error:
-            message = f"{self.url} gave no answer to {name} ({type(error).__name__})"
+            message = f"{self.url} gave no response to {name} ({type(error).__name__})"
             raise DeployError(f"{message}: is scrapyd running there?") from None
         if response.status_code == 401:
             hint = "set username and password in scrapy.cfg, or in ~/.netrc"
             raise DeployError(f"{self.url} did not accept the login: {hint}")
         try:
-            answer: dict[str, Any] = response.json()
-            if answer["status"] == "ok":
-                return answer
-            reason = answer["message"]
+            result: dict[str, Any] = response.json()
+            if result["status"] == "ok":
+                return result
+            reason = result["message"]
         except (ValueError, KeyError, TypeError):
             reason = f"HTTP {response.status_code}, and not in scrapyd's JSON"
         raise DeployError(f"{self.url} refused {name}: {str(reason).strip()}")

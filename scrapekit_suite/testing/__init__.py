@@ -1,1 +1,4 @@
-"""Keeping definitions working: saved-page tests and repair hints."""
+"""Saved-page tests: recording pages, replaying them, and telling what has changed."""
+
+FOLDER_SUFFIX = ".tests"
+TEST_SUFFIX = ".test.json"

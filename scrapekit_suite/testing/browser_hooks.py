@@ -19,7 +19,7 @@ NO_NETWORK = (
 )
 
 
-class WatchingRig(BrowserHooks):
+class WatchingHooks(BrowserHooks):
     """Knows the browser's cookies, which a page may echo."""
 
     def __init__(self) -> None:
@@ -33,12 +33,14 @@ class WatchingRig(BrowserHooks):
         cookies = []
         for context in self._contexts:
             with suppress(Exception):  # its browser may have crashed
-                cookies += [f"{at['name']}={at['value']}" for at in await context.cookies()]
+                cookies += [
+                    f"{cookie['name']}={cookie['value']}" for cookie in await context.cookies()
+                ]
         return cookies
 
 
-class RecordingRig(WatchingRig):
-    """Playwright writes a HAR into the folder for each context, when that is closed."""
+class RecordingHooks(WatchingHooks):
+    """Has Playwright write a HAR into the folder for each context, when that is closed."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -57,7 +59,9 @@ class RecordingRig(WatchingRig):
             await context.close()
 
 
-class ReplayingRig(BrowserHooks):
+class ReplayingHooks(BrowserHooks):
+    """Serves the browser from a HAR, and lets nothing else through."""
+
     def __init__(self, clock: Clock | None, har: Path, archive: Archive) -> None:
         super().__init__(clock)
         self._har, self._archive = har, archive
@@ -65,27 +69,28 @@ class ReplayingRig(BrowserHooks):
     async def prepare(self, context: "BrowserContext") -> None:
         await super().prepare(context)
         # The last of these is asked first.
-        await context.route("**/*", self._answer)
+        await context.route("**/*", self._respond)
         await context.route_from_har(self._har, not_found="fallback")
-        await context.route("**/*", self._sort)
+        await context.route("**/*", self._dispatch)
         await context.route_web_socket("**/*", lambda socket: socket.close())
 
-    async def _sort(self, route: "Route") -> None:
+    async def _dispatch(self, route: "Route") -> None:
         request = route.request
         if request.is_navigation_request() and not request.frame.parent_frame:
-            # A tab learns of its pages from Scrapy's downloader, so they are answered there.
+            # A tab learns of its pages from Scrapy's downloader, so they are served there.
             await route.continue_()
         elif self._archive.is_repeated(request.method, request.url):
-            await self._answer(route)
+            await self._respond(route)
         else:
             await route.fallback()
 
-    async def _answer(self, route: "Route") -> None:
+    async def _respond(self, route: "Route") -> None:
         request = route.request
         body = (request.post_data_buffer or b"").decode(errors="replace")
-        if answer := self._archive.answer(request.method, request.url, body):
+        response = self._archive.response_to(request.method, request.url, body)
+        if response:
             await route.fulfill(
-                status=answer.status, headers=dict(answer.headers), body=answer.body
+                status=response.status, headers=dict(response.headers), body=response.body
             )
         else:
             await route.abort()

@@ -11,11 +11,12 @@ from scrapekit_suite.core.errors import DefinitionError, printable
 from scrapekit_suite.testing.differences import differences, losses
 from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.fetching import fetch_all, revealed
-from scrapekit_suite.testing.loading import Loaded
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.folders import definition_file_of, find_tests
+from scrapekit_suite.testing.loading import LoadedDefinition
+from scrapekit_suite.testing.outcome import PageResults
 from scrapekit_suite.testing.recording import capture
-from scrapekit_suite.testing.replaying import Player
-from scrapekit_suite.testing.saved import Recording, checksum, definition_of, find_tests, write_test
+from scrapekit_suite.testing.replaying import Replayer
+from scrapekit_suite.testing.saved import Recording, checksum, write_test
 
 if TYPE_CHECKING:
     from scrapekit_suite.drafting.hints import Sample
@@ -24,7 +25,7 @@ _LINES_SHOWN = 30
 
 
 @dataclass
-class Result:
+class CheckResult:
     path: Path
     # What is wrong, or with `is_updated` what was accepted.
     lines: list[str] = field(default_factory=list)
@@ -32,7 +33,7 @@ class Result:
     recorded: Recording | None = None
     # The page that was read, which is the recorded one unless it was fetched again.
     played: Recording | None = None
-    outcome: Outcome | None = None
+    outcome: PageResults | None = None
 
     @property
     def has_failed(self) -> bool:
@@ -40,7 +41,7 @@ class Result:
 
     @property
     def file(self) -> str:
-        return definition_of(self.path, self.recorded.test.member if self.recorded else "")
+        return definition_file_of(self.path, self.recorded.test.member if self.recorded else "")
 
     def shown(self, every_line: bool = False) -> list[str]:
         lines = [line for text in self.lines for line in text.split("\n")]
@@ -50,17 +51,17 @@ class Result:
 
 
 class Checker:
-    """`args` are for fetching again: the secret ones, which no test keeps."""
+    """Runs saved tests. `args` are the secret ones, which no test keeps, for fetching again."""
 
     def __init__(
         self, settings: Mapping[str, Any], live: bool = False, args: Mapping[str, Any] | None = None
     ) -> None:
-        self._player = Player(settings)
+        self._replayer = Replayer(settings)
         self._is_live, self._args = live, args or {}
 
-    def check(self, paths: Sequence[Path]) -> list[Result]:
-        results = list(map(Result, paths))
-        groups: dict[str, list[Result]] = {}
+    def check(self, paths: Sequence[Path]) -> list[CheckResult]:
+        results = list(map(CheckResult, paths))
+        groups: dict[str, list[CheckResult]] = {}
         for result in results:
             with _reported(result):
                 result.recorded = Recording.read(result.path)
@@ -70,15 +71,15 @@ class Checker:
                     groups.setdefault(key, []).append(result)
                 else:
                     result.played = result.recorded
-                    result.outcome = self._player.play(result.file, result.recorded)
+                    result.outcome = self._replayer.play(result.file, result.recorded)
                     result.lines += differences(test.expected, result.outcome)
         for group in groups.values():
             with _reported(*group):
                 self._check_live(group)
         return results
 
-    def update(self, result: Result) -> None:
-        """An error is never accepted."""
+    def update(self, result: CheckResult) -> None:
+        """Accept what a test now gives, unless that is an error."""
         outcome, played = result.outcome, result.played
         if played and outcome and not outcome.errors and (result.lines or self._is_live):
             played.test.items, played.test.links = outcome.items, outcome.links
@@ -91,53 +92,59 @@ class Checker:
                     write_test(result.path, played.test)
                 result.is_updated = True
 
-    def hints(self, results: Sequence[Result]) -> list[str]:
-        """For the results of one definition, and checked on its other pages too."""
-        failed = [at for at in results if at.has_failed and at.played and at.outcome]
+    def hints(self, results: Sequence[CheckResult]) -> list[str]:
+        """Suggest repairs for the results of one definition, checked on its other pages too."""
+        failed = [
+            result for result in results if result.has_failed and result.played and result.outcome
+        ]
         if not failed or not failed[0].played:
             return []
         file = failed[0].file
-        definition = self._player.definition_for(file, failed[0].played.test)
+        definition = self._replayer.definition_for(file, failed[0].played.test)
         if not definition.selectors:
             return []
         from scrapekit_suite.drafting.hints import hints_for
 
         done = {result.path.resolve() for result in results}
-        others = [at for at in find_tests([failed[0].path.parent]) if at.resolve() not in done]
+        others = [
+            path for path in find_tests([failed[0].path.parent]) if path.resolve() not in done
+        ]
         samples = list(_samples([*results, *self.check(others)], definition.encoding))
         lines = list(map(str, hints_for(file, definition, samples)))
         if not lines and any(map(_has_lost_something, failed)):
             lines = [f"{file}: no sure replacement for what has stopped matching"]
         return [printable(f"hint: {line}") for line in lines]
 
-    def _check_live(self, results: list[Result]) -> None:
+    def _check_live(self, results: list[CheckResult]) -> None:
         assert results[0].recorded
         test = results[0].recorded.test
-        if missing := [name for name in test.secret_args if name not in self._args]:
+        missing = [name for name in test.secret_args if name not in self._args]
+        if missing:
             raise SavedTestError(f"a secret argument was not saved: pass -a {missing[0]}=VALUE")
         args = {**test.args, **{name: self._args[name] for name in test.secret_args}}
-        loaded = Loaded.load(results[0].file, args, self._player.settings_for(test))
+        loaded = LoadedDefinition.load(results[0].file, args, self._replayer.settings_for(test))
         due = []
         for result in results:
             with _reported(result):
                 assert result.recorded
                 due.append((result, result.recorded, revealed(loaded, result.recorded.test.visit)))
         visits = [visit for *_, visit in due]
-        answers = fetch_all(loaded, visits) if visits and not loaded.definition.flow else None
+        downloads = fetch_all(loaded, visits) if visits and not loaded.definition.flow else None
         for number, (result, recorded, visit) in enumerate(due):
             with _reported(result):
-                if isinstance(download := answers[number] if answers else None, SavedTestError):
+                download = downloads[number] if downloads else None
+                if isinstance(download, SavedTestError):
                     raise download
                 result.played, result.outcome = capture(loaded, visit, download)
                 matched = set()
                 if loaded.definition.selectors:
-                    matched = self._player.play(result.file, recorded).matched
+                    matched = self._replayer.play(result.file, recorded).matched
                 result.lines += losses(recorded.test.expected, matched, result.outcome)
 
 
 @contextmanager
-def _reported(*results: Result) -> Iterator[None]:
-    """A test that cannot be run has failed, and the others still run."""
+def _reported(*results: CheckResult) -> Iterator[None]:
+    """Fail these tests if they cannot be run, and let the others go on."""
     try:
         yield
     except (DefinitionError, SavedTestError) as error:
@@ -145,7 +152,7 @@ def _reported(*results: Result) -> Iterator[None]:
             result.lines.append(str(error))
 
 
-def _samples(results: Sequence[Result], charset: str | None) -> Iterator["Sample"]:
+def _samples(results: Sequence[CheckResult], charset: str | None) -> Iterator["Sample"]:
     from scrapekit_suite.drafting.hints import Sample
 
     for result in results:
@@ -157,7 +164,7 @@ def _samples(results: Sequence[Result], charset: str | None) -> Iterator["Sample
             yield Sample(played.test.download(played.body, charset).page(), test.expected, before)
 
 
-def _has_lost_something(result: Result) -> bool:
+def _has_lost_something(result: CheckResult) -> bool:
     assert result.recorded
     assert result.outcome
     return not result.outcome.errors and any(

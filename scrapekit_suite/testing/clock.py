@@ -22,7 +22,7 @@ def now() -> Clock:
 
 @contextmanager
 def stopped_at(clock: Clock) -> Iterator[None]:
-    """For Python, and for the scripts that read saved pages in a browser."""
+    """Stop the clock for Python, and for the scripts that read saved pages in a browser."""
     import time_machine
 
     token = offline.clock.set(clock)
@@ -34,7 +34,7 @@ def stopped_at(clock: Clock) -> Iterator[None]:
 
 
 def _zone_at(time: datetime) -> str:
-    """The system's zone by its name, or else one with the same offset."""
+    """Find the system's zone by its name, or else one with the same offset."""
 
     def fits(name: str) -> bool:
         with suppress(KeyError, ValueError, OSError):
@@ -44,8 +44,9 @@ def _zone_at(time: datetime) -> str:
     named = os.environ.get("TZ", "").lstrip(":") or str(Path("/etc/localtime").resolve())
     hours = int(time.strftime("%z")[:3])
     likely = (named.rpartition("zoneinfo/")[2], f"Etc/GMT{-hours:+d}" if hours else "UTC")
-    if name := next(filter(fits, likely), None):
-        return name
+    for name in likely:
+        if fits(name):
+            return name
     from zoneinfo import available_timezones
 
     return next(filter(fits, sorted(available_timezones())), "UTC")

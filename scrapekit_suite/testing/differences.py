@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 from scrapekit_suite.core.health import counted
 from scrapekit_suite.core.visit import START_STEP
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.outcome import PageResults
 
 _ABSENT: Any = object()
 _WIDTH = 70
@@ -21,10 +21,11 @@ _MANY = 4
 _END_TAG = re.compile(r"</[a-zA-Z]\w*>")
 
 
-def differences(recorded: Outcome, now: Outcome) -> Iterator[str]:
-    """Field by field.
+def differences(recorded: PageResults, now: PageResults) -> Iterator[str]:
+    """Describe what differs, field by field.
 
-    >>> list(differences(Outcome([{"a": 1, "b": [2]}]), Outcome([{"a": 1, "b": [3], "c": None}])))
+    >>> recorded = PageResults([{"a": 1, "b": [2]}])
+    >>> list(differences(recorded, PageResults([{"a": 1, "b": [3], "c": None}])))
     ['item 1: b[1]: 2 -> 3', 'item 1: c: added null']
     """
     if now.errors:
@@ -45,8 +46,8 @@ def differences(recorded: Outcome, now: Outcome) -> Iterator[str]:
 
 
 def _aligned(old: Sequence[Any], new: Sequence[Any]) -> Iterator[tuple[int, Any, Any]]:
-    """So that one row more does not make all later ones differ."""
-    left, right = list(map(_spelt, old)), list(map(_spelt, new))
+    """Pair the rows that differ, so that one row more does not make all later ones differ."""
+    left, right = list(map(_as_json, old)), list(map(_as_json, new))
     if left == right:
         return
     for kind, first, last, new_first, new_last in SequenceMatcher(None, left, right).get_opcodes():
@@ -63,10 +64,11 @@ def _changes(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, str]]:
         for number, before, after in _aligned(old, new):
             yield from _changes(before, after, f"{path}[{number}]")
     elif old is _ABSENT:
-        yield path, f"added {_cut(_spelt(new))}"
+        yield path, f"added {_cut(_as_json(new))}"
     elif new is _ABSENT:
-        yield path, f"removed {_cut(_spelt(old))}"
-    elif (left := _spelt(old)) != (right := _spelt(new)):
+        yield path, f"removed {_cut(_as_json(old))}"
+    elif _as_json(old) != _as_json(new):
+        left, right = _as_json(old), _as_json(new)
         if normalize("NFKC", left) == normalize("NFKC", right):  # they would look alike
             left, right = json.dumps(old), json.dumps(new)
         same = len(commonprefix([left, right]))  # noqa: RUF071
@@ -74,7 +76,7 @@ def _changes(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, f"{_cut(left, skipped)} -> {_cut(right, skipped)}"
 
 
-def _spelt(value: Any) -> str:
+def _as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
@@ -82,18 +84,20 @@ def _cut(text: str, skipped: int = 0) -> str:
     return "..." * bool(skipped) + text[skipped:][:_WIDTH] + "..." * (len(text) > skipped + _WIDTH)
 
 
-def losses(recorded: Outcome, matched: set[str], now: Outcome) -> Iterator[str]:
-    """What has stopped matching. `matched` are the selectors that match on the recorded page."""
+def losses(recorded: PageResults, matched: set[str], now: PageResults) -> Iterator[str]:
+    """Describe what has stopped matching. `matched` are the recorded page's selectors."""
     if now.errors:
         yield from (f"error: {error}" for error in now.errors)
         return
     old, new = recorded.records, now.records
     # To a field that says whether something is there, no match is a value like any other.
     flags = {name for record in old for name, value in record.items() if value is True}
-    stopped = [at for at in sorted(matched - now.matched) if _field_of(at) not in flags]
+    stopped = [
+        selector for selector in sorted(matched - now.matched) if _field_of(selector) not in flags
+    ]
     if old and not new:
         yield f"no items, where there were {len(old):,}"
-        stopped = [at for at in stopped if _field_of(at) == "each"] or stopped
+        stopped = [selector for selector in stopped if _field_of(selector) == "each"] or stopped
     yield from (f"stopped matching: {selector}" for selector in stopped)
     before, after = _filled(old), _filled(new)
     for path, times in before.items() if new else ():
@@ -132,10 +136,14 @@ def _filled(records: Sequence[Any]) -> Counter[str]:
 
 
 def _paths(value: Any, prefix: str = "") -> Iterator[str]:
-    """Of the fields that have a value, also in lists of records."""
+    """Yield the paths of the fields that have a value, also in lists of records."""
     if isinstance(value, list):
         if prefix == "row.":  # a data_def's columns, which have no names
-            yield from (f"row.{n}" for n, at in enumerate(value, 1) if at not in (None, "", []))
+            yield from (
+                f"row.{number}"
+                for number, cell in enumerate(value, 1)
+                if cell not in (None, "", [])
+            )
         for member in value:
             yield from _paths(member, prefix)
     elif isinstance(value, dict):

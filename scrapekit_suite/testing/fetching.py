@@ -12,10 +12,12 @@ from scrapekit_suite.core.secrets.stand_ins import STAND_IN
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.urls import page_key, web_url
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
+from scrapekit_suite.testing import TEST_SUFFIX
 from scrapekit_suite.testing.crawling import fetch_pages
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
-from scrapekit_suite.testing.loading import Loaded
-from scrapekit_suite.testing.saved import TEST_SUFFIX, folder_of, read_test
+from scrapekit_suite.testing.folders import folder_of
+from scrapekit_suite.testing.loading import LoadedDefinition
+from scrapekit_suite.testing.saved import read_test
 from scrapekit_suite.testing.tasks import FetchTask
 
 __all__ = ["FetchError", "fetch", "fetch_all", "revealed", "visit_for"]
@@ -29,31 +31,34 @@ def fetch(
     args: Mapping[str, Any],
     settings: Mapping[str, Any],
 ) -> Download:
-    """Raises `FetchError`, or `DefinitionError` for a file that is there but broken.
+    """Download one page. Raises `FetchError`, or `DefinitionError` for a broken file.
 
     `settings` are those of `-s`, which override the project's. The download's `exchange` holds
     the session's cookies, so that a recording can leave them out.
     """
     if definition_file is None or _is_unwritten(Path(str(split_member(definition_file)[0]))):
-        (answer,) = fetch_pages(FetchTask(None, {}, settings, [Visit(_address(url))]))
+        (result,) = fetch_pages(FetchTask(None, {}, settings, [Visit(_page_url(url))]))
     else:
-        loaded = Loaded.load(definition_file, args, settings)
-        (answer,) = fetch_all(loaded, [visit_for(loaded, url)])
-    if isinstance(answer, Download):
-        return answer
-    raise answer
+        loaded = LoadedDefinition.load(definition_file, args, settings)
+        (result,) = fetch_all(loaded, [visit_for(loaded, url)])
+    if isinstance(result, Download):
+        return result
+    raise result
 
 
-def fetch_all(loaded: Loaded, visits: Sequence[Visit]) -> list[Download | FetchError]:
-    """With one login for all of them."""
-    answers = fetch_pages(FetchTask(loaded.file, loaded.args, loaded.settings, visits))
+def fetch_all(loaded: LoadedDefinition, visits: Sequence[Visit]) -> list[Download | FetchError]:
+    """Download several pages, with one login for all of them."""
+    results = fetch_pages(FetchTask(loaded.file, loaded.args, loaded.settings, visits))
     scrub = loaded.scrubber().scrub
-    return [at if isinstance(at, Download) else FetchError(scrub(str(at))) for at in answers]
+    return [
+        result if isinstance(result, Download) else FetchError(scrub(str(result)))
+        for result in results
+    ]
 
 
-def visit_for(loaded: Loaded, url: str) -> Visit:
-    """As the definition starts at this URL, or else as a recorded page leads to it."""
-    address = _address(url)
+def visit_for(loaded: LoadedDefinition, url: str) -> Visit:
+    """Make the visit with which the definition starts at a URL, or a recorded page leads to it."""
+    address = _page_url(url)
     key, definition = page_key(address), loaded.definition
     if definition.flow:
         return Visit(web_url(url))
@@ -72,9 +77,9 @@ def visit_for(loaded: Loaded, url: str) -> Visit:
     return Visit(address)
 
 
-def revealed(loaded: Loaded, visit: Visit) -> Visit:
-    """A recorded visit with its secrets back in place."""
-    reveal = loaded.revealer().reveal
+def revealed(loaded: LoadedDefinition, visit: Visit) -> Visit:
+    """Return a recorded visit with its secrets back in place."""
+    reveal = loaded.full_scrubber().reveal
     is_json = visit.body.startswith(("{", "["))
     url, body = reveal(visit.url, in_url=True), reveal(visit.body, in_url=not is_json)
     headers = {name: reveal(value) for name, value in visit.headers.items()}
@@ -82,13 +87,14 @@ def revealed(loaded: Loaded, visit: Visit) -> Visit:
         first = next(loaded.definition.starts())
         if page_key(first.url) == page_key(url):
             headers |= first.headers
-    if lost := STAND_IN.search(" ".join([url, body, *headers.values()])):
+    lost = STAND_IN.search(" ".join([url, body, *headers.values()]))
+    if lost:
         hint = "write it as ${env.NAME} in the definition, and record the page again"
         raise FetchError(f"its request needs a secret that was not saved ({lost[0]}): {hint}")
     return visit._replace(url=url, body=body, headers=headers)
 
 
-def _address(url: str) -> str:
+def _page_url(url: str) -> str:
     try:
         return web_url(url).partition("#")[0]
     except ValueError as error:

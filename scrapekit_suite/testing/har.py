@@ -26,15 +26,17 @@ _CHANGING = re.compile(r"hidden-|\d{9}")
 def learn(scrubber: Scrubber, har: dict[str, Any]) -> None:
     for entry in har["log"]["entries"]:
         request = entry["request"]
-        scrubber.add_request(f"{request['url']} {_sent(request)}")
+        scrubber.add_request(f"{request['url']} {_request_body(request)}")
         for side in (request, entry["response"]):
-            scrubber.add_headers((at["name"], at["value"]) for at in side["headers"])
+            scrubber.add_headers((header["name"], header["value"]) for header in side["headers"])
 
 
 def cleaned(har: dict[str, Any], scrubber: Scrubber) -> bytes:
-    """Only what a replay needs, in an order that the network has no say in."""
-    answered = (at for at in har["log"]["entries"] if at["response"]["status"] > 0)
-    entries = [_cleaned(at, scrubber) for at in answered if at["request"]["url"][:4] == "http"]
+    """Keep only what a replay needs, in an order that the network has no say in."""
+    completed = (entry for entry in har["log"]["entries"] if entry["response"]["status"] > 0)
+    entries = [
+        _cleaned(entry, scrubber) for entry in completed if entry["request"]["url"][:4] == "http"
+    ]
     entries.sort(key=lambda entry: entry["request"]["url"])
     log = {"version": "1.2", "creator": har["log"]["creator"], "entries": entries}
     data = f"{json.dumps({'log': log}, indent=1)}\n".encode()
@@ -46,29 +48,38 @@ def cleaned(har: dict[str, Any], scrubber: Scrubber) -> bytes:
 
 def _cleaned(entry: Entry, scrubber: Scrubber) -> Entry:
     request, response = entry["request"], entry["response"]
-    asked = {"method": request["method"], "url": scrubber.scrub(request["url"]), "headers": []}
+    kept_request = {
+        "method": request["method"],
+        "url": scrubber.scrub(request["url"]),
+        "headers": [],
+    }
     # Without it any body matches, as one that has had its password taken out never would.
-    if (sent := _sent(request)) and scrubber.scrub_page(sent) == sent:
-        asked["postData"] = {"mimeType": request["postData"].get("mimeType", ""), "text": sent}
+    sent = _request_body(request)
+    if sent and scrubber.scrub_page(sent) == sent:
+        kept_request["postData"] = {
+            "mimeType": request["postData"].get("mimeType", ""),
+            "text": sent,
+        }
     content = _content(response["content"], scrubber)
     headers = [
-        {"name": at["name"], "value": scrubber.scrub(at["value"])}
-        for at in response["headers"]
-        if at["name"].lower() not in _NOT_KEPT and not is_secret(at["name"], at["value"])
+        {"name": header["name"], "value": scrubber.scrub(header["value"])}
+        for header in response["headers"]
+        if header["name"].lower() not in _NOT_KEPT
+        and not is_secret(header["name"], header["value"])
     ]
     kind = content["mimeType"].partition(";")[0]
     # Chromium hands a text over decoded, so it is now UTF-8 whatever it was.
     is_recoded = "encoding" not in response["content"] and not content["text"].isascii()
     if is_recoded or content["text"] == _PIXEL:
-        headers = [at for at in headers if at["name"].lower() != "content-type"]
+        headers = [header for header in headers if header["name"].lower() != "content-type"]
         headers.append({"name": "Content-Type", "value": kind + "; charset=utf-8" * is_recoded})
     return {
-        "request": asked,
+        "request": kept_request,
         "response": {"status": response["status"], "headers": headers, "content": content},
     }
 
 
-def _sent(request: Entry) -> str:
+def _request_body(request: Entry) -> str:
     return str(request.get("postData", {}).get("text", ""))
 
 
@@ -89,46 +100,55 @@ def _body(content: Entry) -> bytes:
     return base64.b64decode(text) if is_coded else text.encode(errors="replace")
 
 
-class Answer(NamedTuple):
+class RecordedResponse(NamedTuple):
+    request_url: str
+    request_body: str
     status: int
     headers: list[tuple[str, str]]
     body: bytes
 
 
 class Archive:
-    """A request that was made several times gets its answers in turn, and then the last again."""
+    """Looks responses up in a HAR. A repeated request gets its own in turn, and then the last."""
 
     def __init__(self, har: bytes) -> None:
-        self._answers: dict[tuple[str, str], list[tuple[str, str, Answer]]] = {}
-        self._asked: Counter[object] = Counter()
+        self._responses: dict[tuple[str, str], list[RecordedResponse]] = {}
+        self._times_requested: Counter[object] = Counter()
         try:
             for entry in json.loads(har)["log"]["entries"]:
-                request, response = entry["request"], entry["response"]
-                headers = [(at["name"], at["value"]) for at in response["headers"]]
-                answer = Answer(response["status"], headers, _body(response["content"]))
-                known = self._answers.setdefault((request["method"], _loose(request["url"])), [])
-                known.append((request["url"], _sent(request), answer))
+                self._add(entry["request"], entry["response"])
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SavedTestError(f"the HAR is damaged ({error!r}): record the page again") from None
+            cause = f"the HAR is damaged ({error!r})"
+            raise SavedTestError(f"{cause}: record the page again") from None
 
-    def answer(self, method: str, url: str, body: str) -> Answer | None:
+    def response_to(self, method: str, url: str, body: str) -> RecordedResponse | None:
         url = url.partition("#")[0]
-        known = self._answers.get((method, _loose(url)), [])
-        known = [at for at in known if at[0] == url] or known
-        known = [at for at in known if at[1] == body] or [
-            at for at in known if not at[1] or _loose(f"?{at[1]}") == _loose(f"?{body}")
-        ]
-        if not known:
+        similar = self._responses.get((method, _loose(url)), [])
+        for_url = [response for response in similar if response.request_url == url] or similar
+        fitting = [response for response in for_url if response.request_body == body]
+        fitting = fitting or [response for response in for_url if _may_fit(response, body)]
+        if not fitting:
             return None
-        self._asked[method, url, body] += 1
-        return known[min(self._asked[method, url, body], len(known)) - 1][2]
+        self._times_requested[method, url, body] += 1
+        return fitting[min(self._times_requested[method, url, body], len(fitting)) - 1]
 
     def is_repeated(self, method: str, url: str) -> bool:
-        return sum(at[0] == url for at in self._answers.get((method, _loose(url)), ())) > 1
+        similar = self._responses.get((method, _loose(url)), ())
+        return sum(response.request_url == url for response in similar) > 1
+
+    def _add(self, request: Entry, response: Entry) -> None:
+        url, body = request["url"], _body(response["content"])
+        headers = [(header["name"], header["value"]) for header in response["headers"]]
+        recorded = RecordedResponse(url, _request_body(request), response["status"], headers, body)
+        self._responses.setdefault((request["method"], _loose(url)), []).append(recorded)
+
+
+def _may_fit(response: RecordedResponse, body: str) -> bool:
+    return not response.request_body or _loose(f"?{response.request_body}") == _loose(f"?{body}")
 
 
 def _loose(url: str) -> str:
-    """Without the values that no replay can repeat: secrets, times and random numbers.
+    """Drop the values that no replay can repeat: secrets, times and random numbers.
 
     >>> _loose("/list?page=2&_=1767225600000&password=abc")
     '/list?page=2&_&password'

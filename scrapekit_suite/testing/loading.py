@@ -1,4 +1,4 @@
-"""Finds the secrets of a definition and of a page, and loads a definition without them."""
+"""Loads a definition with its secrets, to record it, or with stand-ins, to replay it."""
 
 import json
 import os
@@ -26,7 +26,7 @@ _PAIR = re.compile(r"""(?<![\w-])([\w-]++)["']?:[ \t]*["']?([^"'\n,{}$]++)(?![${
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedDefinition:
     """A definition with its real secrets."""
 
     file: str
@@ -39,7 +39,7 @@ class Loaded:
     @classmethod
     def load(
         cls, file: str | Path, args: Mapping[str, Any], settings: Mapping[str, Any]
-    ) -> "Loaded":
+    ) -> "LoadedDefinition":
         from scrapekit_suite.languages.crawlfile.environment import lookup
         from scrapekit_suite.project import current_project
 
@@ -77,8 +77,8 @@ class Loaded:
             scrubber.add_cookies(exchange.set_cookies)
         return scrubber
 
-    def revealer(self) -> Scrubber:
-        """It also knows the secrets that the file spells out in the requests of later steps."""
+    def full_scrubber(self) -> Scrubber:
+        """Make a scrubber that also knows the secrets which the file spells out for later steps."""
         scrubber = self.scrubber()
         with suppress(OSError):
             text = Path(str(split_member(self.file)[0])).read_text("utf-8")
@@ -91,7 +91,7 @@ class Loaded:
         return {name: stand_in("env", name, value) for name, value in self.environment.items()}
 
     def public_args(self) -> tuple[dict[str, Any], list[str]]:
-        """The arguments to replay with, and the names of those that must be given to fetch."""
+        """Return the arguments to replay with, and the names of those needed to fetch again."""
         secret, scrubber = self._secret_args(), self.scrubber()
         given = {name: value for name, value in self.args.items() if name not in _START_ARGS}
         public = {

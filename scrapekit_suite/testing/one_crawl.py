@@ -25,7 +25,7 @@ def settings_with(overrides: Mapping[str, Any]) -> Settings:
 
 
 def starting_at(definition: Definition, visits: Sequence[Visit]) -> Definition:
-    """Its own hosts stay in scope."""
+    """Give a definition other start URLs. Its own hosts stay in scope."""
     hosts = {*getattr(definition.start, "hosts", ()), *(host_of(visit.url) for visit in visits)}
     return replace(definition, start=Starts(lambda: iter(visits), frozenset(hosts)))
 
@@ -41,9 +41,9 @@ def crawl(kind: type[SuiteSpider], definition: Definition, settings: Settings) -
     return crawler.spider
 
 
-def fault_of(spider: SuiteSpider) -> str | None:
-    """What stopped the whole crawl, such as a login that was refused."""
-    faults = spider.health.other_failed_checks
-    if faults and faults[0].check == "no_browser":
+def fatal_error_of(spider: SuiteSpider) -> str | None:
+    """Tell what stopped the whole crawl, such as a login that was refused."""
+    failed_checks = spider.health.other_failed_checks
+    if failed_checks and failed_checks[0].check == "no_browser":
         return "Chromium could not be started: install it, or set SCRAPEKIT_BROWSER to its path"
-    return f"{faults[0].check}: {faults[0].message}" if faults else None
+    return f"{failed_checks[0].check}: {failed_checks[0].message}" if failed_checks else None

@@ -14,7 +14,7 @@ _DIGESTS = ("before", "read")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PageResults:
     items: list[Any] = field(default_factory=list)
     # A URL, or for a link that is more than that, the fields of its visit.
     links: list[Any] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Outcome:
     matched: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, results: Iterable[Any]) -> "Outcome":
+    def of(cls, results: Iterable[Any]) -> "PageResults":
         outcome, urls = cls(), set()
         for found in results:
             if isinstance(found, Visit):
@@ -52,7 +52,7 @@ class Outcome:
 
 
 def link_of(visit: Visit) -> Any:
-    """Only what differs from a plain link, and no secret.
+    """Return a visit as a test keeps it: only what differs from a plain link, and no secret.
 
     >>> link_of(Visit("https://example.com/", headers={"Cookie": "a=1"}))
     'https://example.com/'
@@ -64,7 +64,7 @@ def link_of(visit: Visit) -> Any:
         values={name: value for name, value in visit.values.items() if name not in _DIGESTS},
     )
     plain = Visit._field_defaults
-    own = {name: at for name, at in public._asdict().items() if at != plain.get(name)}
+    own = {name: value for name, value in public._asdict().items() if value != plain.get(name)}
     return public.url if len(own) == 1 else as_json(own)
 
 

@@ -12,9 +12,9 @@ from scrapekit_suite.core.page import Download
 from scrapekit_suite.exceptions import reason_for
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
-from scrapekit_suite.testing.browser_hooks import WatchingRig
+from scrapekit_suite.testing.browser_hooks import WatchingHooks
 from scrapekit_suite.testing.errors import FetchError
-from scrapekit_suite.testing.one_crawl import crawl, fault_of, settings_with, starting_at
+from scrapekit_suite.testing.one_crawl import crawl, fatal_error_of, settings_with, starting_at
 from scrapekit_suite.testing.tasks import FetchTask
 
 
@@ -27,11 +27,13 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
     rendering = (lambda _: {}) if definition.flow else definition.rendering
     steps = definition.steps if definition.login else {}
     definition = replace(definition, flow=None, parts=(), steps=steps, rendering=rendering)
-    # A lane tells the answers apart, and keeps a URL that is asked for twice from being dropped.
-    visits = [at._replace(lane=str(n), once=False) for n, at in enumerate(task.visits)]
-    answers: dict[int, Download | str] = {}
+    # A lane tells the responses apart, and keeps a URL that is asked for twice from being dropped.
+    visits = [
+        visit._replace(lane=str(number), once=False) for number, visit in enumerate(task.visits)
+    ]
+    results: dict[int, Download | str] = {}
 
-    hooks = WatchingRig()
+    hooks = WatchingHooks()
     hooks.add_to(settings)
 
     class OnePage(SuiteSpider):
@@ -40,26 +42,28 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
             number = int(visit_of(response.request).lane)
             visit = task.visits[number]
             if not (definition.separate_starts or download_of(response, visit)):
-                answers[number] = "it is not a text page"
+                results[number] = "it is not a text page"
                 return []
             download = exchange_of(response, visit)
             assert download.exchange
             cookies = (*download.exchange.set_cookies, *await hooks.cookies())
             exchange = download.exchange._replace(set_cookies=cookies)
-            answers[number] = download._replace(exchange=exchange)
+            results[number] = download._replace(exchange=exchange)
             return []
 
         def on_failure(self, failure: Failure) -> list[Any]:
             request = failure.request  # type: ignore[attr-defined]
-            answers[int(visit_of(request).lane)] = reason_for(failure.value)
+            results[int(visit_of(request).lane)] = reason_for(failure.value)
             return []
 
     spider = crawl(OnePage, starting_at(definition, visits), settings)
-    fault = fault_of(spider)
-    otherwise = fault or next(iter(spider.health.refused.reasons), "there was no answer")
-    return [
-        answer
-        if isinstance(answer := answers.get(number, otherwise), Download)
-        else FetchError(f"cannot fetch {visit.url}: {fault or answer}")
-        for number, visit in enumerate(visits)
-    ]
+    fatal_error = fatal_error_of(spider)
+    refusal = next(iter(spider.health.refused.reasons), "there was no response")
+
+    def result_of(number: int) -> Download | FetchError:
+        result = results.get(number, refusal)
+        if isinstance(result, Download):
+            return result
+        return FetchError(f"cannot fetch {visits[number].url}: {fatal_error or result}")
+
+    return [result_of(number) for number in range(len(visits))]

@@ -1,21 +1,34 @@
-"""Makes pytest collect saved-page tests: `pytest -p scrapekit_suite.testing.pytest_plugin`."""
+"""Makes pytest collect saved-page tests.
+
+pytest loads it in every project of an environment, so the rest of the suite is imported only when
+a saved test is run.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from scrapekit_suite.testing.checking import Checker
-from scrapekit_suite.testing.saved import FOLDER_SUFFIX, TEST_SUFFIX
+from scrapekit_suite.testing import FOLDER_SUFFIX, TEST_SUFFIX
 
-_CHECKER = pytest.StashKey[Checker]()
+if TYPE_CHECKING:
+    from scrapekit_suite.testing.checking import Checker
+
+_CHECKER: "pytest.StashKey[Checker]" = pytest.StashKey()
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.name.endswith(TEST_SUFFIX) and file_path.parent.name.endswith(FOLDER_SUFFIX):
-        return _TestFile.from_parent(parent, path=file_path)
-    return None
+    return _TestFile.from_parent(parent, path=file_path) if _is_saved_test(file_path) else None
+
+
+def _is_saved_test(path: Path) -> bool:
+    """Whether it is ours. Another tool may name its files in the same way."""
+    if not (path.name.endswith(TEST_SUFFIX) and path.parent.name.endswith(FOLDER_SUFFIX)):
+        return False
+    # A damaged test still has its definition, and one whose definition has gone has its keys.
+    has_definition = path.parent.with_suffix("").is_file()
+    return has_definition or b'"zone":' in path.read_bytes()
 
 
 class _TestFile(pytest.File):
@@ -25,6 +38,8 @@ class _TestFile(pytest.File):
 
 class _Page(pytest.Item):
     def runtest(self) -> None:
+        from scrapekit_suite.testing.checking import Checker
+
         stash = self.config.stash
         if _CHECKER not in stash:
             stash[_CHECKER] = Checker({})

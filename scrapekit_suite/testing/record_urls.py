@@ -11,23 +11,24 @@ from scrapekit_suite.core.urls import host_of
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
 from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.fetching import fetch_all, revealed, visit_for
-from scrapekit_suite.testing.loading import Loaded
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.loading import LoadedDefinition
+from scrapekit_suite.testing.outcome import PageResults
 from scrapekit_suite.testing.recording import save
 
-Recorded = tuple[Path, Outcome] | SavedTestError
+Recorded = tuple[Path, PageResults] | SavedTestError
 
 
-def record_urls(loaded: Loaded, urls: Sequence[str], follow: int) -> Iterator[Recorded]:
-    """`follow` is how many pages of each later step, a `detail` or a `next`, to record too."""
+def record_urls(loaded: LoadedDefinition, urls: Sequence[str], follow: int) -> Iterator[Recorded]:
+    """Record these pages, and `follow` pages of each later step: a `detail` or a `next`."""
     visits = [visit_for(loaded, url) for url in urls] or _first_start(loaded)
     taken: Counter[str] = Counter()
     while visits:
-        answers = None if loaded.definition.flow else fetch_all(loaded, visits)
+        downloads = None if loaded.definition.flow else fetch_all(loaded, visits)
         later = []
         for number, visit in enumerate(visits):
             try:
-                if isinstance(download := answers[number] if answers else None, SavedTestError):
+                download = downloads[number] if downloads else None
+                if isinstance(download, SavedTestError):
                     raise download
                 path, outcome = save(loaded, visit, download)
                 yield path, outcome
@@ -40,16 +41,18 @@ def record_urls(loaded: Loaded, urls: Sequence[str], follow: int) -> Iterator[Re
         visits = later
 
 
-def _links(loaded: Loaded, download: Download | None, outcome: Outcome) -> Iterator[Visit]:
-    """As the page itself gives them, with any token that its recording lacks."""
+def _links(
+    loaded: LoadedDefinition, download: Download | None, outcome: PageResults
+) -> Iterator[Visit]:
+    """Return them as the page itself gives them, with any token that its recording lacks."""
     if download and not loaded.definition.reads_in_browser:
         found = loaded.definition.read(download.page())
         return (link for link in found if isinstance(link, Visit))
     return (revealed(loaded, link) for link in outcome.visits if link.step != START_STEP)
 
 
-def _in_scope(loaded: Loaded, link: Visit, parent: Visit) -> Visit:
-    """A page chose this address, and the definition's headers would be sent to it."""
+def _in_scope(loaded: LoadedDefinition, link: Visit, parent: Visit) -> Visit:
+    """Refuse a link out of scope, since the definition's headers would be sent to it."""
     definition = loaded.definition
     hosts = [*getattr(definition.start, "hosts", ()), host_of(parent.url)]
     if not Scope(hosts, definition.hosts).allows(link.url):
@@ -57,8 +60,9 @@ def _in_scope(loaded: Loaded, link: Visit, parent: Visit) -> Visit:
     return link
 
 
-def _first_start(loaded: Loaded) -> list[Visit]:
+def _first_start(loaded: LoadedDefinition) -> list[Visit]:
     pages = (visit for visit in loaded.definition.starts() if visit.step != SITEMAP_STEP)
-    if first := list(islice(pages, 1)):
+    first = list(islice(pages, 1))
+    if first:
         return first
     raise SavedTestError(f"{loaded.file} has no page to start at: give a URL")

@@ -15,16 +15,16 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.testing import clock, har
 from scrapekit_suite.testing.crawling import run_flow
 from scrapekit_suite.testing.errors import SavedTestError
-from scrapekit_suite.testing.loading import Loaded, headers_of, public_headers
-from scrapekit_suite.testing.outcome import Outcome, link_of
-from scrapekit_suite.testing.replaying import KEPT_SETTINGS, Player
+from scrapekit_suite.testing.folders import folder_of
+from scrapekit_suite.testing.loading import LoadedDefinition, headers_of, public_headers
+from scrapekit_suite.testing.outcome import PageResults, link_of
+from scrapekit_suite.testing.replaying import KEPT_SETTINGS, Replayer
 from scrapekit_suite.testing.saved import (
     VERSION,
     Recording,
-    Response,
+    SavedResponse,
     SavedTest,
     checksum,
-    folder_of,
     kind_of,
 )
 from scrapekit_suite.testing.tasks import FlowResult, FlowTask
@@ -40,14 +40,16 @@ def record_page(
 
     A definition that drives a browser loads the page again, to record its traffic.
     """
-    loaded = Loaded.load(definition_file, args, settings)
+    loaded = LoadedDefinition.load(definition_file, args, settings)
     visit = (
         download.visit if download.visit.url else download.visit._replace(url=download.url or "")
     )
     return save(loaded, visit, None if loaded.definition.flow else download)[0]
 
 
-def save(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Path, Outcome]:
+def save(
+    loaded: LoadedDefinition, visit: Visit, download: Download | None
+) -> tuple[Path, PageResults]:
     if not Path(str(split_member(loaded.file)[0])).is_file():
         raise SavedTestError(
             f"{loaded.file}: a test is saved beside its definition, so give a path"
@@ -61,8 +63,10 @@ def save(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Path,
     return recording.write(folder_of(loaded.file)), outcome
 
 
-def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Recording, Outcome]:
-    """The page without its secrets, and what a replay of just that gives."""
+def capture(
+    loaded: LoadedDefinition, visit: Visit, download: Download | None
+) -> tuple[Recording, PageResults]:
+    """Return the page without its secrets, and what a replay of just that gives."""
     scrubber, now = loaded.scrubber(download or Download(b"", visit=visit)), clock.now()
     flow_result: FlowResult | None = None
     if loaded.definition.flows:
@@ -86,18 +90,19 @@ def capture(loaded: Loaded, visit: Visit, download: Download | None) -> tuple[Re
         items=[],
         links=[],
     )
-    recording, player = Recording(test), Player(loaded.settings)
+    recording, replayer = Recording(test), Replayer(loaded.settings)
     if download:
         test.response, recording.body = _cleaned(download, scrubber, loaded)
     if not flow_result:
-        return recording, player.play(loaded.file, recording)
-    live = Outcome.of(flow_result.found)
+        return recording, replayer.play(loaded.file, recording)
+    live = PageResults.of(flow_result.found)
     if live.errors:
         return recording, replace(live, errors=scrubber.scrub(live.errors))
     recording.har = har.cleaned(flow_result.har, scrubber)
     # An animation that reads the time never ends while the clock stands still.
     for test.clock_runs in (False, True):
-        if _size(outcome := player.play(loaded.file, recording)) == _size(live):
+        outcome = replayer.play(loaded.file, recording)
+        if _size(outcome) == _size(live):
             return recording, outcome
     cause = [*outcome.errors, "the page may need a WebSocket, or a cookie that its scripts read"][0]
     raise SavedTestError(f"a replay of {test.visit.url} gives less or more than the site: {cause}")
@@ -110,12 +115,14 @@ def _public(visit: Visit, scrubber: Scrubber) -> Visit:
     return visit._replace(**parts, values=json.loads(values))
 
 
-def _size(outcome: Outcome) -> tuple[int, ...]:
-    filled = sum(at not in (None, "", []) for item in outcome.items for at in item.values())
+def _size(outcome: PageResults) -> tuple[int, ...]:
+    filled = sum(value not in (None, "", []) for item in outcome.items for value in item.values())
     return len(outcome.items), len(outcome.links), len(outcome.errors), filled
 
 
-def _cleaned(download: Download, scrubber: Scrubber, loaded: Loaded) -> tuple[Response, bytes]:
+def _cleaned(
+    download: Download, scrubber: Scrubber, loaded: LoadedDefinition
+) -> tuple[SavedResponse, bytes]:
     page = download.page()
     body, charset, text = download.body, page.encoding, scrubber.scrub_page(page.text)
     if codecs.lookup(charset).name.startswith(("utf-16", "utf-32")):
@@ -124,7 +131,7 @@ def _cleaned(download: Download, scrubber: Scrubber, loaded: Loaded) -> tuple[Re
     elif text != page.text:
         body = text.encode(charset, errors="xmlcharrefreplace")
     headers = public_headers(headers_of(download))
-    response = Response(
+    response = SavedResponse(
         url=scrubber.scrub(download.url or download.visit.url),
         status=download.status,
         charset=charset,

@@ -14,7 +14,7 @@ from scrapekit_suite.testing.clock import stopped_at
 from scrapekit_suite.testing.crawling import run_flow
 from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.loading import load_without_secrets
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.outcome import PageResults
 from scrapekit_suite.testing.saved import Recording, SavedTest
 from scrapekit_suite.testing.tasks import FlowTask
 
@@ -29,12 +29,12 @@ KEPT_SETTINGS = (
 )
 
 
-class Player:
-    """Compiles a definition once for all of its tests."""
+class Replayer:
+    """Replays recordings. It compiles a definition once for all of its tests."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._overrides = settings
-        self._project = current_project(settings).settings
+        self._project_settings = current_project(settings).settings
         self._definitions: dict[str, Definition] = {}
 
     def settings_for(self, test: SavedTest) -> dict[str, Any]:
@@ -44,15 +44,16 @@ class Player:
     def definition_for(self, file: str, test: SavedTest) -> Definition:
         # A program may read the clock as it is loaded, and keep state from page to page.
         key = json.dumps([file, test.args, test.environment, test.settings])
-        if not (definition := self._definitions.get(key)):
+        definition = self._definitions.get(key)
+        if not definition:
             with stopped_at(test.clock):
-                options = self._options(test)
-                definition = load_without_secrets(options, file, test.args, test.environment)
+                project = self._project_for(test)
+                definition = load_without_secrets(project, file, test.args, test.environment)
             if definition.rebuild or not (definition.parts or file.lower().endswith(".py")):
                 self._definitions[key] = definition
         return definition
 
-    def play(self, file: str, recording: Recording) -> Outcome:
+    def play(self, file: str, recording: Recording) -> PageResults:
         test, body = recording.test, recording.body
         definition = self.definition_for(file, test)
         download = None if body is None else test.download(body, definition.encoding)
@@ -68,25 +69,25 @@ class Player:
             task = FlowTask(
                 file, test.args, settings, test.visit, download, har, test.clock, test.environment
             )
-            return in_order(Outcome.of(run_flow(task).found))
+            return in_order(PageResults.of(run_flow(task).found))
         assert download
-        offline_settings.set(flow_settings(self._options(test).settings))
+        offline_settings.set(flow_settings(self._project_for(test).settings))
         try:
             with stopped_at(test.clock):
-                return Outcome.of(definition.read(download.page()))
+                return PageResults.of(definition.read(download.page()))
         except ExtractionError as error:
-            return Outcome(errors=[error.reason])
+            return PageResults(errors=[error.reason])
         except DefinitionError:
             raise
         except Exception as error:
             # As in a crawl, it costs only this page.
-            return Outcome(errors=[f"{type(error).__name__}: {error}"])
+            return PageResults(errors=[f"{type(error).__name__}: {error}"])
 
-    def _options(self, test: SavedTest) -> Project:
-        return Project({**self._project, **self.settings_for(test)})
+    def _project_for(self, test: SavedTest) -> Project:
+        return Project({**self._project_settings, **self.settings_for(test)})
 
 
-def in_order(outcome: Outcome) -> Outcome:
-    """A flow may shuffle its work."""
+def in_order(outcome: PageResults) -> PageResults:
+    """Sort the results, since a flow may shuffle its work."""
     items, links = (sorted(each, key=json.dumps) for each in (outcome.items, outcome.links))
     return replace(outcome, items=items, links=links)

@@ -1,10 +1,8 @@
-"""A test on disk: `shop.yaml.tests/NAME.test.json`, and beside it the page or the HAR."""
+"""Reads and writes a test: `NAME.test.json`, and beside it the page or the HAR."""
 
 import hashlib
 import json
-import os
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
 from itertools import chain, groupby, repeat
@@ -16,13 +14,12 @@ from scrapekit_suite.browser.test_hooks import Clock
 from scrapekit_suite.core.atomic_write import replacing
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.core.page import Download, Exchange
-from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.testing import TEST_SUFFIX
 from scrapekit_suite.testing.errors import SavedTestError
-from scrapekit_suite.testing.outcome import Outcome, visit_from
+from scrapekit_suite.testing.outcome import PageResults, visit_from
 
 VERSION = 1
-FOLDER_SUFFIX, TEST_SUFFIX = ".tests", ".test.json"
 MAX_FILE_BYTES = 256 * 2**20
 _PAGE_KINDS = ("html", "json", "xml", "txt")
 _KINDS = {
@@ -32,12 +29,11 @@ _KINDS = {
     list: "a list",
     dict: "an object",
 }
-_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 _LINE_END = re.compile(rb"(?<!\r)(\r*+)\n")
 
 
 @dataclass(kw_only=True)
-class Response:
+class SavedResponse:
     """A page but for its body."""
 
     url: str
@@ -84,21 +80,21 @@ class SavedTest:
         return Clock(datetime.fromisoformat(self.time), self.zone, self.clock_runs)
 
     @property
-    def expected(self) -> Outcome:
+    def expected(self) -> PageResults:
         # An earlier version may have saved a link with a token that is now hidden.
-        return Outcome(self.items, Outcome.of(map(visit_from, self.links)).links)
+        return PageResults(self.items, PageResults.of(map(visit_from, self.links)).links)
 
     @property
     def name(self) -> str:
-        """The same for the same request, so that recording again replaces the test."""
+        """Its file name, which the request decides, so that recording again replaces the test."""
         visit = self.visit
         identity = [visit._replace(values={}, depth=0), self.member, sorted(self.args.items())]
         words = re.findall("[a-z0-9]+", visit.url.split("/", 3)[-1].lower())
         return f"{'-'.join(words)[:50].strip('-') or 'index'}-{checksum(_json(identity))[:6]}"
 
     def download(self, body: bytes, charset: str | None = None) -> Download:
-        """`charset` is one that the definition insists on."""
-        response: Response = self.response
+        """Return the page as it was downloaded. `charset` is one that the definition insists on."""
+        response: SavedResponse = self.response
         headers = {name.encode(): value.encode() for name, value in response.headers.items()}
         redirects = tuple((status, url) for status, url in response.redirects)
         exchange = Exchange(response.sent_headers, redirects) if response.sent_headers else None
@@ -127,7 +123,7 @@ class Recording:
         path, response = path or folder / f"{self.test.name}{TEST_SUFFIX}", self.test.response
         files = {"har": self.har, **{f"page.{kind}": None for kind in _PAGE_KINDS}}
         if self.body is not None:
-            runs = [(crs, len(list(at))) for crs, at in groupby(_LINE_END.findall(self.body))]
+            runs = [(crs, len(list(lines))) for crs, lines in groupby(_LINE_END.findall(self.body))]
             spelt = " ".join(f"{len(crs)}x{lines}" for crs, lines in runs)
             response.line_ends = spelt if any(crs for crs, _ in runs) else ""
             files[f"page.{response.kind}"] = _LINE_END.sub(b"\n", self.body)
@@ -145,40 +141,6 @@ def kind_of(media_type: str) -> str:
     return next((kind for kind in _PAGE_KINDS if kind in (media_type or "html")), "txt")
 
 
-def folder_of(definition_file: str | Path) -> Path:
-    return Path(f"{split_member(definition_file)[0]}{FOLDER_SUFFIX}")
-
-
-def definition_of(path: Path, member: str = "") -> str:
-    """The folder's name is all that ties a test to its definition, so both can be moved."""
-    folder = path.parent if path.parent.name.endswith(FOLDER_SUFFIX) else path.resolve().parent
-    return str(folder).removesuffix(FOLDER_SUFFIX) + (member and f"#{member}")
-
-
-def find_tests(paths: Iterable[str | Path]) -> list[Path]:
-    """A path is a test, a definition, or a folder to search. Each must lead to a test."""
-    found: dict[Path, Path] = {}
-    for path in map(Path, paths):
-        if not Path(str(split_member(path)[0])).exists():
-            raise SavedTestError(f"{path}: there is no such file or folder")
-        if path.name.endswith(TEST_SUFFIX):
-            own = [path]
-        else:
-            own = sorted(_search(path if path.is_dir() else folder_of(path)))
-        if not own:
-            hint = "save one with `scrapekit record DEFINITION URL`"
-            raise SavedTestError(f"{path}: no tests were found: {hint}")
-        found |= {test.resolve(): test for test in own}
-    return list(found.values())
-
-
-def _search(top: Path) -> Iterator[Path]:
-    for folder, inner, names in os.walk(top):
-        inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_SEARCHED]
-        if Path(folder).absolute().name.endswith(FOLDER_SUFFIX):
-            yield from (Path(folder, name) for name in names if name.endswith(TEST_SUFFIX))
-
-
 def read_test(path: Path) -> SavedTest:
     try:
         data = json.loads(_read(path))
@@ -186,7 +148,7 @@ def read_test(path: Path) -> SavedTest:
             raise ValueError(f"it has version {data['version']!r}, and only {VERSION} is known")
         test: SavedTest = _checked(SavedTest, data)
         if test.response is not None:
-            test.response = _checked(Response, test.response)
+            test.response = _checked(SavedResponse, test.response)
             if test.response.kind not in _PAGE_KINDS:
                 raise ValueError(f"'kind' must be one of {', '.join(_PAGE_KINDS)}")
             if not re.fullmatch(r"(?:\d{1,4}x\d{1,9} ?)*", test.response.line_ends):
@@ -200,7 +162,8 @@ def read_test(path: Path) -> SavedTest:
         for visit in (test.visit, *map(visit_from, test.links)):
             link = visit._asdict()
             if not all(
-                isinstance(link[name], type(at)) for name, at in Visit("")._asdict().items()
+                isinstance(link[name], type(default))
+                for name, default in Visit("")._asdict().items()
             ):
                 raise ValueError("the request or a link has a value of the wrong type")
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError) as error:
@@ -218,7 +181,7 @@ def write_test(path: Path, test: SavedTest) -> None:
 
 def _own_keys(keys: Any) -> dict[str, Any]:
     values = ((key, getattr(keys, key.name)) for key in fields(keys))
-    return {key.name: at for key, at in values if at or key.name in ("items", "links")}
+    return {key.name: value for key, value in values if value or key.name in ("items", "links")}
 
 
 def _checked(kind: Any, data: Any) -> Any:
@@ -264,7 +227,7 @@ def _read(path: Path) -> bytes:
 
 
 def _write(path: Path, content: bytes | None) -> None:
-    """Whole or not at all. None removes the file."""
+    """Write it whole or not at all. None removes the file."""
     try:
         if content is None:
             path.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from scrapekit_suite.workbench.editing import Value
 from scrapekit_suite.workbench.errors import SHOWN_ERRORS, WorkbenchError
 from scrapekit_suite.workbench.file import ChangedOnDiskError, DefinitionFile
 from scrapekit_suite.workbench.results import Json
-from scrapekit_suite.workbench.tasks import Tasks
+from scrapekit_suite.workbench.tasks import SavedFileTasks
 
 DEFAULT_SECONDS = 15
 # A download has limits of its own, which end it sooner.
@@ -44,7 +44,7 @@ class Session:
             WORKBENCH_TIMEOUT.read(project.settings) or WORKBENCH_TIMEOUT.default,
             SHOWN_ERRORS,
         )
-        self._tasks = Worker(partial(Tasks, args, settings), _TASK_TIMEOUT, SHOWN_ERRORS)
+        self._tasks = Worker(partial(SavedFileTasks, args, settings), _TASK_TIMEOUT, SHOWN_ERRORS)
 
     def open(self) -> Json:
         return {"name": self._file.name, **self.disk(), **self._address()}
@@ -83,7 +83,7 @@ class Session:
         url = self._url if url and url == self.mask(self._url) else url or start or ""
         if not url:
             return {"url": ""}
-        download = self._tasks.call(Tasks.fetch, file, url)
+        download = self._tasks.call(SavedFileTasks.fetch, file, url)
         self._url = download.url or url
         self._loaded = Loaded(download, self._secrets, next(self._numbers))
         self._bench.make = partial(self._make_bench, self._loaded)
@@ -100,7 +100,7 @@ class Session:
         download = self._loaded.download
         if step != download.visit.step and (is_detail(step) or is_detail(download.visit.step)):
             download = download._replace(visit=download.visit._replace(step=step, values={}))
-        return {"path": self._tasks.call(Tasks.record, self._file.name, download)}
+        return {"path": self._tasks.call(SavedFileTasks.record, self._file.name, download)}
 
     def run(self, text: str, step: str, may_run_code: bool) -> Json:
         return self._bench.call(Bench.run, self._file.source(text), step, may_run_code)

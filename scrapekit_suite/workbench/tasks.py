@@ -8,7 +8,7 @@ from scrapekit_suite.workbench.errors import WorkbenchError
 
 
 @dataclass(frozen=True)
-class Tasks:
+class SavedFileTasks:
     args: Mapping[str, str]
     settings: Mapping[str, str]
 

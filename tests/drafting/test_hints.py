@@ -4,7 +4,7 @@ import pytest
 
 from scrapekit_suite import Page, load
 from scrapekit_suite.drafting.hints import Sample, hints_for
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.outcome import PageResults
 
 # A name, a price, and an old price.
 GOODS = [
@@ -94,7 +94,7 @@ def hints_after(write, text, shop, is_live, changed=lambda goods: goods):
     samples = []
     for goods in lists:
         before = Shop().page(goods)
-        recorded = Outcome.of(definition.read(before))
+        recorded = PageResults.of(definition.read(before))
         samples.append(Sample(shop.page(changed(goods)), recorded, before if is_live else None))
     return hints_for(str(path), definition, samples)
 
@@ -162,7 +162,7 @@ def hints_between(write, text, *pairs):
     path = write("site.yaml", text)
     definition = load(path)
     pages = [[Page(html, "http://shop.test/") for html in pair] for pair in pairs]
-    samples = [Sample(new, Outcome.of(definition.read(old)), old) for old, new in pages]
+    samples = [Sample(new, PageResults.of(definition.read(old)), old) for old, new in pages]
     return {hint.probe.name: hint.selector for hint in hints_for(str(path), definition, samples)}
 
 

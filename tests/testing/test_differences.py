@@ -1,33 +1,33 @@
 from scrapekit_suite.testing.differences import differences, losses
-from scrapekit_suite.testing.outcome import Outcome
+from scrapekit_suite.testing.outcome import PageResults
 
 
 def test_a_new_row_is_one_difference_and_a_type_is_part_of_a_value():
     rows = [{"n": number} for number in range(5)]
-    assert list(differences(Outcome(rows), Outcome([{"n": 9}, *rows]))) == [
+    assert list(differences(PageResults(rows), PageResults([{"n": 9}, *rows]))) == [
         'item 1: added {"n": 9}'
     ]
-    assert list(differences(Outcome([{"n": 1}]), Outcome([{"n": True}]))) == [
+    assert list(differences(PageResults([{"n": 1}]), PageResults([{"n": True}]))) == [
         "item 1: n: 1 -> true"
     ]
 
 
 def test_only_what_is_no_longer_found_is_a_loss():
-    old = Outcome([{"name": "a", "in_stock": True, "sizes": [{"cm": 1}]}])
-    changed = Outcome([{"name": "b", "in_stock": False, "sizes": [{"cm": 2}]}])
+    old = PageResults([{"name": "a", "in_stock": True, "sizes": [{"cm": 1}]}])
+    changed = PageResults([{"name": "b", "in_stock": False, "sizes": [{"cm": 2}]}])
     assert not list(losses(old, {"in_stock: .stock (a.yaml:3)"}, changed))
-    emptied = Outcome([{"name": "b", "in_stock": True, "sizes": [{"cm": None}]}])
+    emptied = PageResults([{"name": "b", "in_stock": True, "sizes": [{"cm": None}]}])
     assert list(losses(old, set(), emptied)) == [
         "stopped matching: sizes.cm is filled in 0 of 1 item, and was in 1 of 1"
     ]
 
 
 def test_a_text_that_has_become_markup_is_a_loss():
-    plain, page = Outcome([{"name": "Tea"}]), Outcome([{"name": "<h2>Tea</h2>"}])
+    plain, page = PageResults([{"name": "Tea"}]), PageResults([{"name": "<h2>Tea</h2>"}])
     assert list(losses(plain, set(), page)) == ["stopped matching: name now holds markup"]
     assert not list(losses(page, set(), page))
 
 
 def test_texts_that_look_alike_are_told_apart():
-    (line,) = differences(Outcome([{"n": "1\xa0kg"}]), Outcome([{"n": "1 kg"}]))
+    (line,) = differences(PageResults([{"n": "1\xa0kg"}]), PageResults([{"n": "1 kg"}]))
     assert line == r'item 1: n: "1\u00a0kg" -> "1 kg"'

@@ -284,7 +284,6 @@ def test_under_pytest(saved, write, tmp_path):
     saved("a.yaml", "fields: {name: a}", LIST)
     saved("b.yaml", "fields: {next: .next}", LIST)
     write("b.yaml", "fields: {next: .later}")
-    write("conftest.py", 'pytest_plugins = ["scrapekit_suite.testing.pytest_plugin"]')
     done = command("pytest", "-q", cwd=tmp_path)
     assert "1 failed, 1 passed" in done.out
     assert "no items, where there were 1" in done.out
