@@ -22,23 +22,25 @@ class Scrubber:
     """Learns the secrets of a recording, and then replaces them. Add all before the first scrub."""
 
     def __init__(self) -> None:
-        self._stand_ins: dict[str, str] = {}
+        self._added: dict[str, str] = {}
+        # Parts and other forms of those. One that is also added keeps its own stand-in.
+        self._derived: dict[str, str] = {}
 
     def add(self, kind: str, name: str, value: str) -> None:
         if len(value) < SHORTEST_MASKED or HIDDEN in value:
             return
-        word = self._stand_ins.setdefault(value, stand_in(kind, name, value))
+        word = self._added.setdefault(value, stand_in(kind, name, value))
         variants = [value, *variants_of(value).values()]
         public_origin = ORIGIN.match(word)
         for variant in variants:
             if len(variant) >= SHORTEST_MASKED:
-                self._stand_ins.setdefault(variant, word)
+                self._derived.setdefault(variant, word)
         for origin in map(ORIGIN.match, variants):
             if origin and public_origin:
-                self._stand_ins.setdefault(origin[0], public_origin[0])
+                self._derived.setdefault(origin[0], public_origin[0])
         for label, part in parts_of(value).items():
             if len(part) >= SHORTEST_MASKED:
-                self._stand_ins.setdefault(part, stand_in(kind, f"{name}-{label}", part))
+                self._derived.setdefault(part, stand_in(kind, f"{name}-{label}", part))
 
     def add_headers(self, headers: Iterable[tuple[str, str]]) -> None:
         for name, value in headers:
@@ -94,15 +96,20 @@ class Scrubber:
 
         return re.sub("|".join(map(re.escape, sorted(real, key=len, reverse=True))), value_of, text)
 
+    @property
+    def _stand_ins(self) -> dict[str, str]:
+        derived = {text: word for text, word in self._derived.items() if text not in self._added}
+        return self._added | derived
+
     @cached_property
     def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
-        patterns = []
-        for value in sorted(self._stand_ins, key=len, reverse=True):
+        patterns, stand_ins = [], self._stand_ins
+        for value in sorted(stand_ins, key=len, reverse=True):
             encoded = sorted(set(base64_forms(value).values()), key=len, reverse=True)
             spelt = "|".join(map(pattern_for, [value, *encoded]))
-            if any(value in word for word in self._stand_ins.values()):
+            if any(value in word for word in stand_ins.values()):
                 spelt = rf"({STAND_IN.pattern})|{spelt}"
-            patterns.append((re.compile(spelt), self._stand_ins[value]))
+            patterns.append((re.compile(spelt), stand_ins[value]))
         return patterns
 
 
