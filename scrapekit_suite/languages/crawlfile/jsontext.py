@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from scrapekit_suite.languages.crawlfile.literals import DECODER, read_literal
+from scrapekit_suite.languages.crawlfile.literals import DECODER, STRING, read_literal, string_value
 
 # What servers put first, so that no other site can run the response as a script.
 _GUARD = r"\)\]\}'?,?|while\s*\((?:1|true)\);|for\s*\(;;\);|\{\}\s*&&|throw [^;\n]{1,80};|/\*.*?\*/"
@@ -12,9 +12,13 @@ _NAME = r"""[\w$][\w$.]*+(?:\[[\w'"]+\])?"""
 _CALL = rf"(?:typeof {_NAME} ?===? ?.function. ?&& ?|{_NAME} ?&& ?)?(?:{_NAME})?\s*\("
 _ASSIGNMENT = rf"(?:(?:var|let|const)\s+)?{_NAME}\s*="
 _OPENING = re.compile(
-    rf"(?:[\s\ufeff\x1e]|{_GUARD})*+(?P<wrapper>{_CALL}|{_ASSIGNMENT})?\s*(?=[\[{{])", re.DOTALL
+    rf"(?:[\s\ufeff\x1e]|{_GUARD})*+(?:try\s*\{{\s*)?"
+    rf"(?P<wrapper>{_CALL}|{_ASSIGNMENT})?\s*(?=[\[{{]|(?<=\()['\"][\[{{])",
+    re.DOTALL,
 )
-_CLOSING = re.compile(r"[\s);]*+\Z")
+# Further arguments, such as a status, and the end of a `try`.
+_CLOSING = re.compile(r"(?:\s*,[^(){}\[\]]*+\))?[\s);]*+(?:\}\s*catch\s*\(\w+\)\s*\{\s*\};?\s*)?\Z")
+_STRING = re.compile(STRING, re.VERBOSE)
 _SPACE = re.compile(r"[\s\x1e]*+")
 _OPENS_WITH_KEY = re.compile(r'[\[\s]*+\{\s*"[^"\n]{0,200}"\s*:')
 
@@ -75,6 +79,8 @@ def unpacked_throughout(value: Any) -> Any:
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
+    if string := _STRING.match(text, start):
+        return parse_json(string_value(string[0])), string.end()
     try:
         return DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):

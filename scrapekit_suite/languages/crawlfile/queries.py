@@ -78,7 +78,12 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
         return nothing if _fails(lambda: _jmes(text)) else json_step(written, place)
 
     def step(context: Match, reading: Reading) -> list[Match]:
-        return (on_json() if isinstance(context, Json) else on_markup)(context, reading)
+        if isinstance(context, Json):
+            return on_json()(context, reading)
+        matches = on_markup(context, reading)
+        if not matches and context is reading.root and reading.is_script:
+            return on_json()(context, reading)
+        return matches
 
     return (step, "either") if may_be_json else (on_markup, "markup")
 

@@ -26,6 +26,8 @@ _EMPTY_RAW_TEXT = re.compile(r"<(script|style|textarea|title|iframe)(\s[^<>]*?)?
 def parse_page(page: Page) -> "Document | Json | ParsedXml":
     """Raises `ExtractionError`."""
     media_type = page.media_type
+    if media_type == "text/html" and page.text.startswith(("<!DOCTYPE html", "<!doctype html")):
+        return page.tree
     as_lines = _JSON_LINES.search(media_type) is not None
     says_json = as_lines or media_type.endswith("json")
     first_tag = _FIRST_TAG.match(page.text)

@@ -27,6 +27,9 @@ _DIGIT = re.compile(r"\d")
 
 def squeeze(text: str) -> str:
     """Make each run of whitespace, no-break spaces included, one space, and trim the ends."""
+    # All whitespace but the space counts as unprintable. Most texts have nothing to change.
+    if text.isprintable() and "  " not in text:
+        return str(text).strip()
     return " ".join(text.split())
 
 
@@ -38,7 +41,9 @@ def text_inside(node: Node, gap: str = " ") -> str:
         return node.data
     if isinstance(node, Element) and node.tag in ("td", "th") and (key := _sort_key(node)):
         return _joined(node, gap, "", {key})
-    if node.select_one(_NOT_INLINE) is None:
+    # Text with a block in it mostly starts with one, and then the search is not needed.
+    first = node.select_one("*")
+    if first is None or (first.tag not in _BREAKS and node.select_one(_NOT_INLINE) is None):
         return node.text
     return _joined(node, gap, "", set())
 

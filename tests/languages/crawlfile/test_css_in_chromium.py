@@ -20,7 +20,8 @@ SELECTORS = r"""
 li:not(.ad, .Item) | .item:nth-of-type(2) | .item:last-of-type | :is(nav a) | :where(p, li).item
 svg[viewBox] | [viewBox^="0 0"] | linearGradient | [onClick] | input[type=TEXT] | a[rel=next]
 li:empty | li:not(:empty) | :checked | :disabled | :required | a:any-link | :lang(en) | :root > *
-:enabled | :optional | ul:has(> li b) | li:has(+ li:empty) | li:nth-child(2 of .item) | li:not(ul > :first-child)
+:enabled | :optional
+ul:has(> li b) | li:has(+ li:empty) | li:nth-child(2 of .item) | li:not(ul > :first-child)
 .Item | #list | .item:empty:nth-of-type(n) | LI:Not(:Empty) | th ~ td | table > tr | td:only-child
 .md\:wide.w-1\/2 | [data-a='x] y'] | [class~=ITEM i] | p /* c */ + p | li:not(:is(.ad, :has(b)))
 """.strip()

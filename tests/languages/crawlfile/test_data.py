@@ -24,6 +24,8 @@ ROWS = '[{"n": "<b>A</b> &amp;"}, {"n": "B"}]'
         f"/**/ typeof cb === 'function' && cb({ROWS})\n",
         f"a.b && a.b[0]({ROWS})",
         f")]}}',\n{ROWS}",
+        f"try{{cb({ROWS}, 200)}}catch(e){{}}",
+        f"cb({json.dumps(ROWS)})",
         f"while(1);{ROWS}",
         f"for (;;);{ROWS}",
         f"\ufeff{ROWS}",
@@ -44,6 +46,7 @@ def test_json_lines_are_a_list_however_few(read):
 def test_a_script_that_goes_on_is_searched_as_it_is_written(read):
     script = f"'use strict'; var rows = {ROWS}; show(rows);"
     assert read("each: '[*]'", script, "text/javascript") == json.loads(ROWS)
+    assert read("each: rows", f"a(); b({{rows: {ROWS}}})", "text/javascript") == json.loads(ROWS)
 
 
 @pytest.mark.parametrize("kind", ["application/json", "text/html"])
