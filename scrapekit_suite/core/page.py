@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Exchange(NamedTuple):
-    """How a page was come by."""
+    """The request's headers and the redirects that led to a page."""
 
     sent_headers: Mapping[str, str] = {}
     # The status of each redirect, and where it led.

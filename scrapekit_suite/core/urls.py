@@ -61,7 +61,8 @@ def host_of(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """
+    """The scheme and host of a normalised URL.
+
     >>> origin_of("http://ada@example.com:8080/a")
     'http://example.com:8080'
     """

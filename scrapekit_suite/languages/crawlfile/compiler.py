@@ -20,7 +20,7 @@ from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
 from scrapekit_suite.languages.crawlfile.formats import ACCEPT_HTML, accept_header
 from scrapekit_suite.languages.crawlfile.links import Follow
-from scrapekit_suite.languages.crawlfile.login import ANSWER_STEP, FORM_STEP, Login
+from scrapekit_suite.languages.crawlfile.login import FORM_STEP, RESPONSE_STEP, Login
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Build, LoadPart, Place
@@ -210,7 +210,7 @@ def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Defin
             # The form is HTML, even where the crawl asks for JSON.
             headers = {"Accept": ACCEPT_HTML} if definition.accept else {}
             login = Login(values, check, Scope(start_hosts, hosts), keys.position)
-            steps = {**definition.steps, FORM_STEP: login, ANSWER_STEP: login}
+            steps = {**definition.steps, FORM_STEP: login, RESPONSE_STEP: login}
             first = Visit(url, FORM_STEP, headers=headers)
             return replace(definition, steps=steps, hosts=hosts, login=first)
     return definition

@@ -51,7 +51,7 @@ class Record:
         )
 
     def read(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
-        """A carried value stays only where this record's own is missing."""
+        """Read a row's fields. A carried value stays only where this record's own is missing."""
         record = dict(carried)
         reading.records.append(record)
         for name, field in self.fields.items():

@@ -39,7 +39,7 @@ def links_of(matches: list[Match], reading: Reading) -> list[str | None]:
 
 
 def first_link(matches: list[Match], reading: Reading) -> str | None:
-    """An empty link, or a fragment alone, is how pages write a link that leads nowhere."""
+    """The first URL that leads somewhere, which an empty link or a fragment alone does not."""
     links = (
         link for link in links_of(matches, reading) if link and link.strip()[:1] not in ("", "#")
     )

@@ -15,7 +15,8 @@ from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.requests import FORM
 
-FORM_STEP, ANSWER_STEP = "login", "login.answer"
+# Saved tests hold these names.
+FORM_STEP, RESPONSE_STEP = "login", "login.answer"
 _BUTTONS = "input[type=submit], button:not([type=button]):not([type=reset])"
 
 
@@ -30,10 +31,10 @@ class Login:
         reading = Reading(page, {})
         passes = bool(self.check and self.check(reading.root, reading))
         form = next((form for form in page.tree.select("form") if self._fits(form)), None)
-        if page.visit.step == ANSWER_STEP:
+        if page.visit.step == RESPONSE_STEP:
             if passes or (self.check is None and form is None):
                 return []
-            seen = "'check' found nothing in the answer" if self.check else "the form came back"
+            seen = "'check' found nothing in the response" if self.check else "the form came back"
             raise self._error(f"the login was refused, as {seen}: is the password right?", page)
         if form:
             return [self._submission(form, reading)]
@@ -60,9 +61,9 @@ class Login:
         content = urlencode(pairs, encoding=charset, errors="xmlcharrefreplace")
         url, headers = url.partition("#")[0], {**page.visit.headers, "Referer": page.url or ""}
         if (form.attr("method") or "").strip().lower() != "post":
-            return Visit(f"{url.partition('?')[0]}?{content}", ANSWER_STEP, headers=headers)
+            return Visit(f"{url.partition('?')[0]}?{content}", RESPONSE_STEP, headers=headers)
         headers["Content-Type"] = FORM
-        return Visit(url, ANSWER_STEP, headers=headers, method="POST", body=content)
+        return Visit(url, RESPONSE_STEP, headers=headers, method="POST", body=content)
 
     def _error(self, message: str, page: Page) -> ExtractionError:
         return ExtractionError(message, page.url, self.position)

@@ -90,7 +90,7 @@ def is_blank_text_node(match: Node | str) -> bool:
 
 
 def elements_of(matches: list[Match]) -> list[Match]:
-    """A JSON array stands for its elements, even if it is written in a string."""
+    """Replace each JSON array by its elements, even if it is written in a string."""
     if not matches or not isinstance(matches[0], Json):
         return matches
     elements: list[Match] = []

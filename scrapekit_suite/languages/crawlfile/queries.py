@@ -54,7 +54,7 @@ def is_only_jmespath(text: str) -> bool:
 
 
 def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
-    """JMESPath where the context is JSON, and CSS or XPath elsewhere. Also the kind it matches."""
+    """Compile a selector written as text: JMESPath on JSON, and CSS or XPath elsewhere."""
     text = written.text.strip()
     is_xpath = markup.is_xpath(text)
     if text == ".":
@@ -89,7 +89,7 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
 
 
 def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
-    """A JSON string is read as HTML."""
+    """Compile CSS or XPath. A JSON string is read as HTML."""
     text = written.text.strip()
     if is_xpath and place.in_row and place.kind != "json" and _ABSOLUTE_XPATH.match(text):
         message = "an XPath that starts with / reads the whole page, not this row"
@@ -126,7 +126,7 @@ def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
 
 
 def json_step(written: Scalar, place: Place) -> Step:
-    """The text of markup is read as JSON."""
+    """Compile JMESPath. The text of markup is read as JSON."""
     expression: Any = None
     with place.problems.catch(written.position, 'write JMESPath; quote odd names, as in "a-b".c'):
         expression = _jmes(written.text.strip())

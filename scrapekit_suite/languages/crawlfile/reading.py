@@ -68,7 +68,7 @@ class Reading:
                 raise ExtractionError("HTML where JSON was expected", self.page.url) from None
 
     def once(self, key: object, compute: Callable[[], _T]) -> _T:
-        """What is the same for every row is worked out for the first."""
+        """Compute a value once for the page, however many rows ask for it."""
         if key not in self._kept:
             self._kept[key] = compute()
         kept: _T = self._kept[key]

@@ -1,4 +1,4 @@
-"""A request as a crawl file writes it: a URL, with a method, headers, and a form or a body."""
+"""Builds the requests that a crawl file writes out: a URL, headers, and a form or a body."""
 
 import json
 import re
@@ -23,7 +23,7 @@ class _MissingError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class RequestTemplate:
     url: Template
     method: str
     headers: Mapping[str, Template]
@@ -32,7 +32,7 @@ class Request:
     content_type: str | None
 
     @classmethod
-    def compile(cls, keys: schema.Request, url: Scalar, place: Place) -> "Request":
+    def compile(cls, keys: schema.Request, url: Scalar, place: Place) -> "RequestTemplate":
         def part(written: Scalar) -> Any:
             return (
                 Template.parse(written, place) if isinstance(written.value, str) else written.value
@@ -48,22 +48,18 @@ class Request:
             content = Template.parse(keys.body.node, place)
         elif keys.body:
             content, content_type = plain(keys.body.node, part), JSON
-        method = (
-            keys.method.text.strip().upper()
-            if keys.method
-            else "GET"
-            if content is None
-            else "POST"
-        )
+        usual_method = "GET" if content is None else "POST"
+        method = keys.method.text.strip().upper() if keys.method else usual_method
         if keys.method and not re.fullmatch("[A-Z]+", method):
             place.problems.add(keys.method.position, "this is not a method", "write GET or POST")
         headers = compile_headers(keys.headers, place)
         return cls(Template.parse(url, place), method, headers, content, content_type)
 
     def visit(self, values: Mapping[str, Any]) -> Visit | None:
-        """Its URL is as written, so perhaps relative. None if a placeholder's field is missing."""
+        """Fill in the placeholders, unless a field is missing. The URL may be relative."""
         try:
-            headers = {name: header_text(_filled(at, values)) for name, at in self.headers.items()}
+            filled = _filled(dict(self.headers), values)
+            headers = {name: header_text(text) for name, text in filled.items()}
             content = _filled(self.content, values)
         except _MissingError:
             return None
@@ -83,7 +79,7 @@ def json_body(content: Any) -> str:
 
 
 def compile_form(form: Mapping[str, Scalar], place: Place) -> dict[str, Template]:
-    """A form holds text, so `1.10` and `007` are sent as they are written."""
+    """Compile a form's values as text, so that `1.10` and `007` are sent as they are written."""
     return {name: Template.parse(written, place) for name, written in form.items()}
 
 

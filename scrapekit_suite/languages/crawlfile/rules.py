@@ -25,7 +25,7 @@ from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rendering import compile_render
-from scrapekit_suite.languages.crawlfile.requests import Request
+from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
 from scrapekit_suite.languages.crawlfile.tables import record_of
 
@@ -178,7 +178,7 @@ class Level:
 @dataclass(frozen=True, slots=True)
 class Detail:
     link: Step | None
-    request: Request | None
+    request: RequestTemplate | None
     level: Level
 
     @classmethod
@@ -188,7 +188,7 @@ class Detail:
             hint = "write 'link: a', or a request that begins with 'url'"
             row.problems.add(keys.position, "a detail needs either 'link' or 'url'", hint)
         link = compile_selector(keys.link, row.at("link"), has_link).select if keys.link else None
-        request = Request.compile(keys, keys.url, row) if keys.url else None
+        request = RequestTemplate.compile(keys, keys.url, row) if keys.url else None
         page = replace(row, in_row=False, kind="either")
         return cls(link, request, Level.compile(keys, step, ending, page))
 

@@ -137,7 +137,7 @@ class Rule(Reads):
 class Login(Keys):
     url: Text | None = about("The page with the form.")
     form: dict[str, Constant] = about("The values to fill in.", dict)
-    check: Selector | None = about("What only the answer to a successful login has.")
+    check: Selector | None = about("What only the response to a successful login has.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -71,7 +71,7 @@ def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) 
 
 
 def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
-    """With no step, a selector matches its context."""
+    """Chain a selector's steps. With no step, it matches its context."""
     is_of_page = keys.from_ or any(getattr(keys, name) for name in _PAGE_SOURCES)
     from_page = is_of_page and place.in_row
     if keys.from_:
@@ -163,7 +163,7 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
 
 
 def _constant(written: Scalar, wanted: str | None, place: Place) -> Step:
-    """As text, `1.10` stays as it is written. As a number, it never meets a locale."""
+    """Compile `value`. As text `1.10` stays as written, and as a number it meets no locale."""
     is_number = wanted in ("number", "integer")
     if written.value is None or (not isinstance(written.value, str) and (is_number or not wanted)):
         return lambda *_: _value(written.value)

@@ -1,4 +1,4 @@
-"""The entries of `start`."""
+"""Compiles the entries of `start`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.extending import named_file, read_named
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.requests import Request
+from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 
 
 def compile_starts(entries: Sequence[schema.Start], place: Place) -> Starts | None:
@@ -22,7 +22,7 @@ def compile_starts(entries: Sequence[schema.Start], place: Place) -> Starts | No
 
 
 def _entry(entry: schema.Start, place: Place) -> Starts | None:
-    given = [at for at in (entry.short, entry.url, entry.sitemap, entry.file) if at]
+    given = list(filter(None, (entry.short, entry.url, entry.sitemap, entry.file)))
     sends_more = entry.method or entry.headers or entry.form or entry.body
     if len(given) > 1 or (sends_more and (entry.file or not given)):
         raise ValueError("a start entry must be one URL, request, file or sitemap")
@@ -33,9 +33,11 @@ def _entry(entry: schema.Start, place: Place) -> Starts | None:
         return Starts.from_list(
             read_named(named_file(written), written.position, MAX_URL_FILE_BYTES)
         )
-    request = Request.compile(entry, written, place).visit(place.build.args)
+    request = RequestTemplate.compile(entry, written, place).visit(place.build.args)
     if request is None:  # an argument or a variable is missing, and that is already reported
         return None
     request = request._replace(step=SITEMAP_STEP if entry.sitemap else START_STEP)
     starts = Starts.from_pattern(request.url, written.position)
-    return replace(starts, visits=lambda: (request._replace(url=at.url) for at in starts.visits()))
+    return replace(
+        starts, visits=lambda: (request._replace(url=start.url) for start in starts.visits())
+    )
