@@ -10,14 +10,18 @@ _MAX_MESSAGE = 200
 
 
 class BadSchemaError(ValueError):
+    """The schema itself is wrong, at `path`."""
+
     def __init__(self, message: str, hint: str, path: JsonPath) -> None:
         super().__init__(message)
         self.hint, self.path = hint, path
 
 
 class ItemSchema:
+    """Checks items against a schema."""
+
     def __init__(self, schema: Any) -> None:
-        """Raises `BadSchemaError`."""
+        """Compile the schema, or raise `BadSchemaError`."""
         from referencing import Registry
 
         draft = _draft_of(schema)
@@ -25,16 +29,18 @@ class ItemSchema:
         # The default registry would download what a $ref names. An empty one never does.
         self._validator = draft(schema, registry=Registry())
 
-    def fault_in(self, item: dict[str, Any]) -> str | None:
+    def error_in(self, item: dict[str, Any]) -> str | None:
+        """Say what is wrong with an item, or return None."""
         error = next(self._validator.iter_errors(item), None)
         return _describe(error) if error else None
 
     def rule_broken_by(self, item: dict[str, Any]) -> str | None:
-        """Without the item's values, so that equal faults can be counted together."""
-        if (error := next(self._validator.iter_errors(item), None)) is None:
+        """Name the rule that an item breaks. It has no values, so equal errors count together."""
+        error = next(self._validator.iter_errors(item), None)
+        if error is None:
             return None
-        steps = pairwise(error.absolute_schema_path)
-        field = ".".join(str(name) for before, name in steps if before == "properties")
+        keywords = pairwise(error.absolute_schema_path)
+        field = ".".join(str(name) for before, name in keywords if before == "properties")
         if error.validator == "required":
             return f"{field}: {error.message}" if field else error.message
         rule = json.dumps({error.validator: error.validator_value}, ensure_ascii=False)
@@ -52,15 +58,15 @@ def _draft_of(schema: Any) -> Any:
     ]
     if isinstance(schema, dict) and isinstance(schema.get("$schema"), str):
         drafts = [jsonschema.validators.validator_for(schema, drafts[0])]
-    faults = []
+    errors = []
     for draft in drafts:
         try:
             draft.check_schema(schema)
             return draft
         except jsonschema.SchemaError as error:
-            faults.append(error)
-    message = f"not a JSON Schema: {_describe(faults[0])}"
-    raise BadSchemaError(message, "correct that part of it", tuple(faults[0].absolute_path))
+            errors.append(error)
+    message = f"not a JSON Schema: {_describe(errors[0])}"
+    raise BadSchemaError(message, "correct that part of it", tuple(errors[0].absolute_path))
 
 
 def _describe(error: Any) -> str:
@@ -85,15 +91,18 @@ def _check_references(schema: Any, dialect: str) -> None:
             path = (*(_path_to(part.contents, schema) or ()), "$ref")
             message = f"the $ref {reference!r} is not in this schema"
             raise BadSchemaError(message, hint, path) from None
-        inner = (each for each in part.subresources() if isinstance(each.contents, dict))
-        pending += [(each, resolver.in_subresource(each)) for each in inner]
+        inner = (
+            subschema for subschema in part.subresources() if isinstance(subschema.contents, dict)
+        )
+        pending += [(subschema, resolver.in_subresource(subschema)) for subschema in inner]
 
 
 def _path_to(part: Any, within: Any) -> JsonPath | None:
     if part is within:
         return ()
     if isinstance(within, dict | list):
-        for step, member in within.items() if isinstance(within, dict) else enumerate(within):
-            if (rest := _path_to(part, member)) is not None:
-                return (step, *rest)
+        for key, member in within.items() if isinstance(within, dict) else enumerate(within):
+            rest = _path_to(part, member)
+            if rest is not None:
+                return (key, *rest)
     return None

@@ -42,7 +42,8 @@ def _group(inside: str) -> _Part:
     if ".." not in inside:
         return [f"{{{inside}}}"]
     found = _RANGE.fullmatch(inside.replace(" ", ""))
-    if not found or (step := int(found[3] or 1)) == 0:
+    step = int(found[3] or 1) if found else 0
+    if not found or step == 0:
         raise ValueError(f"{{{inside}}} is not a range like {{1..50}} or {{0..100..20}}")
     ends = found[1], found[2]
     first, last = map(int, ends)

@@ -32,11 +32,11 @@ def read_url_list(source: Source) -> tuple[list[str], frozenset[str]]:
                 yield Problem(source.position(row.line), str(error), _HINT)
 
     problems = list(islice(read_rows(), _MAX_PROBLEMS))
-    if problems:
-        raise DefinitionError(*problems)
-    if not urls:
+    if not urls and not (problems and "://" in source.text):
         hint = "write one on each line, starting with http:// or https://"
         raise DefinitionError.at(source.position(), "this file has no URL", hint)
+    if problems:
+        raise DefinitionError(*problems)
     return urls, frozenset(hosts)
 
 

@@ -67,6 +67,7 @@ def test_a_url_keeps_its_own_commas_and_quotes():
         (f"{A} {B}", 1, "more than a URL"),
         (f"url\n{A}\n{B}\tnote", 3, "wider than the header"),
         (f"1,{A}\n2,", 2, "no URL in column 2"),
+        ("url,name\n", 1, "no URL"),
         ("# nothing\n\n", 1, "no URL"),
     ],
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.parser import ParserError
 from ruamel.yaml.scanner import ScannerError
 
 _QUOTES = ("'", '"')
@@ -66,7 +67,7 @@ def find_mistake(text: str, error: MarkedYAMLError) -> Mistake:
         line = last.start_mark.line + 1
         hint = f"line it up with line {line}, or move that line's value under its key"
         return Mistake(stop, "this key is indented under a key that already has a value", hint)
-    elif not is_inside_token and not text[stop.index - stop.column : stop.index].strip():
+    elif isinstance(error, ParserError) and not text[stop.index - stop.column : stop.index].strip():
         if closed_block is not None and _stands_alone(text, closed_block, stop):
             stop = closed_block
         hint = "start the keys of one mapping, or the dashes of one list, in the same column"

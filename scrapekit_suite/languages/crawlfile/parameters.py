@@ -10,13 +10,13 @@ from scrapekit_suite.languages.crawlfile.requests import json_body
 
 
 def get_parameter(visit: Visit, name: str) -> Any:
-    """Return None if the request does not have it."""
+    """Return a parameter's value, or None if the request does not have it."""
     in_body = _from_body(visit.body, name)
     return _from_pairs(visit.url.partition("?")[2], name) if in_body is None else in_body
 
 
 def with_parameter(visit: Visit, name: str, value: Any) -> Visit:
-    """Replace it where it is. A new one goes into the body if there is one, else into the query."""
+    """Set a parameter where it is. A new one goes into the body, or else into the query."""
     address, _, query = visit.url.partition("?")
     in_query = _from_body(visit.body, name) is None and _from_pairs(query, name) is not None
     if in_query or visit.method == "GET" or not visit.body:
@@ -56,10 +56,11 @@ def _from_pairs(text: str, name: str) -> str | None:
 
 
 def _into_pairs(text: str, name: str, value: Any) -> str:
-    """The other pairs stay exactly as they were written."""
+    """Set one pair of a query or form. The others stay exactly as they were written."""
     pairs = text.split("&") if text else []
     written = quote(as_text(value), safe="")
     for index, pair in enumerate(pairs):
-        if unquote_plus(key := pair.partition("=")[0]) == name:
+        key = pair.partition("=")[0]
+        if unquote_plus(key) == name:
             return "&".join([*pairs[:index], f"{key}={written}", *pairs[index + 1 :]])
     return "&".join([*pairs, f"{quote(name, safe='')}={written}"])

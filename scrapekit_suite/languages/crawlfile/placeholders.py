@@ -54,15 +54,17 @@ class Template:
 
     @property
     def only_name(self) -> str:
-        """The name of the placeholder that is all there is, if that is so."""
-        return (
-            self.rest[0][0]
-            if not self.opening and [after for _, after in self.rest] == [""]
-            else ""
-        )
+        """The placeholder's name if the text is one placeholder and no more, or else ""."""
+        if self.opening or len(self.rest) != 1:
+            return ""
+        name, after = self.rest[0]
+        return "" if after else name
 
     def fill(self, values: Mapping[str, Any], *, url: bool = False) -> str | None:
-        """Return None if a value is missing. In a `url`, values cannot add parts of their own."""
+        """Put the values in, or return None if one is missing.
+
+        In a `url` they are escaped, so that they cannot add parts of their own.
+        """
         text = self.opening
         for name, literal in self.rest:
             value = self.environment[name] if name in self.environment else values.get(name)
@@ -80,7 +82,8 @@ class Template:
 def _variable(name: str, written: Scalar, place: Place) -> dict[str, str]:
     variable = name.removeprefix(_ENV)
     # An empty one is nearly always a secret that a deployment failed to pass on.
-    if not (value := lookup.get()(variable)):
+    value = lookup.get()(variable)
+    if not value:
         message = f"the environment variable {variable} is not set, or is empty"
         place.problems.add(written.position, message, f"set it: export {variable}=...")
         return {}

@@ -55,7 +55,8 @@ def _run(tree: ast.Module, source: Source) -> dict[str, Any]:
     module.__file__ = source.name
     sys.modules[module.__name__] = module  # dataclasses and pickle look for it there
     # As under `python program.py`, it can import the modules beside it.
-    if (folder := str(Path(source.name).resolve().parent)) not in sys.path:
+    folder = str(Path(source.name).resolve().parent)
+    if folder not in sys.path:
         sys.path.append(folder)
     token = is_loading.set(True)
     try:
@@ -71,10 +72,10 @@ def _load_error(error: BaseException, source: Source) -> DefinitionError:
     if isinstance(error, SyntaxError) and error.filename == source.name:
         position = source.position(error.lineno or 1, error.offset or 1)
         return DefinitionError(Problem(position, f"not valid Python: {error.msg}", "correct it"))
-    at = place_of(error, source.position())
+    raised_at = place_of(error, source.position())
     message = f"loading the program raised {type(error).__name__}: {error}"
     hint = "its top level runs when it is loaded; do the work in process and save"
-    return DefinitionError(Problem(source.position(at.line, at.column), message, hint))
+    return DefinitionError.at(source.position(raised_at.line, raised_at.column), message, hint)
 
 
 def _places(tree: ast.Module, source: Source) -> dict[str, Position]:
@@ -93,9 +94,12 @@ def _places(tree: ast.Module, source: Source) -> dict[str, Position]:
 
 
 def _misspelt(places: Mapping[str, Position]) -> tuple[Problem, ...]:
+    """Warn of top-level names that are nearly those of options which are not set."""
     unset = [option for option in _OPTIONS if option not in places]
-    return tuple(
-        Problem(position, f"{name!r} is not an option", f"did you mean {close[0]!r}?")
-        for name, position in places.items()
-        if name not in _OPTIONS and (close := get_close_matches(name.lower(), unset, 1, 0.9))
-    )
+    warnings = []
+    for name, position in places.items():
+        close = get_close_matches(name.lower(), unset, n=1, cutoff=0.9)
+        if close and name not in _OPTIONS:
+            hint = f"did you mean {close[0]!r}?"
+            warnings.append(Problem(position, f"{name!r} is not an option", hint))
+    return tuple(warnings)

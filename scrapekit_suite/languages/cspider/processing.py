@@ -24,7 +24,7 @@ class _Wrapped(dict[str, Any]):
 
 
 def as_saved(item: Any) -> Any:
-    """What `process` gave to `spider.save`."""
+    """Turn an item back into what `process` gave to `spider.save`."""
     return item["value"] if isinstance(item, _Wrapped) and len(item) == 1 else item
 
 
@@ -42,8 +42,8 @@ class Spider:
         )
 
     def save_all(self, data: Iterable[Any], lock: int = LOCK) -> None:
-        for one in _many(data, "save"):
-            self.save(one)
+        for value in _many(data, "save"):
+            self.save(value)
 
     def add_url(self, url: str | None) -> None:
         """Queue an absolute URL. Its scheme may be left out. None is what `join` failed on."""
@@ -56,7 +56,9 @@ class Spider:
         self._urls.add(text)
         if not text or text.startswith(("/", ".", "?")):
             self._found.append(Skipped("a relative URL was added: join it to the page's first"))
-        elif (whole := resolve(None, with_scheme(text))) is None:
+            return
+        whole = resolve(None, with_scheme(text))
+        if whole is None:
             self._found.append(Skipped("malformed link"))
         elif whole.startswith(WEB_SCHEMES):
             self._found.append(Visit(whole))
@@ -67,7 +69,7 @@ class Spider:
 
 
 def _copied(data: Any) -> Any:
-    """A program may fill one dict or list again and again."""
+    """Copy dicts and lists deeply, since a program may fill the same one again and again."""
     if type(data) is dict:
         return {key: _copied(value) for key, value in data.items()}
     return list(map(_copied, data)) if type(data) is list else data
@@ -81,6 +83,8 @@ def _many(values: Iterable[Any], instead: str) -> Iterable[Any]:
 
 @dataclass(frozen=True, slots=True)
 class Processor:
+    """Calls a program's `process` for each page."""
+
     process: Callable[..., object]
     position: Position
     logs: bool
@@ -100,9 +104,9 @@ class Processor:
         if self.logs:
             logger.info("%s save finish.", page.url)
         # An error page is processed like any other, but a site that gives many is not healthy.
-        return (
-            [*spider._found, Failed(f"HTTP {page.status}")] if page.status >= 400 else spider._found
-        )
+        if page.status >= 400:
+            return [*spider._found, Failed(f"HTTP {page.status}")]
+        return spider._found
 
 
 def place_of(error: BaseException, fallback: Position) -> Position:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.model import Definition, RequestOptions, Saver
 from scrapekit_suite.core.scope import host_pattern
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import START_STEP
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.cspider.processing import Processor, as_saved
 from scrapekit_suite.languages.cspider.tools import with_scheme
 
@@ -29,6 +30,8 @@ _UNSAVED_BYTES = 256 * 2**20
 
 @dataclass
 class Program:
+    """The options and callbacks of a CSpider program."""
+
     start_urls: str | Iterable[str] = field(default_factory=list)
     process: Callable[..., object] | None = None
     save: Callable[..., object] | None = None
@@ -44,36 +47,37 @@ class Program:
     hosts: str | Iterable[str] = ()
 
     def compile(self, name: str, place_of: Callable[[str], Position]) -> Definition:
-        """Raise `DefinitionError`. `place_of` says where an option was set."""
-        problems: list[Problem] = []
+        """Make the definition, or raise `DefinitionError`. `place_of` locates an option."""
+        problems = Problems()
 
         def read(option: str, convert: Callable[[Any], Any], hint: str) -> Any:
-            if (value := getattr(self, option)) is None:
+            value = getattr(self, option)
+            if value is None:
                 return None
             try:
                 return convert(value)
             except DefinitionError as error:
-                problems.extend(error.problems)
+                problems.errors += error.problems
             except (TypeError, ValueError) as error:
-                problems.append(Problem(place_of(option), f"{option}: {error}", hint))
+                problems.add(place_of(option), f"{option}: {error}", hint)
             return None
 
         def starts(urls: Any) -> Starts | None:
-            at = place_of("start_urls")
-            parts = [Starts.from_pattern(with_scheme(url), at) for url in _texts(urls)]
+            position = place_of("start_urls")
+            parts = [Starts.from_pattern(with_scheme(url), position) for url in _texts(urls)]
             return Starts.join(parts) if parts else None
 
         signature = "write 'def process(spider, body, url):'"
         if self.process is None:
-            problems.append(Problem(place_of("process"), "there is no process function", signature))
+            problems.add(place_of("process"), "there is no process function", signature)
         start = read("start_urls", starts, "write a list such as ['example.com']")
         process = read("process", lambda call: _bind(call, 3, self.process_context), signature)
         save = read(
             "save", lambda call: _bind(call, 1, self.save_context), "write 'def save(data):'"
         )
-        hosts = read("hosts", lambda at: tuple(map(host_pattern, _texts(at))), "write example.com")
+        hosts = read("hosts", _hosts, "write example.com")
         cookies = read("cookie", _cookies, "write 'a=1; b=2'")
-        proxy = read("proxy", lambda at: with_scheme(_text(at)), "write host:port")
+        proxy = read("proxy", lambda text: with_scheme(_text(text)), "write host:port")
         threads = read("threads", _count, "write 1 or more")
         save_threads = read("save_threads", _count, "write 1 or more")
         logfile = read("logfile", _log_path, "write a path in a folder that exists")
@@ -85,8 +89,7 @@ class Program:
             "LOG_FILE": logfile,
             "RESPONSE_MAX_ACTIVE_SIZE": save and _UNSAVED_BYTES,
         }
-        if problems:
-            raise DefinitionError(*sorted(problems, key=lambda found: found.position.line))
+        problems.raise_any()
         return Definition(
             name=name,
             steps={START_STEP: Processor(process, place_of("process"), logs=bool(logfile))},
@@ -129,7 +132,11 @@ def _text(value: Any) -> str:
 
 
 def _texts(value: Any) -> list[str]:
-    return [_text(one) for one in ([value] if isinstance(value, str) else value)]
+    return [_text(text) for text in ([value] if isinstance(value, str) else value)]
+
+
+def _hosts(value: Any) -> tuple[str, ...]:
+    return tuple(map(host_pattern, _texts(value)))
 
 
 def _cookies(value: Any) -> Mapping[str, str]:

@@ -19,6 +19,7 @@ REGEX_ALL, REGEX_NO_ALL = 0, 1
 # A colon before a port number does not end a scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?![0-9]+(?:[/?#]|$))", re.IGNORECASE)
 _STRING_VALUE = etree.XPath("string()", smart_strings=False)
+# The body of the page being processed, and a function that parses it only once.
 _page: ContextVar[tuple[str, Callable[[], Any]] | None] = ContextVar("page", default=None)
 
 
@@ -51,8 +52,7 @@ def xpath(text: str, path: str, limit: int | None = None) -> list[str]:
     >>> xpath("<p> a <b>b</b>&amp;c</p><p/>", "//p")
     [' a b&c', '']
     """
-    page = _page.get()
-    root = page[1]() if page and page[0] == text else _parse_fragment(text)
+    root = _tree_of(text)
     try:
         found = _compiled(path)(root)
     except etree.XPathError as error:
@@ -98,6 +98,15 @@ def parsed_once(body: str) -> Iterator[None]:
         yield
     finally:
         _page.reset(token)
+
+
+def _tree_of(text: str) -> Any:
+    page = _page.get()
+    if page is not None:
+        body, parse_body = page
+        if body == text:
+            return parse_body()
+    return _parse_fragment(text)
 
 
 def _parse(text: str) -> Any:

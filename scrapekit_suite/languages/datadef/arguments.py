@@ -15,6 +15,8 @@ _POSITION = Position("<arguments>")
 
 
 class Arguments:
+    """Sorts what `-a` passes into variables and filter entries."""
+
     def __init__(self, args: Mapping[str, Any]) -> None:
         self.filters: dict[str, Collection[Any]] = {}
         self._variables: dict[str, Any] = {}
@@ -30,7 +32,11 @@ class Arguments:
 
     def names_read_by(self, parts: Sequence[Part]) -> list[str]:
         read = [part.variables for part in parts]
-        return [n for n in self._variables if any(names is None or n in names for names in read)]
+        return [
+            name
+            for name in self._variables
+            if any(names is None or name in names for names in read)
+        ]
 
     def values_of(self, name: str) -> Iterator[Any]:
         value = self._variables.get(name)
@@ -40,7 +46,7 @@ class Arguments:
             _refuse(f"{name}: {error}", f"write it as {name}={{0..6}}")
 
     def combinations(self, names: Sequence[str]) -> Iterator[Variables]:
-        """Made on demand, with the last name changing fastest."""
+        """Yield each combination of these variables' values, the last changing fastest."""
         if not names:
             yield {}
             return
@@ -49,9 +55,9 @@ class Arguments:
                 yield {**earlier, names[-1]: value}
 
     def warnings(self, parts: Sequence[Part], filters: Collection[str]) -> Iterator[Problem]:
-        """A misspelt `offset` would otherwise give today's page without a word."""
+        """Warn of arguments with no effect: a misspelt `offset` would just give today's page."""
         known = {name for part in parts for name in part.variables or ()}
-        numbers = {n for part in parts if part.function for n in part.variables or ()}
+        numbers = {name for part in parts if part.function for name in part.variables or ()}
         read = self.names_read_by(parts)
         for name in self._variables:
             if name not in read:
@@ -67,7 +73,7 @@ class Arguments:
 
 
 def _entries(value: Any) -> Collection[Any]:
-    """Text is a list with commas. It cannot tell 8 from "8", so it stands for both."""
+    """Read a filter's entries. Text is split at commas, and 8 stands for both 8 and "8"."""
     if not isinstance(value, str):
         return list(value) if isinstance(value, Collection) else [value]
     if value.strip() == EVERYTHING:
@@ -81,4 +87,4 @@ def _entries(value: Any) -> Collection[Any]:
 
 
 def _refuse(message: str, hint: str) -> NoReturn:
-    raise DefinitionError(Problem(_POSITION, message, hint)) from None
+    raise DefinitionError.at(_POSITION, message, hint) from None

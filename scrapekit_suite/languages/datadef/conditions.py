@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Run, Scope
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope
 from scrapekit_suite.languages.datadef.json_tree import MISSING, member, scalar
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place
 from scrapekit_suite.languages.datadef.links import (
@@ -23,7 +23,9 @@ Property = Callable[[Any], Any]
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    holds: Callable[[Any, Run], bool]
+    """A test of one node. A linked one depends on values stored earlier in the run."""
+
+    holds: Callable[[Any, PageRun], bool]
     is_linked: bool = False
     # A property that must be among linked values, by which children can be looked up.
     lookup: tuple[Property, Choices] | None = None
@@ -31,17 +33,19 @@ class Condition:
 
 def among(read: Property, choices: Choices) -> Condition:
     if choices.links:
-        return Condition(lambda node, run: read(node) in choices.at(run), True, (read, choices))
+        return Condition(
+            lambda node, run: read(node) in choices.values_in(run), True, (read, choices)
+        )
     fixed = choices.fixed
     return Condition(lambda node, _: read(node) in fixed)
 
 
 def among_or_any(read: Property, choices: Choices) -> Condition:
-    """For a lone link, whose null means what a literal null does: anything that is there."""
+    """Like `among`, for a lone link. Its null matches anything, as a literal null does."""
 
-    def holds(node: Any, run: Run) -> bool:
+    def holds(node: Any, run: PageRun) -> bool:
         value = read(node)
-        return value is not MISSING and not choices.at(run).isdisjoint((value, None))
+        return value is not MISSING and not choices.values_in(run).isdisjoint((value, None))
 
     return Condition(holds, True, (read, choices))
 
@@ -58,33 +62,37 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
 
 
 def _any_of(conditions: Sequence[Condition]) -> Condition:
-    return (
-        conditions[0] if len(conditions) == 1 else _opposite(all_of([*map(_opposite, conditions)]))
-    )
+    if len(conditions) == 1:
+        return conditions[0]
+    none_holds = all_of([_opposite(condition) for condition in conditions])
+    return _opposite(none_holds)
 
 
-def compile_conditions(step: Keywords, scope: Scope) -> Iterator[Condition]:
+def compile_conditions(step: Keywords, scope: PathScope) -> Iterator[Condition]:
     if scope.dialect is Dialect.HTML:
         texts: dict[str, Property] = {
             "text": lambda node: node.text.lower(),
             "tail": lambda node: node.tail.lower(),
         }
         for name, read in texts.items():
-            if (wanted := step.raw(name)) is not None:
-                yield among(
-                    read, compile_choices(with_places(wanted, step / name), scope, as_lower)
-                )
+            wanted = step.raw(name)
+            if wanted is not None:
+                entries = with_places(wanted, step / name)
+                yield among(read, compile_choices(entries, scope, as_lower))
     keyword = "attrs" if scope.dialect is Dialect.HTML else "childkeys"
     for name in keyword, f"not{keyword}":
-        if (given := step.get(name, (dict, list))) is None:
+        given = step.get(name, (dict, list))
+        if given is None:
             continue
         alternatives = []
-        for entries, place in with_places(given, step / name):
-            if not isinstance(entries, dict):
+        for members, place in with_places(given, step / name):
+            if not isinstance(members, dict):
                 place.warn(f"this entry of {name!r} is ignored", "write an object: {name: value}")
                 continue
-            each = [_entry(key, value, place / key, scope) for key, value in entries.items()]
-            alternatives.append(all_of(each if name == keyword else list(map(_opposite, each))))
+            tests = [_entry(key, value, place / key, scope) for key, value in members.items()]
+            if name != keyword:
+                tests = [_opposite(test) for test in tests]
+            alternatives.append(all_of(tests))
         if not alternatives:
             (step / name).warn(f"an empty {name!r} matches nothing", "remove it")
         yield _any_of(alternatives)
@@ -95,7 +103,7 @@ def _opposite(condition: Condition) -> Condition:
     return Condition(lambda node, run: not holds(node, run), condition.is_linked)
 
 
-def _entry(name: str, wanted: Any, place: Place, scope: Scope) -> Condition:
+def _entry(name: str, wanted: Any, place: Place, scope: PathScope) -> Condition:
     is_html = scope.dialect is Dialect.HTML
     read = _attribute(name.lower()) if is_html else _child_value(name)
     present = Condition(lambda node, _: read(node) is not MISSING)
@@ -103,11 +111,12 @@ def _entry(name: str, wanted: Any, place: Place, scope: Scope) -> Condition:
         return present
     is_negated = isinstance(wanted, dict) and "not" in wanted
     if is_negated:
-        (negation := Keywords(wanted, place)).accept("not")
+        negation = Keywords(wanted, place)
+        negation.accept("not")
         negation.finish(())
-    entries = (
-        with_places(wanted["not"], place / "not") if is_negated else with_places(wanted, place)
-    )
+        entries = with_places(wanted["not"], place / "not")
+    else:
+        entries = with_places(wanted, place)
     match = among_or_any if is_link(wanted) else among
     equal = match(read, compile_choices(entries, scope, as_text if is_html else as_is))
     return all_of([present, _opposite(equal)]) if is_negated else equal

@@ -1,4 +1,4 @@
-"""What the stages share: a `Scope` while compiling, and a `Run` while reading one page."""
+"""What the stages share: a `PathScope` while compiling, and a `PageRun` while reading one page."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from scrapekit_suite.languages.datadef.keywords import Keywords, Note
 from scrapekit_suite.languages.datadef.tree import Dialect, Node
 
 
-class Run:
+class PageRun:
     """All that changes while a page is read, so that the compiled definition never does."""
 
     __slots__ = ("memo", "nodes", "notes", "today", "values")
@@ -25,12 +25,14 @@ class Run:
         self.memo: dict[tuple[object, Node], Any] = {}
 
 
-Convert = Callable[[Any, Run], Any]
+Convert = Callable[[Any, PageRun], Any]
 Trace = Callable[[str], object]
 
 
 @dataclass
-class Scope:
+class PathScope:
+    """What is known of a definition while its paths are compiled."""
+
     dialect: Dialect
     top: Keywords
     zone: tzinfo

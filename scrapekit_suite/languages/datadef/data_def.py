@@ -12,7 +12,7 @@ from scrapekit_suite.core.model import Item
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.common.json_file import JsonFile
 from scrapekit_suite.languages.datadef.check import check_top_level
-from scrapekit_suite.languages.datadef.context import Run, Scope, Trace
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope, Trace
 from scrapekit_suite.languages.datadef.dates import read_zone
 from scrapekit_suite.languages.datadef.files import read_file
 from scrapekit_suite.languages.datadef.filters import Additions, Filters
@@ -23,7 +23,7 @@ from scrapekit_suite.languages.datadef.keywords import Compilation, Keywords, No
 from scrapekit_suite.languages.datadef.pages import HtmlPages, JsonPages, page_dialect
 from scrapekit_suite.languages.datadef.paths import compile_value_path
 from scrapekit_suite.languages.datadef.request import Request, RequestParts, Variables
-from scrapekit_suite.languages.datadef.rows import Row, Rows, Signal, Sink, dialect_of, read_blocks
+from scrapekit_suite.languages.datadef.rows import Queue, Row, Rows, Signal, dialect_of, read_blocks
 from scrapekit_suite.languages.datadef.status import (
     ConversionWarning,
     DataTreeWarning,
@@ -47,7 +47,7 @@ class Caller:
     zone: tzinfo | None = None
     today: date | None = None
     id: int = 0
-    warning_queue: Sink | None = None
+    warning_queue: Queue | None = None
     trace: Trace | None = None
 
 
@@ -81,7 +81,9 @@ class DataDef:
         blocks = read_blocks(data)
         self.dialect = dialect_of(top, data, blocks)
         dialects = [self.dialect] if self.dialect else list(Dialect)
-        self._rows = {each: Rows(data, blocks, self._scope(each, top)) for each in dialects}
+        self._rows = {
+            dialect: Rows(data, blocks, self._scope(dialect, top)) for dialect in dialects
+        }
         self._pages = {
             dialect: HtmlPages(top) if dialect is Dialect.HTML else JsonPages(data)
             for dialect in dialects
@@ -102,12 +104,12 @@ class DataDef:
         self.warnings = compilation.problems.sorted_warnings()
         self.flags = compilation.flags
 
-    def _scope(self, dialect: Dialect, top: Keywords) -> Scope:
-        return Scope(dialect, top, self.zone, self.filters, self._caller.trace)
+    def _scope(self, dialect: Dialect, top: Keywords) -> PathScope:
+        return PathScope(dialect, top, self.zone, self.filters, self._caller.trace)
 
     def _compile_items(
         self, top: Keywords, file: Keywords | None, last_varid: int
-    ) -> Callable[[Row, Run], Item] | None:
+    ) -> Callable[[Row, PageRun], Item] | None:
         if top.get("values", dict) is None:
             return None
         empty = (file or top).get("empty-values", list, [None, "", "-"] if file else [None, ""])
@@ -145,24 +147,26 @@ class DataDef:
         page: Any,
         *,
         today: date | None = None,
-        progress: Sink | None = None,
+        progress: Queue | None = None,
         abort: Signal | None = None,
         warn: bool = True,
     ) -> Result:
         """Read text, decoded JSON or a tree. With `warn=False`, notes raise no warnings."""
-        run = Run(today or self.today())
+        run = PageRun(today or self.today())
         result = self._read(self.parse(page), run, progress, abort)
         if warn:
             self._warn_of(run)
         return result
 
-    def _read(self, tree: Tree, run: Run, progress: Sink | None, abort: Signal | None) -> Result:
+    def _read(
+        self, tree: Tree, run: PageRun, progress: Queue | None, abort: Signal | None
+    ) -> Result:
         run.notes.update(tree.failed_sorts)
-        reader = self._rows[tree.dialect]
+        paths = self._rows[tree.dialect]
         try:
-            start = reader.start_node(tree.root, run)
+            start = paths.start_node(tree.root, run)
             if isinstance(start, Node):
-                rows, status = reader.read(start, run, progress, abort)
+                rows, status = paths.read(start, run, progress, abort)
             else:
                 rows, status = [], Status.NO_START_NODE
         except RecursionError:
@@ -175,7 +179,7 @@ class DataDef:
         flags = self.flags | (Flag.SORT_FAILED if tree.failed_sorts else Flag.NONE)
         return Result(rows, items, status, flags, start, run.notes)
 
-    def _account_for(self, tree: Tree, status: Status, run: Run) -> None:
+    def _account_for(self, tree: Tree, status: Status, run: PageRun) -> None:
         """Note why a page gave nothing, or raise `PageError` if it was cut off."""
         all_dropped = any(note.place.path[-1:] == ("member-off",) for note in run.notes)
         found_nothing = status in (Status.NO_START_NODE, Status.NO_ROWS) and not all_dropped
@@ -188,7 +192,7 @@ class DataDef:
 
     def find_value(self, path: list[Any], start: Any) -> Any:
         """The result of one value path from a node, or from the start node of a page or tree."""
-        run = Run(self.today())
+        run = PageRun(self.today())
         if not isinstance(start, Node | NullNode):
             tree = self.parse(start)
             start = self._rows[tree.dialect].start_node(tree.root, run)
@@ -205,7 +209,7 @@ class DataDef:
         self._warn_of(run)
         return value
 
-    def _warn_of(self, run: Run) -> None:
+    def _warn_of(self, run: PageRun) -> None:
         for note in run.notes:
             if note.category:
                 self._warn(note.category, note.message, note.position)

@@ -1,6 +1,7 @@
 """Time zones, and the types that give a date or a time."""
 
 import re
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -8,24 +9,26 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.languages.datadef.context import Convert, Run, Scope
+from scrapekit_suite.languages.datadef.context import Convert, PageRun, PathScope
 from scrapekit_suite.languages.datadef.keywords import Keywords
 from scrapekit_suite.languages.datadef.scalars import FAILURES, to_int, to_string
 from scrapekit_suite.languages.datadef.status import CalcWarning
 
 
 def zone_named(name: str) -> tzinfo:
-    """Raises ValueError, with a hint as its message."""
+    """Find a time zone, in any letter case. Raises ValueError with a hint as its message."""
     with suppress(*FAILURES):
         return ZoneInfo(name)
     known = available_timezones()
-    if same := [zone for zone in known if zone.lower() == name.strip().lower()]:
+    same = [zone for zone in known if zone.lower() == name.strip().lower()]
+    if same:
         return ZoneInfo(same[0])
     raise ValueError(suggest(name, known, "use a name such as Europe/Amsterdam"))
 
 
 def read_zone(keywords: Keywords, keyword: str) -> tzinfo:
-    if name := keywords.get(keyword, str):
+    name = keywords.get(keyword, str)
+    if name:
         try:
             return zone_named(name)
         except ValueError as hint:
@@ -34,14 +37,16 @@ def read_zone(keywords: Keywords, keyword: str) -> tzinfo:
 
 
 def in_utc(moment: datetime, zone: tzinfo) -> datetime:
-    """A local time that a clock change skips or repeats is read with the winter offset."""
+    """Convert to UTC. A time that a clock change skips or repeats gets the winter offset."""
     if moment.tzinfo:
         return moment.astimezone(UTC)
     offset = min(zone.utcoffset(moment.replace(fold=fold)) or timedelta() for fold in (0, 1))
     return (moment - offset).replace(tzinfo=UTC)
 
 
-def splitter(step: Keywords, scope: Scope, name: str, default: str) -> Callable[[str], list[Any]]:
+def splitter(
+    step: Keywords, scope: PathScope, name: str, default: str
+) -> Callable[[str], list[Any]]:
     owner = scope.setting(step, name, str)
     pattern = (owner / name).pattern(owner.get(name, str, default))
     return pattern.split if pattern else _cannot_split
@@ -51,48 +56,55 @@ def _cannot_split(_: str) -> list[Any]:
     raise ValueError("the splitter is no regular expression")
 
 
-def _timestamp(step: Keywords, _: Scope, zone: tzinfo = UTC) -> Convert:
+def _timestamp(step: Keywords, _: PathScope, zone: tzinfo = UTC) -> Convert:
     per_second = step.get("multiplier", int) or 1
     return lambda value, _: datetime.fromtimestamp(to_int(value) // per_second, zone)
 
 
-def _datestamp(step: Keywords, scope: Scope) -> Convert:
+def _datestamp(step: Keywords, scope: PathScope) -> Convert:
     moment = _timestamp(step, scope, scope.zone)
     return lambda value, run: moment(value, run).date()
 
 
-def _datetimestring(step: Keywords, scope: Scope) -> Convert:
+def _datetimestring(step: Keywords, scope: PathScope) -> Convert:
     owner, zone = scope.setting(step, "datetimestring", str), scope.zone
     layout = owner.get("datetimestring", str, "%Y-%m-%d %H:%M:%S")
-    try:
-        datetime.strptime("", layout)
-    except (ValueError, re.error) as error:
-        # A sound format fails only because the text does not match it.
-        if not str(error).startswith("time data"):
-            hint = "use each code of strptime at most once, as in %Y-%m-%d %H:%M"
-            (owner / "datetimestring").warn(f"the format {layout!r} can read no date", hint)
+    if not _is_usable_format(layout):
+        hint = "use each code of strptime at most once, as in %Y-%m-%d %H:%M"
+        (owner / "datetimestring").warn(f"the format {layout!r} can read no date", hint)
     return lambda value, _: in_utc(datetime.strptime(value, layout), zone)
 
 
-def _time(step: Keywords, scope: Scope) -> Convert:
+def _is_usable_format(layout: str) -> bool:
+    """Whether strptime can read back a moment that was written in this format."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(layout), layout)
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def _time(step: Keywords, scope: PathScope) -> Convert:
     split = splitter(step, scope, "time-splitter", ":")
     halves = _halves_of_the_day(scope.setting(step, "time-type", list))
 
-    def convert(value: Any, _: Run) -> time:
+    def convert(value: Any, _: PageRun) -> time:
         text, added = to_string(value).strip(), None
         for suffix, hours in halves:
             if text.lower().endswith(suffix):
                 text, added = text[: -len(suffix)].strip(), hours
                 break
         hour, minute, second = [*map(to_int, split(text)[:3]), 0, 0][:3]
-        return time(
-            hour % 12 + added if added is not None and 0 <= hour <= 12 else hour, minute, second
-        )
+        if added is not None and 0 <= hour <= 12:
+            hour = hour % 12 + added
+        return time(hour, minute, second)
 
     return convert
 
 
 def _halves_of_the_day(owner: Keywords) -> list[tuple[str, int]]:
+    """Return the am and pm suffixes, each with the hours that it adds."""
     clock, *suffixes = owner.get("time-type", list) or [24]
     if clock not in (12, 24) or not all(isinstance(suffix, str) for suffix in suffixes):
         hint = 'write [24], [12] or [12, "am", "pm"]'
@@ -100,11 +112,11 @@ def _halves_of_the_day(owner: Keywords) -> list[tuple[str, int]]:
         return []
     am, pm = [*suffixes, *("am", "pm")[len(suffixes) :]][:2]
     halves = [(am.strip().lower(), 0), (pm.strip().lower(), 12)] if clock == 12 else []
-    # One suffix may end in the other.
+    # The longer comes first, as one suffix may end in the other.
     return sorted((half for half in halves if half[0]), key=lambda half: -len(half[0]))
 
 
-def _date(step: Keywords, scope: Scope) -> Convert:
+def _date(step: Keywords, scope: PathScope) -> Convert:
     split = splitter(step, scope, "date-splitter", "-")
     owner = scope.setting(step, "date-sequence", list)
     sequence = "ymd" if owner.get("date-sequence", list) is None else owner.names("date-sequence")
@@ -112,7 +124,7 @@ def _date(step: Keywords, scope: Scope) -> Convert:
     months = _positions(scope.top, "month-names", 13)
     unknown = (step / "type").note(CalcWarning, "a month is not in 'month-names'")
 
-    def convert(value: Any, run: Run) -> date:
+    def convert(value: Any, run: PageRun) -> date:
         year, month, day = run.today.year, run.today.month, run.today.day
         for letter, part in zip(letters, split(to_string(value)), strict=False):
             if letter == "y":
@@ -131,11 +143,11 @@ def _date(step: Keywords, scope: Scope) -> Convert:
     return convert
 
 
-def _relative_weekday(_: Keywords, scope: Scope) -> Convert:
+def _relative_weekday(_: Keywords, scope: PathScope) -> Convert:
     weekdays = _positions(scope.top, "weekdays", 7)
     offsets = {name.lower(): days for name, days in scope.top.offsets("relative-weekdays").items()}
 
-    def convert(value: Any, run: Run) -> date:
+    def convert(value: Any, run: PageRun) -> date:
         name = to_string(value).strip().lower()
         days = (weekdays[name] - run.today.weekday()) % 7 if name in weekdays else offsets[name]
         return run.today + timedelta(days)
@@ -149,7 +161,7 @@ def _positions(top: Keywords, keyword: str, length: int) -> dict[str, int]:
     return {str(name).lower(): position for position, name in names}
 
 
-DATE_TYPES: dict[str, Callable[[Keywords, Scope], Convert]] = {
+DATE_TYPES: dict[str, Callable[[Keywords, PathScope], Convert]] = {
     "timestamp": _timestamp,
     "datestamp": _datestamp,
     "datetimestring": _datetimestring,

@@ -21,7 +21,7 @@ from scrapekit_suite.languages.datadef.status import PageError
 def compile_definition(
     source: Source, args: Mapping[str, Any], engine: Engine | None = None
 ) -> Definition:
-    """`args` are the variables, and entries for filters under `value-filters.NAME`."""
+    """Compile a data_def. `args` are its variables, and filter entries as `value-filters.NAME`."""
     arguments = Arguments(args)
     data_def = DataDef(source, (engine or Engine()).caller, arguments.filters)
     visits = Visits(data_def, arguments)

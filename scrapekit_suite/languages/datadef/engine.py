@@ -12,12 +12,15 @@ from scrapekit_suite.languages.datadef.data_def import Caller, DataDef
 from scrapekit_suite.languages.datadef.dates import zone_named
 from scrapekit_suite.languages.datadef.filters import EVERYTHING, Additions
 from scrapekit_suite.languages.datadef.hooks import Hook, registered
-from scrapekit_suite.languages.datadef.rows import Sink
+from scrapekit_suite.languages.datadef.rows import Queue
 from scrapekit_suite.languages.datadef.status import ConversionWarning
 
 
 class Engine:
-    """Raises TypeError or ValueError for an argument that it cannot use."""
+    """Compiles data_defs with your hooks and options.
+
+    An argument that it cannot use raises TypeError or ValueError.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,7 @@ class Engine:
         timezone: str | tzinfo | None = None,
         today: date | None = None,
         caller: int = 0,
-        warning_queue: Sink | None = None,
+        warning_queue: Queue | None = None,
         trace: Trace | None = None,
     ) -> None:
         if not isinstance(today, date | None):

@@ -4,9 +4,14 @@ import re
 import sys
 from html.entities import html5, name2codepoint
 
+from scrapekit_suite.languages.common.tree import join_surrogates
+
 _HTML4 = {name: chr(code) for name, code in name2codepoint.items()}
 _IN_ATTRIBUTES = {**_HTML4, "apos": "'"}
-_REFERENCE = re.compile(r"&(?:#([0-9]++)|#[xX]([0-9a-fA-F]++)|([a-zA-Z][-.a-zA-Z0-9]*+))(;?)")
+_REFERENCE = re.compile(
+    r"&(?:#(?P<decimal>[0-9]++)|#[xX](?P<hex>[0-9a-fA-F]++)|(?P<name>[a-zA-Z][-.a-zA-Z0-9]*+))"
+    r"(?P<semicolon>;?)"
+)
 _CONTROLS = {"\x85": "...", "\x91": "'", "\x92": "'", "\x96": ""}
 _CONTROL = re.compile(f"[{''.join(_CONTROLS)}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -25,7 +30,7 @@ def decode_attribute(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    """The last thing that happens to every value that is text.
+    """Decode references, drop line breaks and trim. Every text value passes here last.
 
     >>> clean(" a &lt; b\\n&apos;&copy ")
     'a < b&apos;&copy'
@@ -38,23 +43,24 @@ def clean(text: str) -> str:
 
 
 def _in_text(found: re.Match[str]) -> str:
-    return _character(found, _HTML4) or html5.get(found[0][1:] if found[4] else "", found[0])
+    html5_name = found[0][1:] if found["semicolon"] else ""
+    return _character(found, _HTML4) or html5.get(html5_name, found[0])
 
 
 def _in_attribute(found: re.Match[str]) -> str:
-    return (found[4] and _character(found, _IN_ATTRIBUTES)) or found[0]
+    return (found["semicolon"] and _character(found, _IN_ATTRIBUTES)) or found[0]
 
 
 def _in_value(found: re.Match[str]) -> str:
-    return (found[4] and _character(found, _HTML4)) or found[0]
+    return (found["semicolon"] and _character(found, _HTML4)) or found[0]
 
 
 def _character(found: re.Match[str], names: dict[str, str]) -> str | None:
-    if found[3]:
-        return names.get(found[3])
+    if found["name"]:
+        return names.get(found["name"])
     # Eight digits are past the last code point already.
-    digits = (found[1] or found[2]).lstrip("0")[:8]
-    code = int(digits or "0", 10 if found[1] else 16)
+    digits = (found["decimal"] or found["hex"]).lstrip("0")[:8]
+    code = int(digits or "0", 10 if found["decimal"] else 16)
     return chr(code) if code <= sys.maxunicode else None
 
 
@@ -62,4 +68,4 @@ def _whole(text: str) -> str:
     """Join the halves of surrogate pairs. A lone half could not be written to any feed."""
     if text.isascii() or not _SURROGATE.search(text):
         return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return join_surrogates(text)

@@ -27,7 +27,7 @@ class Filters:
                 self._lists.setdefault(name, []).extend(entries)
 
     def test(self, name: str, place: Place) -> tuple[Callable[[Any], bool], Note]:
-        """What accepts a value, and the note for a row that is dropped."""
+        """Return a function that says if a value passes, and the note for a dropped row."""
         self.used.add(name)
         entries = self._lists.get(name)
         note = place.note(None, f"a row was dropped by the filter {name!r}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Convert, Run
+from scrapekit_suite.languages.datadef.context import Convert, PageRun
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place
 from scrapekit_suite.languages.datadef.scalars import (
     FAILURES,
@@ -24,10 +24,13 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]|\?")
 
 
 def attempt(convert: Convert, place: Place, message: str, otherwise: Any = None) -> Convert:
-    """A failure keeps the value, or gives `otherwise`. It is noted, unless the value was blank."""
+    """Guard a conversion, so that a failure keeps the value or gives `otherwise`.
+
+    The failure is noted, unless the value was blank.
+    """
     note = place.note(CalcWarning, message)
 
-    def tried(value: Any, run: Run) -> Any:
+    def tried(value: Any, run: PageRun) -> Any:
         try:
             return convert(value, run)
         except (*FAILURES, re.error):
@@ -39,25 +42,30 @@ def attempt(convert: Convert, place: Place, message: str, otherwise: Any = None)
 
 
 def compile_formatting(step: Keywords, is_timestamp: bool) -> Iterator[Convert]:
-    if edits := list(_edits(step)):
+    edits = list(_edits(step))
+    if edits:
         yield _on_text(edits)
     for rule, place in _split_rules(step):
-        if split := _split(rule, place):
+        split = _split(rule, place)
+        if split:
             yield attempt(split, place, "'split' did not find the part it asks for")
-    if not is_timestamp and (factor := step.get("multiplier", int)) is not None:
+    factor = None if is_timestamp else step.get("multiplier", int)
+    if factor is not None:
         message = "'multiplier' met a value that is no whole number"
         yield attempt(lambda value, _: to_int(value) * factor, step / "multiplier", message)
-    if divisor := step.get("divider", int):
+    divisor = step.get("divider", int)
+    if divisor:
         message = "'divider' met a value that is no whole number"
         yield attempt(lambda value, _: to_int(value) // divisor, step / "divider", message)
     elif divisor == 0:
         (step / "divider").warn("a 'divider' of 0 is ignored", "remove it")
-    if table := step.get("replace", dict):
+    table = step.get("replace", dict)
+    if table:
         yield _replace({key.lower(): entry for key, entry in table.items()})
 
 
 def _on_text(edits: list[Callable[[str], str]]) -> Convert:
-    def convert(value: Any, _: Run) -> Any:
+    def convert(value: Any, _: PageRun) -> Any:
         if isinstance(value, str):
             for edit in edits:
                 value = edit(value)
@@ -67,23 +75,29 @@ def _on_text(edits: list[Callable[[str], str]]) -> Convert:
 
 
 def _edits(step: Keywords) -> Iterator[Callable[[str], str]]:
-    if case := step.first("lower", "upper", "capitalize"):
+    case = step.first("lower", "upper", "capitalize")
+    if case:
         yield from (TEXT_TYPES[case], str.strip)
-    if rule := step.get("ascii-replace", list):
+    rule = step.get("ascii-replace", list)
+    if rule:
         if len(rule) > 3 or len(rule) == 2 or not isinstance(rule[0], str):
             hint = 'write ["_"], or ["_", replacement, regex]'
             (step / "ascii-replace").warn("this 'ascii-replace' is not used as written", hint)
         yield lower
-        if len(rule) > 2 and (replace := (step / "ascii-replace").replacer(rule[2], rule[1])):
+        replace = (step / "ascii-replace").replacer(rule[2], rule[1]) if len(rule) > 2 else None
+        if replace:
             yield replace
         yield lambda text: _NOT_ASCII.sub(lambda _: str(rule[0]), text)
-    if prefix := step.get("lstrip", str):
+    prefix = step.get("lstrip", str)
+    if prefix:
         yield lambda text: without_prefix(text, prefix)
-    if suffix := step.get("rstrip", str):
+    suffix = step.get("rstrip", str)
+    if suffix:
         yield lambda text: without_suffix(text, suffix)
     entries = step.entries("sub")
     for (source, place), (template, _) in zip(entries[::2], entries[1::2], strict=False):
-        if not (replace := place.replacer(source, template)):
+        replace = place.replacer(source, template)
+        if not replace:
             break
         yield from (replace, str.strip)
     if len(entries) % 2:
@@ -102,9 +116,10 @@ def _split(rule: Any, place: Place) -> Convert | None:
     if not is_integer(first) and first != "list-all":
         place.warn("this 'split' is ignored", 'write [regex, position, ...] or [regex, "list-all"]')
         return None
-    if (pattern := place.pattern(source)) is None:
+    pattern = place.pattern(source)
+    if pattern is None:
         return None
-    at_blanks = bool(_BLANKS.fullmatch(source))
+    splits_on_blanks = bool(_BLANKS.fullmatch(source))
     others = list(filter(is_integer, more))
     if len(others) < len(more):
         place.warn("a position of this 'split' is ignored", "write whole numbers")
@@ -112,16 +127,18 @@ def _split(rule: Any, place: Place) -> Convert | None:
     plain = _ESCAPED_SIGN.sub(r"\1", source)
     usual = plain if pattern.regex.fullmatch(plain) else " "
 
-    def split(value: Any, _: Run) -> Any:
+    def split(value: Any, _: PageRun) -> Any:
         if not isinstance(value, str):
             return value
-        text = value.strip() if at_blanks else value
+        text = value.strip() if splits_on_blanks else value
         parts = pattern.split(text)
         if first == "list-all":
             return parts
         if not others:
             return parts[first]
-        separator = " " if at_blanks else next((at[0] for at in pattern.separators(text)), usual)
+        separator = " "
+        if not splits_on_blanks:
+            separator = next((match[0] for match in pattern.separators(text)), usual)
         rest = (parts[index] for index in others if -len(parts) <= index < len(parts))
         return separator.join([parts[first], *rest])
 
@@ -129,7 +146,7 @@ def _split(rule: Any, place: Place) -> Convert | None:
 
 
 def _replace(table: dict[str, Any]) -> Convert:
-    def convert(value: Any, _: Run) -> Any:
+    def convert(value: Any, _: PageRun) -> Any:
         return fresh(table.get(value.strip().lower())) if isinstance(value, str) else None
 
     return convert

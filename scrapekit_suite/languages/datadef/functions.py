@@ -15,6 +15,8 @@ from scrapekit_suite.languages.datadef.scalars import (
 
 
 class Call(NamedTuple):
+    """What a link function may use beside its arguments."""
+
     default: Any
     zone: tzinfo
     today: date
@@ -27,7 +29,7 @@ def _padded(arguments: list[Any], count: int) -> list[Any]:
     return (arguments + [None] * count)[:count]
 
 
-def _or(value: Any, otherwise: Any) -> Any:
+def _or_else(value: Any, otherwise: Any) -> Any:
     return otherwise if value is None else value
 
 
@@ -35,7 +37,7 @@ def _editing(edit: Callable[[str, str], str]) -> Function:
     def function(arguments: list[Any], call: Call) -> Any:
         text, part = _padded(arguments, 2)
         if not isinstance(text, str):
-            return _or(call.default, "")
+            return _or_else(call.default, "")
         return (edit(text, part) if part and isinstance(part, str) else text).strip()
 
     return function
@@ -52,13 +54,13 @@ def _join(arguments: list[Any], _: Call) -> str:
 def _path_part(arguments: list[Any], call: Call) -> Any:
     text, wanted = _padded(arguments, 2)
     parts = text.split("/") if isinstance(text, str) else []
-    found = [
-        parts[at] for at in listed(wanted) if is_integer(at) and -len(parts) <= at < len(parts)
-    ]
-    return "/".join(found) if found else _or(call.default, "")
+    indexes = filter(is_integer, listed(wanted))
+    found = [parts[index] for index in indexes if -len(parts) <= index < len(parts)]
+    return "/".join(found) if found else _or_else(call.default, "")
 
 
 def _moment(arguments: list[Any], call: Call) -> Any:
+    """Combine a day and a time. A time before the start time is on the next day."""
     day, clock, number, start, other_day = _padded(arguments, 5)
     if not isinstance(clock, time) or not isinstance(number, int):
         return call.default
@@ -71,14 +73,14 @@ def _moment(arguments: list[Any], call: Call) -> Any:
 def _contains(arguments: list[Any], _: Call) -> Any:
     text, part, yes, no = _padded(arguments, 4)
     found = isinstance(text, str) and isinstance(part, str) and part.lower() in text.lower()
-    return _or(yes, True) if found else _or(no, False)
+    return _or_else(yes, True) if found else _or_else(no, False)
 
 
 def _compare(arguments: list[Any], _: Call) -> Any:
     left, right, yes, no, unknown = _padded(arguments, 5)
     if left is None or right is None:
         return unknown
-    return _or(yes, True) if left == right else _or(no, False)
+    return _or_else(yes, True) if left == right else _or_else(no, False)
 
 
 def _choose(arguments: list[Any], call: Call) -> Any:
@@ -100,6 +102,7 @@ def _first_filled(arguments: list[Any], call: Call) -> Any:
 
 
 def _parallel(arguments: list[Any], call: Call) -> Any:
+    """Look a key up in one list, and return the entry beside it in another."""
     if len(arguments) < 3:
         return call.default
     keys, values, wanted, *otherwise = arguments
@@ -114,11 +117,13 @@ def _folded(value: Any) -> Any:
 
 
 def _from_groups(arguments: list[Any], call: Call) -> Any:
+    """Return what the first of some keys holds in a list of named groups."""
     groups, keys = _padded(arguments, 2)
     for key in listed(keys):
         name = key.lower() if isinstance(key, str) else key
         for group in listed(groups):
-            if isinstance(group, dict) and (found := group.get(name, [])) != []:
+            found = group.get(name, []) if isinstance(group, dict) else []
+            if found != []:
                 return found[0] if isinstance(found, list) and len(found) == 1 else found
     return call.default
 
@@ -141,6 +146,7 @@ FUNCTIONS: dict[int, Function] = {
 
 
 def _by_keyword(arguments: list[Any], call: Call) -> Any:
+    """Return the entry of a table whose key occurs in one of the texts."""
     table, *rest = arguments
     texts = [each.lower() for each in rest if isinstance(each, str)]
     hits = (table[key] for key in table if any(key.lower() in text for text in texts))

@@ -12,7 +12,7 @@ Hook = Callable[..., Any]
 
 
 def registered(hooks: Mapping[Any, Hook] | None, kind: str, *parameters: str) -> dict[int, Hook]:
-    """Check a registration. Ids from the settings are text."""
+    """Check the caller's hooks, and key them by number. Ids from the settings are text."""
     if not isinstance(hooks or {}, Mapping):
         raise TypeError(f"{kind}s must be a mapping of ids to functions")
     found = {}
@@ -39,7 +39,8 @@ def _takes(hook: Hook, parameters: tuple[str, ...]) -> bool:
     # Only a URL function has two parameters, and may ask for the variables as a third.
     extra = {"variables": None} if len(parameters) == 2 and wants_variables(hook) else {}
     try:
-        if signature := _signature(hook):
+        signature = _signature(hook)
+        if signature:
             signature.bind(*parameters, **extra)
     except TypeError:
         return False

@@ -36,6 +36,8 @@ _END_TAG_SCAN = re.compile(rf"<(?:/({TAG_NAME})|[a-zA-Z/!?])[^>]*+", re.ASCII)
 
 
 class HtmlNode(Node):
+    """An element. `text` is its own text, and `tail` is what follows its end tag."""
+
     __slots__ = ("_markup", "child_index", "children", "tag", "tail", "text")
 
     dtree: "HtmlTree"
@@ -68,14 +70,15 @@ class HtmlNode(Node):
         return [child for child in self.children if child.tag == tag.lower()]
 
     def __repr__(self) -> str:
-        pairs = self.attributes.items()
-        attributes = "".join(f" {k}" if v is None else f" {k}={v!r}" for k, v in pairs)
+        shown = f"<{self.tag}"
+        for name, value in self.attributes.items():
+            shown += f" {name}" if value is None else f" {name}={value!r}"
         texts = (("text", self.text), ("tail", self.tail))
-        return f"<{self.tag}{attributes}>" + "".join(f" {k}={v!r}" for k, v in texts if v)
+        return f"{shown}>" + "".join(f" {name}={text!r}" for name, text in texts if text)
 
 
 class _Attributes(dict[str, Mapping[str, str | None]]):
-    """Parsed when first asked for: most are never read, and the rest repeat."""
+    """The attributes in a tag's markup, parsed on demand: most are never read, or repeat."""
 
     def __missing__(self, markup: str) -> Mapping[str, str | None]:
         found: dict[str, str | None] = {}
@@ -88,7 +91,7 @@ class _Attributes(dict[str, Mapping[str, str | None]]):
 
 
 class HtmlTree(Tree):
-    """Raises `PageError` for markup that is nested too deeply.
+    """A parsed HTML or XML page. Markup that is nested too deeply raises `PageError`.
 
     >>> print(HtmlTree("<ul class=x><li>a<li>b</ul>").outline())
     <root>
@@ -107,22 +110,27 @@ class HtmlTree(Tree):
         self._build(text, ended.difference(name.lower() for name in autoclose_tags))
         # The element that holds the whole page must end: <html>, or the first one of XML.
         tags = [node.tag for node in self.root.children]
-        outermost = "html" if "html" in tags else tags and _XML.match(text) and tags[0]
+        outermost = None
+        if "html" in tags:
+            outermost = "html"
+        elif tags and _XML.match(text):
+            outermost = tags[0]
         if outermost and outermost not in ended and len(tags) > 1:
             self.is_cut_off = True
 
     def _build(self, page: str, containers: set[str]) -> None:
+        """Add the page's nodes. Only `containers`, the tags that end somewhere, get children."""
         open_count = dict.fromkeys(containers, 0)
         has_controls = not page.isascii() and replace_controls(page) != page
         # Text goes to `last`: as its text if it is still the current node, else as its tail.
         current = last = self.root
-        run = ""
+        pending = ""
         for token in _TOKEN.finditer(page):
             text, tag, _, markup, slash, raw, end, unfinished = token.groups("")
             if text:
                 if has_controls:
                     text = replace_controls(text)
-                run += decode_text(text) if "&" in text else text
+                pending += decode_text(text) if "&" in text else text
             if end:
                 end = end.lower()
                 if not open_count.get(end):
@@ -133,8 +141,8 @@ class HtmlTree(Tree):
             elif not tag:
                 self.is_cut_off |= bool(unfinished)
                 continue
-            if run:
-                _keep(run, last, current)
+            if pending:
+                _attach_text(pending, last, current)
             if tag:
                 tag = tag.lower()
                 last = HtmlNode(self, current, tag, markup)
@@ -144,19 +152,21 @@ class HtmlTree(Tree):
                     if last.level > MAX_NESTING:
                         message = f"the markup is nested more than {MAX_NESTING:,} levels deep"
                         raise PageError.of(Status.UNUSABLE_PAGE, message)
-                run = replace_controls(raw) if has_controls else raw
+                pending = replace_controls(raw) if has_controls else raw
                 continue
-            run = ""
+            pending = ""
+            # An end tag for another element closes the current one as well, but no more than that.
             if current.tag != end and open_count[current.tag]:
                 open_count[current.tag] -= 1
                 last, current = current, current.parent or current
             if current.parent is not None:
                 last, current = current, current.parent
-        _keep(run, last, current)
+        _attach_text(pending, last, current)
 
 
-def _keep(run: str, last: HtmlNode, current: HtmlNode) -> None:
-    if text := run.strip():
+def _attach_text(pending: str, last: HtmlNode, current: HtmlNode) -> None:
+    text = pending.strip()
+    if text:
         text = text.replace("\n", "").replace("\r", "")
         if last is current:
             last.text = text

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from typing import Any
 
 from scrapekit_suite.core.model import Item
-from scrapekit_suite.languages.datadef.context import Convert, Run
+from scrapekit_suite.languages.datadef.context import Convert, PageRun
 from scrapekit_suite.languages.datadef.extras import compile_extras
 from scrapekit_suite.languages.datadef.functions import FUNCTIONS, Call, Function
 from scrapekit_suite.languages.datadef.hooks import FIRST_HOOK, Hook
@@ -22,11 +22,13 @@ _KEYWORDS = (
 # From this id on, a hook is called for its effect, and need not give anything.
 _FIRST_SILENT_HOOK = 200
 
-Getter = Callable[[Row, Run], Any]
+Getter = Callable[[Row, PageRun], Any]
 
 
 @dataclass(frozen=True)
 class ItemCompiler:
+    """Compiles the link defs under `values` into one function that makes an item of a row."""
+
     empty: tuple[Any, ...]
     # The most value paths that any block has.
     last_varid: int
@@ -34,19 +36,21 @@ class ItemCompiler:
     functions: Mapping[int, Function]
     hooks: Mapping[int, Hook]
 
-    def compile(self, values: Keywords) -> Callable[[Row, Run], Item]:
+    def compile(self, values: Keywords) -> Callable[[Row, PageRun], Item]:
         fields = []
         for name, link in values.data.items():
             if link is None or (is_comment(name) and not isinstance(link, dict)):
                 continue
-            if field := self._field(link, values / name):
+            field = self._field(link, values / name)
+            if field:
                 fields.append((name, *field))
         empty = self.empty
 
-        def item_of(row: Row, run: Run) -> Item:
+        def item_of(row: Row, run: PageRun) -> Item:
             item = {}
             for name, get, default in fields:
-                if (value := get(row, run)) not in empty:
+                value = get(row, run)
+                if value not in empty:
                     item[name] = value
                 elif default is not None and default not in empty:
                     item[name] = fresh(default)
@@ -68,9 +72,11 @@ class ItemCompiler:
 
     def _link(self, data: dict[str, Any], place: Place) -> Getter | None:
         link = Keywords(data, place)
-        if (varid := link.get("varid", int)) is not None:
+        varid = link.get("varid", int)
+        funcid = link.get("funcid", int) if varid is None else None
+        if varid is not None:
             get = self._entry(varid, link)
-        elif (funcid := link.get("funcid", int)) is not None:
+        elif funcid is not None:
             get = self._call(funcid, link)
         else:
             get = None
@@ -86,7 +92,7 @@ class ItemCompiler:
             return None
         finish = self._extras(link)
 
-        def get(row: Row, run: Run) -> Any:
+        def get(row: Row, run: PageRun) -> Any:
             if varid >= len(row):
                 return None
             value = row[varid]
@@ -102,16 +108,16 @@ class ItemCompiler:
             return None
         if "data" not in link.data:
             place.warn("this function has no 'data'", "add the list of its arguments")
-        getters = [self._argument(data, at) for data, at in link.entries("data")]
+        getters = [self._argument(*entry) for entry in link.entries("data")]
         finish, default = self._extras(link), link.raw("default")
         hook, empty, zone = self.hooks.get(funcid), self.empty, self.zone
         function = _hooked(funcid, hook) if hook else self.functions.get(funcid)
         if function is None:
             return _without_hook(funcid, place)
         blank = place.note(LinkWarning, f"link function {funcid} gave nothing")
-        must_give = hook and funcid < _FIRST_SILENT_HOOK
+        needs_result = hook and funcid < _FIRST_SILENT_HOOK
 
-        def get(row: Row, run: Run) -> Any:
+        def get(row: Row, run: PageRun) -> Any:
             arguments = [getter(row, run) for getter in getters]
             try:
                 value = function(arguments, Call(fresh(default), zone, run.today))
@@ -121,7 +127,7 @@ class ItemCompiler:
                 value = fresh(default)
             if value not in empty:
                 return finish(value, run)
-            if must_give:
+            if needs_result:
                 run.notes[blank] += 1
             return None
 
@@ -135,7 +141,7 @@ class ItemCompiler:
     def _extras(self, link: Keywords) -> Convert:
         extras, default, empty = list(compile_extras(link)), link.raw("default"), self.empty
 
-        def finish(value: Any, run: Run) -> Any:
+        def finish(value: Any, run: PageRun) -> Any:
             if value in empty:
                 return fresh(default)
             for extra in extras:
@@ -168,7 +174,7 @@ def _without_hook(funcid: int, place: Place) -> Getter:
     place.warn(message, "register one in SCRAPEKIT_LINK_FUNCTIONS or Engine(link_functions=...)")
     note = place.note(LinkWarning, message)
 
-    def get(_: Row, run: Run) -> None:
+    def get(_: Row, run: PageRun) -> None:
         run.notes[note] += 1
 
     return get

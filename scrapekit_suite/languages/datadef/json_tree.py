@@ -27,7 +27,9 @@ def scalar(data: Any) -> Any:
 
 
 class JsonNode(Node):
-    __slots__ = ("_children", "_key_index", "_made", "data", "key")
+    """An object, an array or a value, with the `key` that it has in its parent."""
+
+    __slots__ = ("_child_by_key", "_children", "_key_index", "data", "key")
 
     dtree: "JsonTree"
     parent: "JsonNode | None"
@@ -38,7 +40,7 @@ class JsonNode(Node):
         self.level = 0 if parent is None else parent.level + 1
         self.key = key
         self.data = data
-        self._made: dict[Any, JsonNode] = {}
+        self._child_by_key: dict[Any, JsonNode] = {}
         self._children: list[JsonNode] | None = None
         self._key_index: dict[Any, int] | None = None
 
@@ -81,15 +83,17 @@ class JsonNode(Node):
         return self._child(int(key) if isinstance(self.data, list) else key, data)
 
     def _child(self, key: Any, data: Any) -> "JsonNode":
-        made = self._made
-        return made.get(key) or made.setdefault(key, JsonNode(self.dtree, self, key, data))
+        child = self._child_by_key.get(key)
+        if child is None:
+            child = self._child_by_key[key] = JsonNode(self.dtree, self, key, data)
+        return child
 
     def __repr__(self) -> str:
         return f"{self.key!r}: {repr(self.data) if self.type == 'value' else self.type}"
 
 
 class JsonTree(Tree):
-    """Takes decoded data, which it never changes; `parse` takes text."""
+    """A JSON page, made from decoded data, which it never changes. `parse` takes text."""
 
     dialect = Dialect.JSON
     root: JsonNode

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Run, Scope
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place
 from scrapekit_suite.languages.datadef.scalars import FAILURES, is_integer, to_int
 from scrapekit_suite.languages.datadef.status import ParseWarning
@@ -14,6 +14,7 @@ LINK_KEYWORDS = ("link", "calc", "previous", "next")
 
 
 def as_is(value: Any) -> Any:
+    """Return a value that can be compared. A list or an object raises TypeError."""
     hash(value)
     return value
 
@@ -28,13 +29,13 @@ def as_lower(value: Any) -> str | None:
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    """Any one of these values will do."""
+    """The values that a step accepts: literals, and links that are read in each run."""
 
     fixed: frozenset[Any]
     # Each gives its value as a tuple, which is empty if that value is of no use.
-    links: tuple[Callable[[Run], tuple[Any, ...]], ...]
+    links: tuple[Callable[[PageRun], tuple[Any, ...]], ...]
 
-    def at(self, run: Run) -> Set[Any]:
+    def values_in(self, run: PageRun) -> Set[Any]:
         if not self.links:
             return self.fixed
         return self.fixed.union(*[link(run) for link in self.links])
@@ -45,14 +46,14 @@ def is_link(value: Any) -> bool:
 
 
 def with_places(value: Any, place: Place) -> list[tuple[Any, Place]]:
-    """A lone value stands for a list of one."""
+    """Pair each entry of a list with its place. A lone value stands for a list of one."""
     if isinstance(value, list):
         return [(entry, place / index) for index, entry in enumerate(value)]
     return [(value, place)]
 
 
 def compile_choices(
-    entries: list[tuple[Any, Place]], scope: Scope, convert: Callable[[Any], Any]
+    entries: list[tuple[Any, Place]], scope: PathScope, convert: Callable[[Any], Any]
 ) -> Choices:
     fixed, links = set(), []
     for entry, place in entries:
@@ -70,14 +71,14 @@ def compile_choices(
 
 
 def compile_link(
-    link: Keywords, scope: Scope, convert: Callable[[Any], Any]
-) -> Callable[[Run], tuple[Any, ...]]:
+    link: Keywords, scope: PathScope, convert: Callable[[Any], Any]
+) -> Callable[[PageRun], tuple[Any, ...]]:
     number = link.raw("link")
     require(scope, "link", number, link / "link")
     shift = _shift(link) if convert in (as_is, to_int) else 0
     unusable = (link / "link").note(ParseWarning, f"link {number} has no usable value")
 
-    def read(run: Run) -> tuple[Any, ...]:
+    def read(run: PageRun) -> tuple[Any, ...]:
         with suppress(*FAILURES):
             value = convert(run.values.get(number))
             if number not in run.values:
@@ -100,12 +101,13 @@ def _shift(link: Keywords) -> int | float:
     return 0
 
 
-def require(scope: Scope, kind: str, number: Any, place: Place) -> None:
-    """`kind` is the keyword that stores under this id: "node" or "link"."""
+def require(scope: PathScope, kind: str, number: Any, place: Place) -> None:
+    """Check that an earlier step stores this id. `kind` is its keyword: "node" or "link"."""
     if not is_integer(number):
         place.error(f"the id of a {kind} cannot be {number!r}", "use a whole number")
     elif (kind, number) not in scope.declared:
-        known = ", ".join(str(id_) for of, id_ in sorted(scope.at_hand) if of == kind)
+        ids = sorted(stored_id for stored_kind, stored_id in scope.at_hand if stored_kind == kind)
+        known = ", ".join(map(str, ids))
         hint = f'add "{kind}": {number} to one' + (f", or use one of {known}" if known else "")
         place.error(f"no earlier step stores {kind} {number}", hint)
     elif (kind, number) not in scope.at_hand:

@@ -14,7 +14,7 @@ from scrapekit_suite.languages.datadef.scalars import FAILURES, listed
 from scrapekit_suite.languages.datadef.status import DataWarning, Flag, PageError, Status
 from scrapekit_suite.languages.datadef.tree import Dialect, Tree
 
-_FIRST = re.compile(r"[^\s\ufeff]")
+_FIRST_CHARACTER = re.compile(r"[^\s\ufeff]")
 _QUOTED = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;"})
 _SORT_KEYS = 3
 
@@ -26,7 +26,8 @@ def page_dialect(page: object) -> Dialect:
         return Dialect.JSON
     if not isinstance(page, str):
         raise PageError.of(Status.UNUSABLE_PAGE, "a page must be text, decoded JSON or a tree")
-    if not (first := _FIRST.search(page)):
+    first = _FIRST_CHARACTER.search(page)
+    if not first:
         raise PageError.of(Status.EMPTY_PAGE, "the page is empty")
     if first[0] not in "<{[":
         message = "the page is neither HTML nor JSON: it does not start with <, { or ["
@@ -35,6 +36,8 @@ def page_dialect(page: object) -> Dialect:
 
 
 class HtmlPages:
+    """Parses HTML and XML pages, after the repairs and edits that the definition asks for."""
+
     def __init__(self, top: Keywords) -> None:
         self._void = [str(tag) for tag in top.names("autoclose-tags")]
         self._encloses = top.get("enclose-with-html-tag", bool)
@@ -54,8 +57,10 @@ class HtmlPages:
 
 
 def _repaired(text: str) -> str:
+    """Add the end tags of the page's outer elements, where they are missing."""
     names = ("body", "BODY", "html", "HTML", "xml", "XML")
-    return text + "".join(f"</{n}>" for n in names if f"<{n}>" in text and f"</{n}>" not in text)
+    unclosed = [name for name in names if f"<{name}>" in text and f"</{name}>" not in text]
+    return text + "".join(f"</{name}>" for name in unclosed)
 
 
 def _edits(top: Keywords) -> Iterator[Callable[[str], str]]:
@@ -66,10 +71,12 @@ def _edits(top: Keywords) -> Iterator[Callable[[str], str]]:
             continue
         if len(pair) > 2:
             (place / 2).warn("only two entries count here", "give each pair a list of its own")
-        if replace := place.replacer(pair[0], pair[1], re.DOTALL, Flag.TEXT_REPLACE_FAILED):
+        replace = place.replacer(pair[0], pair[1], re.DOTALL, Flag.TEXT_REPLACE_FAILED)
+        if replace:
             yield replace
     for source, place in top.entries("unquote_html"):
-        if pattern := place.pattern(source, re.DOTALL, Flag.UNQUOTE_FAILED):
+        pattern = place.pattern(source, re.DOTALL, Flag.UNQUOTE_FAILED)
+        if pattern:
             yield partial(pattern.sub, _quoted)
 
 
@@ -86,25 +93,25 @@ class _Sort:
     keys: list[Any]
 
     def applied(self, data: Any, depth: int = 0) -> Any:
-        """A copy along the path, since decoded data is the caller's."""
+        """Return the data with its list sorted. It is the caller's, so the path is copied."""
         if depth == len(self.path):
             if not isinstance(data, list):
                 raise TypeError("not an array")
-            return sorted(data, key=lambda entry: [_rank(_at(entry, key)) for key in self.keys])
-        inner = self.applied(_at(data, self.path[depth]), depth + 1)
+            return sorted(data, key=lambda entry: [_rank(_member(entry, key)) for key in self.keys])
+        inner = self.applied(_member(data, self.path[depth]), depth + 1)
         copy = data.copy()
         copy[self.path[depth]] = inner
         return copy
 
 
-def _at(data: Any, key: Any) -> Any:
+def _member(data: Any, key: Any) -> Any:
     if not isinstance(data, (dict, list)):
         raise TypeError("not a container")
     return data[key]
 
 
 def _rank(value: Any) -> tuple[int, Any]:
-    """Python 2's order of types."""
+    """A sort key that orders mixed types as Python 2 did."""
     if isinstance(value, str):
         return 4, value
     if isinstance(value, list):
@@ -115,6 +122,8 @@ def _rank(value: Any) -> tuple[int, Any]:
 
 
 class JsonPages:
+    """Parses JSON pages, and applies the definition's `sort` rules."""
+
     def __init__(self, data: Keywords) -> None:
         self._sorts: list[tuple[_Sort, Note]] = []
         for entry, place in data.entries("sort"):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scrapekit_suite.languages.datadef.context import Run, Scope, Trace
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope, Trace
 from scrapekit_suite.languages.datadef.json_tree import MISSING, member, scalar
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place
 from scrapekit_suite.languages.datadef.scalars import fresh
 from scrapekit_suite.languages.datadef.selectors import Move, Selector, compile_selector
 from scrapekit_suite.languages.datadef.tree import NULL_NODE, Node
-from scrapekit_suite.languages.datadef.values import VALUE_KEYWORDS, Reader, compile_reader
+from scrapekit_suite.languages.datadef.values import VALUE_KEYWORDS, ValueRule, compile_value_rule
 
 MAX_STEPS = 100
 
@@ -20,8 +20,8 @@ _STEP_KEYWORDS = VALUE_KEYWORDS.union(
 )
 
 # Adds what the rest of a path finds from a node to a list.
-Walk = Callable[[Any, Run, list[Any]], None]
-ValuePath = Callable[[Any, Run], Any]
+Walk = Callable[[Any, PageRun, list[Any]], None]
+ValuePath = Callable[[Any, PageRun], Any]
 
 
 class KeyMatch(NamedTuple):
@@ -34,102 +34,119 @@ class KeyMatch(NamedTuple):
 
 
 class _Group(NamedTuple):
+    """The values found below a step that has a `name`."""
+
     name: Any
     values: list[Any]
 
 
 @dataclass(frozen=True, slots=True)
-class _Step:
+class _PathStep:
     keywords: Keywords
     selector: Selector | None
     # "first" or "last", if it has one.
     end: str | None
-    name: Reader | None
+    name: ValueRule | None
     node_id: int | None
     link_id: int | None
-    reader: Reader | None
+    rule: ValueRule | None
 
 
-def compile_init_path(path: list[Any], place: Place, scope: Scope) -> Callable[[Node, Run], Any]:
-    """Gives the first node that the path finds, or NULL_NODE."""
+def compile_init_path(
+    path: list[Any], place: Place, scope: PathScope
+) -> Callable[[Node, PageRun], Any]:
+    """Compile the path to the start node. It gives the first node found, or NULL_NODE."""
     steps = _read_steps(path, place, scope, reads=False)
     walk = _chain(steps, lambda node, _, out: out.append(node), scope, stop_at_one=True)
     return lambda node, run: (_found(walk, node, run) or [NULL_NODE])[0]
 
 
 def compile_key_path(
-    path: list[Any], place: Place, scope: Scope
-) -> Callable[[Node, Run], list[KeyMatch]] | None:
-    if not (steps := _read_steps(path, place, scope)):
+    path: list[Any], place: Place, scope: PathScope
+) -> Callable[[Node, PageRun], list[KeyMatch]] | None:
+    """Compile the path to each row's node. Return None if it has no steps."""
+    steps = _read_steps(path, place, scope)
+    if not steps:
         return None
-    reader = steps[-1].reader
-    read, dropped = _final_value(steps[-1]), reader and reader.dropped
+    rule = steps[-1].rule
+    read, dropped = _final_value(steps[-1]), rule and rule.dropped
 
-    def keep(node: Node, run: Run, out: list[Any]) -> None:
+    def keep(node: Node, run: PageRun, out: list[Any]) -> None:
         value = read(node, run)
         if value is NULL_NODE and dropped:
             run.notes[dropped] += 1
         out.append(KeyMatch(node, value, run.nodes.copy(), run.values.copy()))
 
     walk = _chain(steps, keep, scope)
-    return lambda node, run: [at for at in _found(walk, node, run) if at.value is not NULL_NODE]
+    return lambda node, run: [
+        match for match in _found(walk, node, run) if match.value is not NULL_NODE
+    ]
 
 
-def compile_value_path(path: list[Any], place: Place, scope: Scope) -> ValuePath:
-    """Gives NULL_NODE if a filter rejects all that the path finds."""
-    if not (steps := _read_steps(path, place, scope, may_name=True)):
+def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> ValuePath:
+    """Compile the path to one value. It gives NULL_NODE if a filter rejects all it finds."""
+    steps = _read_steps(path, place, scope, may_name=True)
+    if not steps:
         return lambda *_: None
-    last, reader = steps[-1], steps[-1].reader
-    assert reader
+    last, rule = steps[-1], steps[-1].rule
+    assert rule
     default = last.keywords.raw("default")
-    if _is_plain(steps, reader) and not scope.trace:
-        return _plain_path([s.selector.plain_key for s in steps if s.selector], reader, default)
-    if reader.select == "presence":
+    if _is_plain(steps, rule) and not scope.trace:
+        keys = [step.selector.plain_key for step in steps if step.selector]
+        return _plain_path(keys, rule, default)
+    if rule.select == "presence":
         count = _chain(steps, lambda node, _, out: out.append(node), scope)
         return lambda node, run: len(_found(count, node, run)) == 1
     read = _final_value(last)
     walk = _chain(steps, lambda node, run, out: out.append(read(node, run)), scope)
     cut = {"first": slice(1), "last": slice(-1, None)}.get(last.end or "")
-    is_list, dropped, has_names = reader.is_list, reader.dropped, any(s.name for s in steps)
+    is_list, dropped = rule.is_list, rule.dropped
+    has_names = any(step.name for step in steps)
 
-    def value_path(node: Node, run: Run) -> Any:
+    def value_path(node: Node, run: PageRun) -> Any:
         found: list[Any] = []
         walk(node, run, found)
         if not found:
             return [] if is_list else fresh(default)
         if cut:
             found = found[cut]
-        if dropped and not (found := _accepted(found)):
-            run.notes[dropped] += 1
-            return NULL_NODE
-        if has_names and any(type(each) is _Group for each in found):
-            return [{at.name: at.values} if type(at) is _Group else at for at in found]
+        if dropped:
+            found = _accepted(found)
+            if not found:
+                run.notes[dropped] += 1
+                return NULL_NODE
+        if has_names and any(type(entry) is _Group for entry in found):
+            return [
+                {entry.name: entry.values} if type(entry) is _Group else entry for entry in found
+            ]
         return found if is_list or len(found) > 1 else found[0]
 
     return value_path
 
 
-def _found(walk: Walk, node: Node, run: Run) -> list[Any]:
+def _found(walk: Walk, node: Node, run: PageRun) -> list[Any]:
     found: list[Any] = []
     walk(node, run, found)
     return found
 
 
 def _accepted(found: list[Any]) -> list[Any]:
-    """Without the rejected values. Empty if there were values, and none is left."""
-    values = [value for at in found for value in (at.values if type(at) is _Group else [at])]
+    """Remove the rejected values. The result is empty if every value was rejected."""
+    values = [
+        value for entry in found for value in (entry.values if type(entry) is _Group else [entry])
+    ]
     if values and all(value is NULL_NODE for value in values):
         return []
     return [
-        _Group(at.name, _accepted(at.values)) if type(at) is _Group else at
-        for at in found
-        if at is not NULL_NODE
+        _Group(entry.name, _accepted(entry.values)) if type(entry) is _Group else entry
+        for entry in found
+        if entry is not NULL_NODE
     ]
 
 
 def _read_steps(
-    path: list[Any], place: Place, scope: Scope, reads: bool = True, may_name: bool = False
-) -> list[_Step]:
+    path: list[Any], place: Place, scope: PathScope, reads: bool = True, may_name: bool = False
+) -> list[_PathStep]:
     objects = []
     for index, entry in enumerate(path):
         if isinstance(entry, dict):
@@ -142,12 +159,13 @@ def _read_steps(
     return [_read_step(step, scope, reads and step is objects[-1], may_name) for step in objects]
 
 
-def _read_step(step: Keywords, scope: Scope, reads: bool, may_name: bool) -> _Step:
+def _read_step(step: Keywords, scope: PathScope, reads: bool, may_name: bool) -> _PathStep:
     name = None
     if not may_name and step.has("name"):
         (step / "name").warn("'name' is ignored outside value paths", "remove it")
     elif step.get("name", dict) is not None:
-        name = compile_reader(keywords := step.within("name"), scope)
+        keywords = step.within("name")
+        name = compile_value_rule(keywords, scope)
         keywords.finish(VALUE_KEYWORDS)
     end = step.first("last", "first")
     selector = compile_selector(step, scope, end == "last")
@@ -155,20 +173,23 @@ def _read_step(step: Keywords, scope: Scope, reads: bool, may_name: bool) -> _St
     stored = {(kind, number) for kind, number in ids.items() if number is not None}
     scope.declared |= stored
     scope.at_hand |= stored
-    reader = compile_reader(step, scope) if reads or ids["link"] is not None else None
+    rule = compile_value_rule(step, scope) if reads or ids["link"] is not None else None
     step.finish(_STEP_KEYWORDS)
-    return _Step(step, selector, end, name, ids["node"], ids["link"], reader)
+    return _PathStep(step, selector, end, name, ids["node"], ids["link"], rule)
 
 
-def _final_value(step: _Step) -> ValuePath:
-    assert step.reader
-    link_id, source, finish = step.link_id, step.reader.source, step.reader.finish
+def _final_value(step: _PathStep) -> ValuePath:
+    assert step.rule
+    link_id, source, finish = step.link_id, step.rule.source, step.rule.finish
     if link_id is not None:
         return lambda _, run: run.values[link_id]
     return lambda node, run: finish(source(node), run)
 
 
-def _chain(steps: Sequence[_Step], walk: Walk, scope: Scope, stop_at_one: bool = False) -> Walk:
+def _chain(
+    steps: Sequence[_PathStep], walk: Walk, scope: PathScope, stop_at_one: bool = False
+) -> Walk:
+    """Join the steps into one function, which calls `walk` for each node at the end."""
     for step in reversed(steps):
         if step.node_id is not None or step.link_id is not None:
             walk = _storing(step, walk)
@@ -183,7 +204,7 @@ def _chain(steps: Sequence[_Step], walk: Walk, scope: Scope, stop_at_one: bool =
 
 
 def _for_each(move: Move, rest: Walk) -> Walk:
-    def walk(node: Node, run: Run, out: list[Any]) -> None:
+    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
         for reached in move(node, run):
             rest(reached, run, out)
 
@@ -191,7 +212,7 @@ def _for_each(move: Move, rest: Walk) -> Walk:
 
 
 def _until_found(move: Move, rest: Walk) -> Walk:
-    def walk(node: Node, run: Run, out: list[Any]) -> None:
+    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
         before = len(out)
         for reached in move(node, run):
             rest(reached, run, out)
@@ -201,30 +222,30 @@ def _until_found(move: Move, rest: Walk) -> Walk:
     return walk
 
 
-def _storing(step: _Step, rest: Walk) -> Walk:
-    node_id, link_id, reader = step.node_id, step.link_id, step.reader
+def _storing(step: _PathStep, rest: Walk) -> Walk:
+    node_id, link_id, rule = step.node_id, step.link_id, step.rule
 
-    def walk(node: Node, run: Run, out: list[Any]) -> None:
+    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
         if node_id is not None:
             run.nodes[node_id] = node
-        if link_id is not None and reader:
-            run.values[link_id] = reader.finish(reader.source(node), run)
+        if link_id is not None and rule:
+            run.values[link_id] = rule.finish(rule.source(node), run)
         rest(node, run, out)
 
     return walk
 
 
 def _traced(trace: Trace, place: Place, rest: Walk) -> Walk:
-    def walk(node: Node, run: Run, out: list[Any]) -> None:
+    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
         trace(f"{place.position}: {node!r}")
         rest(node, run, out)
 
     return walk
 
 
-def _grouping(reader: Reader, rest: Walk) -> Walk:
-    def walk(node: Node, run: Run, out: list[Any]) -> None:
-        name = reader.finish(reader.source(node), run)
+def _grouping(rule: ValueRule, rest: Walk) -> Walk:
+    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+        name = rule.finish(rule.source(node), run)
         if name is None or name is NULL_NODE:
             return rest(node, run, out)
         values = [value for value in _found(rest, node, run) if type(value) is not _Group]
@@ -234,19 +255,19 @@ def _grouping(reader: Reader, rest: Walk) -> Walk:
     return walk
 
 
-def _is_plain(steps: Sequence[_Step], reader: Reader) -> bool:
-    return (reader.select == "value" and not reader.is_list and not reader.dropped) and all(
+def _is_plain(steps: Sequence[_PathStep], rule: ValueRule) -> bool:
+    return (rule.select == "value" and not rule.is_list and not rule.dropped) and all(
         (step.selector is None or step.selector.plain_key is not MISSING)
         and (step.name, step.node_id, step.link_id) == (None, None, None)
         for step in steps
     )
 
 
-def _plain_path(keys: list[Any], reader: Reader, default: Any) -> ValuePath:
-    """Most JSON paths only name members, and need no nodes for that."""
-    finish = reader.finish
+def _plain_path(keys: list[Any], rule: ValueRule, default: Any) -> ValuePath:
+    """Read a JSON value without making nodes, for a path that only names members."""
+    finish = rule.finish
 
-    def value_path(node: Any, run: Run) -> Any:
+    def value_path(node: Any, run: PageRun) -> Any:
         data = node.data
         for key in keys:
             data = member(data, key)

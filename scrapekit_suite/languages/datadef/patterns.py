@@ -15,7 +15,7 @@ _SPECIAL = re.compile(r"[\\^$.*+?()\[\]{}|]")
 
 
 class Pattern:
-    r"""Raises ValueError for a source that is no regular expression.
+    r"""A compiled regular expression. A source that is none raises ValueError.
 
     >>> Pattern(r"\s*").split("a  bc"), Pattern("x*").replacer("-")("axb")
     (['a', 'bc'], '-a-b-')
@@ -30,12 +30,15 @@ class Pattern:
 
     def matches(self, text: str) -> Iterator[re.Match[str]]:
         """All matches but an empty one that directly follows another."""
-        at, last_end = 0, -1
-        while at <= len(text) and (match := self.regex.search(text, at)):
+        offset, last_end = 0, -1
+        while offset <= len(text):
+            match = self.regex.search(text, offset)
+            if match is None:
+                return
             start, end = match.span()
             if end > start or start != last_end:
                 yield match
-            at, last_end = end + (end == start), end
+            offset, last_end = end + (end == start), end
 
     def separators(self, text: str) -> Iterator[re.Match[str]]:
         return (match for match in self.matches(text) if match[0])
@@ -44,28 +47,28 @@ class Pattern:
         if self._literal:
             return text.split(self._literal)
         parts: list[Any] = []
-        at = 0
+        offset = 0
         for match in self.separators(text):
-            parts += (text[at : match.start()], *match.groups())
-            at = match.end()
-        return [*parts, text[at:]]
+            parts += (text[offset : match.start()], *match.groups())
+            offset = match.end()
+        return [*parts, text[offset:]]
 
     def sub(self, replace: Callable[[re.Match[str]], str], text: str) -> str:
         parts: list[str] = []
-        at = 0
+        offset = 0
         for match in self.matches(text):
-            parts += (text[at : match.start()], replace(match))
-            at = match.end()
-        return "".join(parts) + text[at:]
+            parts += (text[offset : match.start()], replace(match))
+            offset = match.end()
+        return "".join(parts) + text[offset:]
 
     def replacer(self, template: str) -> Callable[[str], str]:
-        """Raises ValueError for a template that names a group which the pattern lacks."""
+        """Return a function that replaces each match. An unknown group raises ValueError."""
         literal = self._literal
         if "\\" not in template:
             if literal:
                 return lambda text: text.replace(literal, template)
             return lambda text: self.sub(lambda _: template, text)
-        known = _ESCAPE.sub(lambda at: "\\" * _is_unknown(at[0], "abfnrtvg") + at[0], template)
+        known = _ESCAPE.sub(_keep_unknown_escape, template)
         try:
             self.regex.sub(known, "")
         except (re.error, IndexError) as error:
@@ -92,6 +95,11 @@ def _translate_in_set(piece: re.Match[str]) -> str:
     if len(piece[0]) == 1:
         return "\\" + piece[0]
     return piece[0][1] if _is_unknown(piece[0], "bdDsSwWafnrtvx") else piece[0]
+
+
+def _keep_unknown_escape(escape: re.Match[str]) -> str:
+    """Python 2 kept an unknown escape in a replacement as it was, where Python 3 refuses it."""
+    return "\\" + escape[0] if _is_unknown(escape[0], "abfnrtvg") else escape[0]
 
 
 def _is_unknown(escape: str, known: str) -> bool:

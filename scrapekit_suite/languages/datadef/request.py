@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.languages.datadef.dates import in_utc
 from scrapekit_suite.languages.datadef.hooks import FIRST_HOOK, Hook, wants_variables
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place, is_comment
@@ -13,6 +13,9 @@ from scrapekit_suite.languages.datadef.scalars import FAILURES, fresh, is_intege
 
 Variables = Mapping[str, Any]
 Build = Callable[[Variables, date], Any]
+
+# The ids of the built-in URL functions.
+VARIABLE, ITEM_RANGE, DAY, DAY_RANGE = 0, 4, 11, 14
 
 
 class Request(NamedTuple):
@@ -27,6 +30,8 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Part:
+    """One piece of a request: a part of its URL, a header, or a query parameter."""
+
     place: Place
     build: Build
     # The function that makes it; None for a literal.
@@ -35,7 +40,7 @@ class Part:
     variables: tuple[str, ...] | None = ()
 
     def value(self, variables: Variables, today: date) -> Any:
-        """Raises `DefinitionError` if there is none."""
+        """Build the piece, or raise `DefinitionError`."""
         try:
             value = self.build(variables, today)
         except DefinitionError:
@@ -50,11 +55,11 @@ class Part:
 
 
 def no_request(place: Place, message: str, hint: str) -> DefinitionError:
-    return DefinitionError(Problem(place.position, message, hint))
+    return DefinitionError.at(place.position, message, hint)
 
 
 def whole_number(value: Any) -> int | None:
-    """A command line gives its numbers as text."""
+    """Read a variable as a whole number, or return None. A command line gives it as text."""
     try:
         return to_int(value) if isinstance(value, str) or is_integer(value) else None
     except FAILURES:
@@ -68,14 +73,19 @@ class RequestParts:
         self._top, self._zone, self._hooks = top, zone, hooks
         self.place = top / "url"
         url = top.get("url", (str, list))
-        entries = [(url, self.place)] if isinstance(url, str) else top.entries("url") if url else []
-        self.url = [part for entry in entries if (part := self._part(*entry))]
+        entries = top.entries("url") if isinstance(url, list) else []
+        if isinstance(url, str):
+            entries = [(url, self.place)]
+        url_parts = (self._part(entry, place) for entry, place in entries)
+        self.url = [part for part in url_parts if part]
         self.data = dict(self._named("url-data"))
         self.headers = dict(self._named("url-header"))
         if top.data.get("accept-header") in (None, ""):
             top.accept("accept-header")
-        elif top.get("url-header", dict) is None and (accept := top.get("accept-header", str)):
-            self.headers["Accept"] = Part(top / "accept-header", lambda *_: accept)
+        elif top.get("url-header", dict) is None:
+            accept = top.get("accept-header", str)
+            if accept:
+                self.headers["Accept"] = Part(top / "accept-header", lambda *_: accept)
         self.parts = [*self.url, *self.data.values(), *self.headers.values()]
 
     def check_has_url(self) -> None:
@@ -86,7 +96,8 @@ class RequestParts:
     def _named(self, keyword: str) -> Iterator[tuple[str, Part]]:
         parts = self._top.within(keyword)
         for name, entry in parts.data.items():
-            if not is_comment(name) and (part := self._part(entry, parts / name)):
+            part = None if is_comment(name) else self._part(entry, parts / name)
+            if part:
                 yield name, part
 
     def _part(self, entry: Any, place: Place) -> Part | None:
@@ -97,16 +108,17 @@ class RequestParts:
             hint = 'write text, a function id or ["variable"]'
             place.warn("this part of the request is dropped", hint)
             return None
-        function, *arguments = call if call and is_integer(call[0]) else (0, *call)
+        function, *arguments = call if call and is_integer(call[0]) else (VARIABLE, *call)
         if function >= FIRST_HOOK:
             return self._hooked(function, arguments, place)
-        if function == 0:
+        if function == VARIABLE:
             (name,) = _names(arguments, place, "url-var")
-            return Part(place, _variable(name, place), 0, (name,))
-        if function == 4:
-            return Part(place, self._item_range(), 4, ("count", "cnt-offset"))
-        if function in (11, 14):
-            names = _names(arguments, place, *(("offset",) if function == 11 else ("start", "end")))
+            return Part(place, _variable(name, place), VARIABLE, (name,))
+        if function == ITEM_RANGE:
+            return Part(place, self._item_range(), ITEM_RANGE, ("count", "cnt-offset"))
+        if function in (DAY, DAY_RANGE):
+            defaults = ("offset",) if function == DAY else ("start", "end")
+            names = _names(arguments, place, *defaults)
             return Part(place, self._days(names, place), function, names)
         hint = f'a number here is a function id: 0, 4, 11 or 14; for the number write "{function}"'
         place.warn(f"there is no URL function {function}, so this part is dropped", hint)
@@ -164,17 +176,22 @@ class RequestParts:
             return _weekday_writer(top, place)
         if kind:
             (top / "url-date-type").warn(f"'url-date-type' cannot be {kind}", "use 0, 1 or 2")
-        if layout := top.get("url-date-format", str):
+        layout = top.get("url-date-format", str)
+        if layout:
             return lambda offset, today: (today + timedelta(offset)).strftime(layout)
         return lambda offset, _: str(offset)
 
 
 def _names(arguments: list[Any], place: Place, *defaults: str) -> tuple[str, ...]:
+    """Return the names of the variables that a URL function reads."""
     if len(arguments) > len(defaults) or not all(isinstance(name, str) for name in arguments):
         hint = f"it takes the names of variables, by default {' and '.join(map(repr, defaults))}"
         place.warn("an argument of this URL function is ignored", hint)
     given = [*arguments, *defaults[len(arguments) :]]
-    return tuple(n if isinstance(n, str) else d for n, d in zip(given, defaults, strict=False))
+    return tuple(
+        name if isinstance(name, str) else default
+        for name, default in zip(given, defaults, strict=False)
+    )
 
 
 def _variable(name: str, place: Place) -> Build:

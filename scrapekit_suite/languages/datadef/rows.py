@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.languages.datadef.context import Run, Scope
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope
 from scrapekit_suite.languages.datadef.keywords import Keywords, Place
 from scrapekit_suite.languages.datadef.paths import (
     KeyMatch,
@@ -21,20 +21,20 @@ from scrapekit_suite.languages.datadef.values import SELECTS
 Row = list[Any]
 
 BLOCK_KEYWORDS = ("key-path", "values", "values2")
-_BOUND = {
+_KEYWORDS_OF = {
     Dialect.JSON: frozenset({"key", "keys", "childkeys", "notchildkeys"}),
     Dialect.HTML: frozenset({"tag", "tags", "text", "tail", "attrs", "notattrs", "attr"}),
 }
 
 
-class Sink(Protocol):
-    """A queue."""
+class Queue(Protocol):
+    """Receives progress or warnings, as a `queue.Queue` does."""
 
     def put(self, item: Any, /) -> object: ...
 
 
 class Signal(Protocol):
-    """A `threading.Event`."""
+    """Says whether to stop, as a `threading.Event` does."""
 
     def is_set(self) -> bool: ...
 
@@ -56,7 +56,8 @@ def read_blocks(data: Keywords) -> list[Paths]:
     blocks = []
     for entry, place in data.entries("iter"):
         if isinstance(entry, dict):
-            blocks.append(_read_block(block := Keywords(entry, place)))
+            block = Keywords(entry, place)
+            blocks.append(_read_block(block))
             block.finish(BLOCK_KEYWORDS)
         else:
             place.warn("this entry of 'iter' is ignored", "write an object with a 'key-path'")
@@ -77,7 +78,7 @@ def _read_block(block: Keywords) -> Paths:
 
 
 def dialect_of(top: Keywords, data: Keywords, blocks: list[Paths]) -> Dialect | None:
-    """None if nothing in the definition tells."""
+    """Tell whether a definition reads HTML or JSON. Return None if nothing in it says."""
     named = top.get("data-format", str, "").lower()
     if "json" in named:
         return Dialect.JSON
@@ -90,15 +91,15 @@ def dialect_of(top: Keywords, data: Keywords, blocks: list[Paths]) -> Dialect | 
     for block in blocks:
         paths += [block.key_path, *(path for path, _ in block.value_paths)]
     steps = (step for path in paths if isinstance(path, list) for step in path)
-    return next((dialect for step in steps for dialect in _bound_to(step)), None)
+    return next((dialect for step in steps for dialect in _dialects_named_by(step)), None)
 
 
-def _bound_to(step: Any) -> Iterator[Dialect]:
+def _dialects_named_by(step: Any) -> Iterator[Dialect]:
     if isinstance(step, dict):
         for keyword, value in step.items():
             if keyword == "name":
-                yield from _bound_to(value)
-            for dialect, keywords in _BOUND.items():
+                yield from _dialects_named_by(value)
+            for dialect, keywords in _KEYWORDS_OF.items():
                 if keyword in keywords or (keyword == "select" and value in SELECTS[dialect]):
                     yield dialect
 
@@ -106,21 +107,22 @@ def _bound_to(step: Any) -> Iterator[Dialect]:
 class Rows:
     """The paths of a definition, compiled for one dialect."""
 
-    def __init__(self, data: Keywords, blocks: list[Paths], scope: Scope) -> None:
+    def __init__(self, data: Keywords, blocks: list[Paths], scope: PathScope) -> None:
         init_path = data.get("init-path", list, [])
-        self.start_node: Callable[[Node, Run], Node | NullNode] = compile_init_path(
+        self.start_node: Callable[[Node, PageRun], Node | NullNode] = compile_init_path(
             init_path, data / "init-path", scope
         )
         self._from_parent = scope.dialect is Dialect.JSON
-        self._blocks: list[tuple[Callable[[Node, Run], list[KeyMatch]], list[ValuePath]]] = []
+        self._blocks: list[tuple[Callable[[Node, PageRun], list[KeyMatch]], list[ValuePath]]] = []
         for block in blocks:
             scope.at_hand.clear()
-            if key_path := compile_key_path(block.key_path, block.place, scope):
+            key_path = compile_key_path(block.key_path, block.place, scope)
+            if key_path:
                 paths = [_value_path(path, place, scope) for path, place in block.value_paths]
                 self._blocks.append((key_path, paths))
 
     def read(
-        self, start: Node, run: Run, progress: Sink | None, abort: Signal | None
+        self, start: Node, run: PageRun, progress: Queue | None, abort: Signal | None
     ) -> tuple[list[Row], Status]:
         rows: list[Row] = []
         for key_path, value_paths in self._blocks:
@@ -128,7 +130,8 @@ class Rows:
             matches = key_path(start, run)
             if progress is not None:
                 progress.put((0, len(matches)))
-            for number, (node, key, run.nodes, run.values) in enumerate(matches, 1):
+            for number, (node, key, nodes, values) in enumerate(matches, 1):
+                run.nodes, run.values = nodes, values
                 if abort is not None and abort.is_set():
                     return rows, Status.ABORTED
                 if progress is not None:
@@ -136,7 +139,8 @@ class Rows:
                 origin = (self._from_parent and node.parent) or node
                 row = [key]
                 for value_path in value_paths:
-                    if (value := value_path(origin, run)) is NULL_NODE:
+                    value = value_path(origin, run)
+                    if value is NULL_NODE:
                         break
                     row.append(value)
                 else:
@@ -144,7 +148,7 @@ class Rows:
         return rows, Status.OK if rows else Status.NO_ROWS
 
 
-def _value_path(path: Any, place: Place, scope: Scope) -> ValuePath:
+def _value_path(path: Any, place: Place, scope: PathScope) -> ValuePath:
     if not isinstance(path, list):
         message = "this value path is not a list, so it gives null"
         place.warn(message, "put its steps in [ ]", Flag.BAD_VALUE_PATH)

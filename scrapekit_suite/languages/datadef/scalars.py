@@ -27,7 +27,7 @@ def _without_underscores(value: Any) -> Any:
 
 
 def to_string(value: Any) -> str:
-    """For operations that take nothing but text."""
+    """Return text as it is, and raise TypeError for anything else."""
     if not isinstance(value, str):
         raise TypeError("not text")
     return value
@@ -38,12 +38,12 @@ def listed(value: Any) -> list[Any]:
 
 
 def fresh(value: Any) -> Any:
-    """A literal of the definition, safe to hand to someone who may change it."""
+    """Copy a literal of the definition, so that whoever receives it may change it."""
     return deepcopy(value) if isinstance(value, (list, dict)) else value
 
 
 def without_prefix(text: str, prefix: str) -> str:
-    """Remove it once, ignoring case, and trim. Text that lacks it stays as it is."""
+    """Remove a prefix once, ignoring case, and trim. Text that lacks it stays as it is."""
     trimmed = text.strip()
     if trimmed[: len(prefix)].lower() != prefix.lower():
         return text
@@ -57,13 +57,14 @@ def without_suffix(text: str, suffix: str) -> str:
 
 
 def lower(text: str) -> str:
-    """Letter for letter, as in Python 2: "İ" does not become "i" and a loose dot."""
+    """Lower each letter on its own, as Python 2 did: "İ" becomes "i", with no loose dot."""
     return text.replace("İ", "i").lower()
 
 
 def _upper(text: str) -> str:
-    """Letter for letter, as in Python 2: "ß" does not become "SS"."""
-    if len(upper := text.upper()) == len(text):
+    """Raise each letter on its own, as Python 2 did: "ß" does not become "SS"."""
+    upper = text.upper()
+    if len(upper) == len(text):
         return upper
     return "".join(char if len(char.upper()) > 1 else char.upper() for char in text)
 

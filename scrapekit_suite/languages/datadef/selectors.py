@@ -15,7 +15,7 @@ from scrapekit_suite.languages.datadef.conditions import (
     among_or_any,
     compile_conditions,
 )
-from scrapekit_suite.languages.datadef.context import Run, Scope
+from scrapekit_suite.languages.datadef.context import PageRun, PathScope
 from scrapekit_suite.languages.datadef.html_tree import TAG_NAME
 from scrapekit_suite.languages.datadef.json_tree import MISSING
 from scrapekit_suite.languages.datadef.keywords import Keywords
@@ -33,7 +33,7 @@ from scrapekit_suite.languages.datadef.links import (
 from scrapekit_suite.languages.datadef.scalars import is_integer, to_int
 from scrapekit_suite.languages.datadef.tree import Dialect, Node
 
-Move = Callable[[Any, Run], Iterable[Any]]
+Move = Callable[[Any, PageRun], Iterable[Any]]
 
 # From this many children on, a search is remembered for the rest of the page.
 _MANY = 24
@@ -42,14 +42,16 @@ _CHILD_INDEX = attrgetter("child_index")
 
 @dataclass(frozen=True, slots=True)
 class Selector:
+    """How a step gets from one node to the next ones."""
+
     move: Move
     selects_children: bool = True
     # The member it moves to, if it is a literal `key` and no more.
     plain_key: Any = MISSING
 
 
-def compile_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
-    """None for a step that stays on its node."""
+def compile_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
+    """Compile a step's move. Return None for a step that stays on its node."""
     if step.has("path"):
         if step.raw("path") != "all":
             return Selector(_jump(step, scope), selects_children=False)
@@ -59,7 +61,7 @@ def compile_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector 
     return _html_selector(step, scope, backwards)
 
 
-def _jump(step: Keywords, scope: Scope) -> Move:
+def _jump(step: Keywords, scope: PathScope) -> Move:
     target = step.raw("path")
     if target == "parent":
         return lambda node, _: () if node.parent is None else (node.parent,)
@@ -74,7 +76,7 @@ def _jump(step: Keywords, scope: Scope) -> Move:
     return lambda _, run: (run.nodes[target],) if target in run.nodes else ()
 
 
-def _html_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
+def _html_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
     keyword = step.first("tag", "tags")
     if keyword is None and step.raw("index") is None:
         return None
@@ -94,7 +96,7 @@ def _html_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | 
     return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
 
 
-def _json_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | None:
+def _json_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
     keyword = step.first("key", "keys")
     has_index = keyword != "key" and step.raw("index") is not None
     if keyword is None and not has_index:
@@ -110,7 +112,9 @@ def _json_selector(step: Keywords, scope: Scope, backwards: bool) -> Selector | 
     return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
 
 
-def _names(step: Keywords, keyword: str, scope: Scope, convert: Callable[[Any], Any]) -> Choices:
+def _names(
+    step: Keywords, keyword: str, scope: PathScope, convert: Callable[[Any], Any]
+) -> Choices:
     """What `tag`, `tags`, `key` or `keys` asks for."""
     given, place = step.raw(keyword), step / keyword
     if given in (None, []) and (keyword, given) != ("tag", None):
@@ -118,40 +122,44 @@ def _names(step: Keywords, keyword: str, scope: Scope, convert: Callable[[Any], 
     elif isinstance(given, list) and keyword in ("tag", "key"):
         place.warn(f"{keyword!r} takes one name, not a list", f"write '{keyword}s'")
     entries = with_places(given, place)
-    for name, at in entries if scope.dialect is Dialect.HTML else ():
-        if isinstance(name, str) and not re.fullmatch(TAG_NAME, name, re.ASCII):
-            at.warn(f"no tag can be named {name!r}", "write one bare name, such as div")
+    if scope.dialect is Dialect.HTML:
+        for name, name_place in entries:
+            if isinstance(name, str) and not re.fullmatch(TAG_NAME, name, re.ASCII):
+                name_place.warn(f"no tag can be named {name!r}", "write one bare name, such as div")
     return compile_choices(entries, scope, convert)
 
 
 def _by_key(keys: Choices, backwards: bool) -> Move:
-    def move(node: Any, run: Run) -> Iterable[Node]:
-        found = [child for key in keys.at(run) if (child := node.child(key))]
+    def move(node: Any, run: PageRun) -> Iterable[Node]:
+        found = [child for child in map(node.child, keys.values_in(run)) if child]
         return sorted(found, key=_CHILD_INDEX, reverse=backwards) if len(found) > 1 else found
 
     return move
 
 
-def _by_index(step: Keywords, scope: Scope, backwards: bool) -> Move:
+def _by_index(step: Keywords, scope: PathScope, backwards: bool) -> Move:
     plain, sides = [], []
     for entry, place in with_places(step.raw("index"), step / "index"):
         link = Keywords(entry, place) if is_link(entry) and "calc" not in entry else None
-        if link and (side := link.first("previous", "next")):
+        side = link.first("previous", "next") if link else None
+        if link and side:
             sides.append((side == "next", compile_link(link, scope, to_int)))
             link.finish(LINK_KEYWORDS)
         else:
             plain.append((entry, place))
     choices = compile_choices(plain, scope, to_int)
 
-    def move(node: Node, run: Run) -> Iterable[Node]:
+    def move(node: Node, run: PageRun) -> Iterable[Node]:
         children = node.children
         count = len(children)
         wanted: Sequence[int] = sorted(
-            int(at) for at in choices.at(run) if 0 <= at < count and at == int(at)
+            int(index)
+            for index in choices.values_in(run)
+            if 0 <= index < count and index == int(index)
         )
         for is_next, read in sides:
-            for at in read(run):
-                span = range(max(at + 1, 0), count) if is_next else range(min(at, count))
+            for index in read(run):
+                span = range(max(index + 1, 0), count) if is_next else range(min(index, count))
                 # A range stays lazy, so that "the next one" does not cost the whole list.
                 wanted = sorted({*wanted, *span}) if wanted else span
         return map(children.__getitem__, reversed(wanted) if backwards else wanted)
@@ -174,14 +182,14 @@ def _search(
     linked = [condition for condition in conditions if condition.is_linked]
     holds = all_of(fixed).holds if fixed else None
 
-    def scan(children: Sequence[Any], run: Run) -> Sequence[Any]:
+    def scan(children: Sequence[Any], run: PageRun) -> Sequence[Any]:
         if tags is not None:
             children = [child for child in children if child.tag in tags]
         if holds is not None:
             children = [child for child in children if holds(child, run)]
         return children[::-1] if backwards else children
 
-    def move(node: Node, run: Run) -> Sequence[Any]:
+    def move(node: Node, run: PageRun) -> Sequence[Any]:
         children = node.children
         if len(children) < _MANY:
             return scan(children, run)
@@ -190,18 +198,23 @@ def _search(
         found: Sequence[Any] = run.memo[scan, node]
         return found
 
-    if linked and (lookup := all_of(linked).lookup):
+    lookup = all_of(linked).lookup if linked else None
+    if lookup:
         return _narrowed(_looked_up(move, *lookup, backwards), linked)
     return _narrowed(move, linked)
 
 
 def _looked_up(move: Move, read: Callable[[Any], Any], choices: Choices, backwards: bool) -> Move:
-    """Rows that each look up an entry of a long list share one index of it."""
+    """Find children by a linked value, in an index that all the rows of a page share."""
 
-    def look_up(node: Node, run: Run) -> Iterable[Node]:
-        if len(node.children) < _MANY or None in (wanted := choices.at(run)):
+    def look_up(node: Node, run: PageRun) -> Iterable[Node]:
+        if len(node.children) < _MANY:
             return move(node, run)
-        if (index := run.memo.get((look_up, node))) is None:
+        wanted = choices.values_in(run)
+        if None in wanted:
+            return move(node, run)
+        index = run.memo.get((look_up, node))
+        if index is None:
             index = run.memo[look_up, node] = {}
             for child in move(node, run):
                 index.setdefault(read(child), []).append(child)

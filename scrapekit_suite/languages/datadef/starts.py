@@ -13,7 +13,15 @@ from scrapekit_suite.core.urls import host_of, web_url
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.datadef.arguments import Arguments
 from scrapekit_suite.languages.datadef.data_def import DataDef
-from scrapekit_suite.languages.datadef.request import Part, Variables, no_request, whole_number
+from scrapekit_suite.languages.datadef.request import (
+    DAY,
+    DAY_RANGE,
+    VARIABLE,
+    Part,
+    Variables,
+    no_request,
+    whole_number,
+)
 from scrapekit_suite.languages.datadef.status import UrlWarning
 
 _PAST_THE_HOST = re.compile(r"://[^/?#]*[/?#]")
@@ -24,14 +32,14 @@ _SEVERAL_DAYS = 12
 
 
 class Visits:
-    """A visit carries the day that its page is read on, through queues and redirects."""
+    """Makes a data_def's first visits. Each carries the day that its page is read on."""
 
     def __init__(self, data_def: DataDef, arguments: Arguments) -> None:
         self._data_def, self._arguments = data_def, arguments
         self._parts = parts = data_def.request_parts
         self._names = arguments.names_read_by(parts.parts)
         self._offset = _day_variable(data_def)
-        # A bad range or day is a fault in the arguments, whatever the definition is used for.
+        # A bad range or day is an error in the arguments, whatever the definition is used for.
         self._first = next(arguments.combinations(self._names))
         self._day(self._first, data_def.today())
         self.fixed_headers = {
@@ -41,6 +49,7 @@ class Visits:
         }
 
     def starts(self) -> Starts | Problem:
+        """Return the starts, or the problem that keeps even the first request from being made."""
         try:
             self._parts.check_has_url()
             today = self._data_def.today()
@@ -77,11 +86,13 @@ class Visits:
     def _visit(self, variables: Variables, today: date) -> Visit:
         url = "".join(_in_url(part, variables, today) for part in self._parts.url)
         address = url.partition("#")[0]
-        if data := {name: part.value(variables, today) for name, part in self._parts.data.items()}:
-            joint = "" if address.endswith(("?", "&")) else "&" if "?" in address else "?"
-            address += joint + urlencode(
-                data, doseq=True, safe=",", errors="replace", quote_via=quote
-            )
+        data = {name: part.value(variables, today) for name, part in self._parts.data.items()}
+        if data:
+            if "?" not in address and not address.endswith("&"):
+                address += "?"
+            elif not address.endswith(("?", "&")):
+                address += "&"
+            address += urlencode(data, doseq=True, safe=",", errors="replace", quote_via=quote)
         headers = {
             name: _header(name, part, variables, today)
             for name, part in self._parts.headers.items()
@@ -99,7 +110,7 @@ class Visits:
             raise no_request(self._parts.place, message, "it counts days from today") from None
 
     def _hosts(self, today: date) -> frozenset[str]:
-        """Only the variables that come before the end of the host can change it."""
+        """Find every host that is asked. Only variables before the path can change it."""
         origin: list[Part] = []
         text = ""
         for part in self._parts.url:
@@ -120,14 +131,15 @@ class Visits:
         try:
             return web_url(text)
         except ValueError as error:
-            raise no_request(
-                self._parts.place, str(error), "check 'url' and its variables"
-            ) from None
+            hint = "check 'url' and its variables"
+            raise no_request(self._parts.place, str(error), hint) from None
 
 
 def _day_variable(data_def: DataDef) -> str | None:
     """The variable that picks the day, if each page holds one day."""
-    days = {part.variables for part in data_def.request_parts.parts if part.function in (11, 14)}
+    days = {
+        part.variables for part in data_def.request_parts.parts if part.function in (DAY, DAY_RANGE)
+    }
     kind = whole_number(data_def.keywords.data.get("url-type")) or 0
     names = [name for variables in days for name in variables or ()]
     return names[0] if len(names) == 1 and not kind & _SEVERAL_DAYS else None
@@ -136,7 +148,7 @@ def _day_variable(data_def: DataDef) -> str | None:
 def _in_url(part: Part, variables: Variables, today: date) -> str:
     text = str(part.value(variables, today))
     # A variable such as "C#" would end the address there.
-    return text.replace("#", "%23") if part.function == 0 else text
+    return text.replace("#", "%23") if part.function == VARIABLE else text
 
 
 def _header(name: str, part: Part, variables: Variables, today: date) -> str:

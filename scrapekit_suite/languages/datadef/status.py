@@ -9,7 +9,7 @@ from scrapekit_suite.core.errors import ExtractionError
 
 
 class Status(IntEnum):
-    """The numbers are DataTreeGrab's."""
+    """How reading a page ended. The numbers are DataTreeGrab's."""
 
     ABORTED = -1
     OK = 0
@@ -23,7 +23,7 @@ class Status(IntEnum):
 
 
 class Flag(IntFlag):
-    """Faults that do not stop the work."""
+    """Errors that do not stop the work."""
 
     NONE = 0
     SORT_FAILED = 16
@@ -96,7 +96,7 @@ Action = Literal["error", "ignore", "always", "default", "module", "once"]
 
 
 def warning_module(severity: int, caller: int) -> str:
-    """Python's filters know no severity or caller, but they do match a warning's module."""
+    """Name a warning's module after its severity and caller, so that filters can match them."""
     return f"scrapekit_suite.datadef:{severity:d}:{caller}"
 
 

@@ -13,6 +13,8 @@ class Dialect(StrEnum):
 
 
 class Node:
+    """A node of a page's tree, which is its `dtree`."""
+
     __slots__ = ("dtree", "level", "parent")
 
     dtree: "Tree"
@@ -49,7 +51,7 @@ class Node:
 
 
 class NullNode:
-    """In no tree: a value that `member-off` rejects, or a start node that was not found."""
+    """Stands for a value that `member-off` rejects, or a start node that was not found."""
 
     __slots__ = ()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Convert, Run, Scope
+from scrapekit_suite.languages.datadef.context import Convert, PageRun, PathScope
 from scrapekit_suite.languages.datadef.dates import DATE_TYPES, splitter
 from scrapekit_suite.languages.datadef.entities import clean
 from scrapekit_suite.languages.datadef.formatting import attempt, compile_formatting
@@ -33,8 +33,8 @@ _PLAIN_LETTERS = str.maketrans(" /áàäâã@éèëêíìïîóòöôõúùüû�
 
 
 @dataclass(frozen=True, slots=True)
-class Reader:
-    """`finish(source(node), run)` is the value."""
+class ValueRule:
+    """Says how a step reads a value from a node: it is `finish(source(node), run)`."""
 
     source: Callable[[Any], Any]
     finish: Convert
@@ -45,28 +45,30 @@ class Reader:
     dropped: Note | None
 
 
-def compile_reader(step: Keywords, scope: Scope) -> Reader:
+def compile_value_rule(step: Keywords, scope: PathScope) -> ValueRule:
     source, select = _source(step, scope.dialect)
     kind = step.choice("type", _TYPES)
     stages = list(_stages(step, scope, kind))
     dropped = None
-    if (name := step.get("member-off", str)) is not None:
+    name = step.get("member-off", str)
+    if name is not None:
         accepts, dropped = scope.filters.test(name, step / "member-off")
         stages.append(lambda value, _: value if accepts(value) else NULL_NODE)
 
-    def finish(value: Any, run: Run) -> Any:
+    def finish(value: Any, run: PageRun) -> Any:
         for stage in stages:
             value = stage(value, run)
         return clean(value) if isinstance(value, str) else value
 
-    return Reader(source, finish, select, kind == "list", dropped)
+    return ValueRule(source, finish, select, kind == "list", dropped)
 
 
 def _source(step: Keywords, dialect: Dialect) -> tuple[Callable[[Any], Any], str | None]:
     if step.has("value"):
         literal = step.raw("value")
         return lambda _: fresh(literal), None
-    if dialect is Dialect.HTML and (name := step.get("attr", str)) is not None:
+    name = step.get("attr", str) if dialect is Dialect.HTML else None
+    if name is not None:
         name = name.lower()
         return lambda node: node.attributes.get(name), None
     select = step.choice("select", (*SELECTS[dialect], "index", "presence")) or SELECTS[dialect][0]
@@ -94,9 +96,10 @@ def _inclusive_text(step: Keywords) -> Callable[[HtmlNode], str]:
     return lambda node: " ".join([node.text, *[piece(child, deepest) for child in node.children]])
 
 
-def _stages(step: Keywords, scope: Scope, kind: str | None) -> Iterator[Convert]:
+def _stages(step: Keywords, scope: PathScope, kind: str | None) -> Iterator[Convert]:
     yield from compile_formatting(step, kind in ("timestamp", "datestamp"))
-    if (default := step.raw("default")) is not None:
+    default = step.raw("default")
+    if default is not None:
         yield lambda value, _: fresh(default) if value is None else value
     place, failed = step / "type", f"a value is not of the type {kind!r}"
     if kind in TEXT_TYPES:
@@ -116,19 +119,19 @@ def _stages(step: Keywords, scope: Scope, kind: str | None) -> Iterator[Convert]
         yield attempt(DATE_TYPES[kind](step, scope), place, failed)
 
 
-def _boolean(value: Any, _: Run) -> bool:
+def _boolean(value: Any, _: PageRun) -> bool:
     if isinstance(value, str):
         return value not in ("", "0")
     return isinstance(value, (int, float)) and value > 0
 
 
-def _lower_ascii(value: Any, _: Run) -> Any:
+def _lower_ascii(value: Any, _: PageRun) -> Any:
     if not isinstance(value, str):
         return value
     return lower(value).translate(_PLAIN_LETTERS).encode("ascii", "replace").decode()
 
 
-def _str_list(step: Keywords, scope: Scope) -> Convert:
+def _str_list(step: Keywords, scope: PathScope) -> Convert:
     split = splitter(step, scope, "str-list-splitter", r"\|")
     if step.get("omit-empty-list-items", bool):
         return lambda value, _: list(filter(None, split(to_string(value))))

@@ -1,6 +1,6 @@
 """The ScrapeKit language: a stack machine that cuts text out between literal delimiters.
 
-A script passes through `words`, `parser` and `steps` once; `machine` then runs it on each page.
+A script passes through `words`, `parser` and `graph` once; `machine` then runs it on each page.
 """
 
 from scrapekit_suite.languages.scrapekit.definition import compile_definition

@@ -3,25 +3,35 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import iscoroutinefunction, isgeneratorfunction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.languages.scrapekit.buffers import Buffer
 from scrapekit_suite.languages.scrapekit.rules import Op, Rule, Verb
-
-if TYPE_CHECKING:
-    from scrapekit_suite.languages.scrapekit.machine import Machine
+from scrapekit_suite.languages.scrapekit.trace import Tracer
+from scrapekit_suite.languages.scrapekit.variables import Variables
 
 
 class RuleContext:
     """What the action of a custom rule can see and do, for as long as it runs."""
 
-    def __init__(self, machine: "Machine", rule: Rule, success: bool) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        success: bool,
+        stack: list[Buffer],
+        variables: Variables,
+        tracer: Tracer | None,
+        call: Callable[[str, Rule, bool], bool],
+    ) -> None:
         self.rule = rule
         self.parameters = rule.parameters
         self.success = success  # The outcome of the rule before.
         self.landing: int | None = None  # Set by `jump`.
-        self._machine = machine
+        self._stack = stack
+        self._variables = variables
+        self._tracer = tracer
+        self._call = call
 
     def parameter(self, index: int) -> str | None:
         """A parameter, counted from 0, or None if the line does not have it."""
@@ -31,31 +41,31 @@ class RuleContext:
         """Put a buffer on the stack. A string becomes a new buffer."""
         if not isinstance(buffer, Buffer | str):
             raise TypeError(f"push takes a Buffer or a str, not {type(buffer).__name__}")
-        self._machine.stack.append(Buffer(buffer) if isinstance(buffer, str) else buffer)
+        self._stack.append(Buffer(buffer) if isinstance(buffer, str) else buffer)
 
     def pop(self) -> Buffer | None:
         """Remove and return the top buffer, or None if the stack is empty."""
-        return self._machine.stack.pop() if self._machine.stack else None
+        return self._stack.pop() if self._stack else None
 
     def peek(self) -> Buffer | None:
         """The top buffer, or None if the stack is empty."""
-        return self._machine.stack[-1] if self._machine.stack else None
+        return self._stack[-1] if self._stack else None
 
     def get(self, variable: str) -> Any:
         """A variable's value, or None if it is unset."""
-        return self._machine.variables.values.get(variable)
+        return self._variables.values.get(variable)
 
     def bind(self, variable: str, value: object) -> None:
         """Replace whatever a variable holds. A list acts as an array, and a dict as a record."""
-        self._machine.variables.values[variable] = value
+        self._variables.values[variable] = value
 
     def save(self, value: object, variable: str, property: str | None = None) -> bool:
         """Save as the built-in rules do, and say whether that worked."""
-        return self._machine.variables.save(value, variable, property)
+        return self._variables.save(value, variable, property)
 
     def create(self, class_name: str, variable: str) -> bool:
         """Do what `CreateVar` does."""
-        return self._machine.variables.create(class_name, variable)
+        return self._variables.create(class_name, variable)
 
     def jump(self, label: str) -> bool:
         """Go on from a label of this function once the action returns. False if it is missing."""
@@ -66,12 +76,12 @@ class RuleContext:
 
     def call(self, function: str) -> bool:
         """Run a function now, and return when it ends. False if it is missing."""
-        return self._machine.call(function, self.rule, self.success)
+        return self._call(function, self.rule, self.success)
 
     def message(self, text: str) -> None:
         """Add a line to the trace, if a debugger is attached."""
-        if self._machine.tracer:
-            self._machine.tracer.say(self.rule, text)
+        if self._tracer:
+            self._tracer.say(self.rule, text)
 
 
 # Returns success or failure. It may carry the attributes `needs` and `check`.
@@ -98,7 +108,7 @@ def custom_rule(
 
 
 class CustomRuleError(ExtractionError):
-    """An action raised. What it said may quote the page, so that is no part of `reason`."""
+    """A custom rule raised. Its message may quote the page, so `reason` leaves that out."""
 
     def __str__(self) -> str:
         detail = str(self.__cause__ or "")
@@ -112,15 +122,15 @@ def verb_for(name: str, rule: CustomRule) -> Verb:
     action = rule.action if isinstance(rule, _DeclaredRule) else rule
     needs, check = getattr(rule, "needs", 0), getattr(rule, "check", None)
     if isinstance(action, type):
-        fault = f"is the class {action.__name__}; register an instance of it"
+        reason = f"is the class {action.__name__}; register an instance of it"
     elif not callable(action):
-        fault = f"must be a function or a callable object, not {type(action).__name__}"
+        reason = f"must be a function or a callable object, not {type(action).__name__}"
     elif iscoroutinefunction(action) or isgeneratorfunction(action):
-        fault = "must return True or False, so it cannot be async or a generator"
+        reason = "must return True or False, so it cannot be async or a generator"
     elif type(needs) is not int or needs < 0:
-        fault = f"has needs={needs!r}, which is not a number of parameters"
+        reason = f"has needs={needs!r}, which is not a number of parameters"
     elif check is not None and not callable(check):
-        fault = "has a check that cannot be called"
+        reason = "has a check that cannot be called"
     else:
         return Verb(name, Op.CUSTOM, needs, check=check, action=action)
-    raise TypeError(f"the custom rule {name!r} {fault}")
+    raise TypeError(f"the custom rule {name!r} {reason}")

@@ -30,7 +30,7 @@ class TextStack:
         return reversed(self._buffers)
 
     def __getitem__(self, index: int) -> Buffer:
-        return self._buffers[~index]
+        return self._buffers[-1 - index]
 
     def show(self, variable: str) -> str:
         """A variable as the trace shows it: text as it is, and a container as JSON."""
@@ -45,7 +45,7 @@ class TextStack:
 
 
 class Debugger(Protocol):
-    """Any object with these four methods."""
+    """Is told of each function, rule and message. Any object with these four methods will do."""
 
     def entering_function(self, function: Function, stack: TextStack, /) -> None:
         """Called before a function's first rule."""

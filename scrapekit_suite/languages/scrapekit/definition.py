@@ -22,7 +22,7 @@ _BARE = (str, list, bytes, tuple, set, Number, date, time, timedelta, type(None)
 def compile_definition(
     source: Source, args: Mapping[str, Any], engine: Engine | None = None
 ) -> Definition:
-    """The one argument, `each`, names an array whose elements are the items."""
+    """Compile a script. Its one argument, `each`, names an array whose elements are the items."""
     script = (engine or Engine()).compile(source)
     problems = [
         Problem(
@@ -51,8 +51,8 @@ def _first_bindings(script: Script) -> dict[str, Position]:
     bound: dict[str, Position] = {}
     for function in script.functions.values():
         for rule in function.rules:
-            if target := rule.target:
-                bound.setdefault(target[0], rule.position)
+            if rule.target:
+                bound.setdefault(rule.target[0], rule.position)
     return bound
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.scrapekit.custom import CustomRule, verb_for
 from scrapekit_suite.languages.scrapekit.debugger import Debugger
-from scrapekit_suite.languages.scrapekit.machine import Machine, Options
+from scrapekit_suite.languages.scrapekit.graph import Graph
+from scrapekit_suite.languages.scrapekit.machine import EngineSettings, Machine
 from scrapekit_suite.languages.scrapekit.parser import Program, parse
 from scrapekit_suite.languages.scrapekit.rules import BUILT_IN_VERBS
-from scrapekit_suite.languages.scrapekit.steps import Graph
 from scrapekit_suite.languages.scrapekit.variables import Classes
 
 DEFAULT_MAX_DEPTH = 10_000
@@ -19,17 +19,17 @@ DEFAULT_MAX_DEPTH = 10_000
 class Script:
     """A compiled script. It holds no run state, so it can be run on any number of pages."""
 
-    def __init__(self, program: Program, options: Options) -> None:
+    def __init__(self, program: Program, settings: EngineSettings) -> None:
         self.functions = MappingProxyType(program.functions)
         self.warnings = program.warnings
-        self._options = options
-        self._graph = Graph(program.functions, fold=options.debugger is None)
+        self._settings = settings
+        self._graph = Graph(program.functions, fold=settings.debugger is None)
 
     def run(self, text: str, url: str | None = None) -> dict[str, Any]:
-        """The variables when `main` ends. `url` only names the page in an `ExtractionError`."""
+        """Run the script and return its variables. `url` only names the page in an error."""
         if not isinstance(text, str):
             raise TypeError(f"a page must be decoded to str, not {type(text).__name__}")
-        return Machine(self._graph, self._options, text, url).run()
+        return Machine(self._graph, self._settings, text, url).run()
 
 
 class Engine:
@@ -53,7 +53,8 @@ class Engine:
         verbs = [verb_for(name, rule) for name, rule in rules.items()]
         custom = {verb.name.lower(): verb for verb in verbs}
         for verb in verbs:
-            if (other := custom[verb.name.lower()]) is not verb:
+            other = custom[verb.name.lower()]
+            if other is not verb:
                 raise ValueError(f"verbs ignore case, so {verb.name!r} and {other.name!r} clash")
         for name, factory in classes.items():
             if not callable(factory):
@@ -63,12 +64,12 @@ class Engine:
             _check_limit("max_rules", max_rules, least=1)
         _check_limit("max_depth", max_depth, least=0)
         self._verbs = {**BUILT_IN_VERBS, **custom}
-        self._options = Options(dict(classes), max_rules, max_depth, debugger)
+        self._settings = EngineSettings(dict(classes), max_rules, max_depth, debugger)
 
     def compile(self, script: str | Source) -> Script:
-        """Raises `DefinitionError` with every problem in the script."""
+        """Compile a script, or raise `DefinitionError` with every problem in it."""
         source = Source.of(script) if isinstance(script, str) else script
-        return Script(parse(source, self._verbs), self._options)
+        return Script(parse(source, self._verbs), self._settings)
 
 
 def _check_limit(name: str, limit: int, least: int) -> None:

@@ -11,13 +11,7 @@ def with_headroom(work: Callable[[], None]) -> None:
 
     A custom rule that calls a function keeps its Python frame until the function returns.
     """
-    try:
-        sys._getframe(sys.getrecursionlimit() // 2)
-    except ValueError:
-        crowded = False
-    else:
-        crowded = True
-    if not crowded:
+    if not _is_stack_half_full():
         work()
         return
 
@@ -34,3 +28,11 @@ def with_headroom(work: Callable[[], None]) -> None:
     thread.join()
     if raised:
         raise raised[0]
+
+
+def _is_stack_half_full() -> bool:
+    try:
+        sys._getframe(sys.getrecursionlimit() // 2)
+    except ValueError:
+        return False
+    return True

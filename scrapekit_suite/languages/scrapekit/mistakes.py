@@ -12,11 +12,12 @@ _MAX_COMPARED = 100
 
 
 def find_mistakes(functions: Sequence[Function]) -> Iterator[Problem]:
-    """`functions` is in the order of the script, with those that a later one replaces."""
+    """Yield warnings. `functions` is in the script's order, and includes replaced ones."""
     names = {function.name for function in functions}
     seen: dict[str, Function] = {}
     for function in functions:
-        if earlier := seen.get(function.name):
+        earlier = seen.get(function.name)
+        if earlier:
             message = f"function {function.name!r} replaces the one on line {earlier.position.line}"
             yield Problem(function.position, message, "rename or remove one of them")
         seen[function.name] = function
@@ -33,7 +34,8 @@ def find_mistakes(functions: Sequence[Function]) -> Iterator[Problem]:
 
 def _check_names(rule: Rule, functions: Collection[str]) -> Iterator[Problem]:
     function, name = rule.function, rule.parameter(0) or ""
-    if rule.op is Op.LABEL and (first := function.rules[function.labels[name]]) is not rule:
+    first = function.rules[function.labels[name]] if rule.op is Op.LABEL else rule
+    if first is not rule:
         message = f"label {name!r} is also on line {first.line}, and jumps go there"
         yield Problem(rule.position, message, "rename one of them")
     elif rule.op in JUMPS and function.find_label(name) is None:
@@ -52,11 +54,13 @@ def _hint(name: str, known: Collection[str], otherwise: str) -> str:
 
 def _check_modes(rule: Rule) -> Iterator[Problem]:
     for index in 1, 3:
-        if (word := rule.parameter(index)) is not None and word not in _MODES:
+        word = rule.parameter(index)
+        if word is not None and word not in _MODES:
             hint = suggest(word, _MODES, "write 'include' or 'exclude'")
             if word == TO_END:
                 hint = f"{TO_END!r} is the fifth parameter, after both modes"
             yield Problem(rule.position_of(index), f"unknown mode {word!r} means 'exclude'", hint)
-    if (word := rule.parameter(4)) is not None and word != TO_END:
+    word = rule.parameter(4)
+    if word is not None and word != TO_END:
         hint = suggest(word, [TO_END], f"write {TO_END!r} or nothing")
         yield Problem(rule.position_of(4), f"unknown mode {word!r} is ignored", hint)

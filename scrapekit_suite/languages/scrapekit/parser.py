@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.scrapekit.mistakes import find_mistakes
 from scrapekit_suite.languages.scrapekit.rules import BUILT_IN_VERBS, Function, Op, Rule, Verb
 from scrapekit_suite.languages.scrapekit.words import Word, read_name, read_words
@@ -19,30 +20,29 @@ class Program:
 
 
 def parse(source: Source, verbs: Mapping[str, Verb]) -> Program:
-    """`verbs` is keyed in lower case. Raises `DefinitionError` with every problem."""
+    """Parse a script, or raise `DefinitionError`. `verbs` is keyed in lower case."""
     parser = _Parser(verbs)
     for number, line in enumerate(source.lines, 1):
         text = line.lstrip()
         if text and not text.startswith("#"):
             parser.read_line(source.position(number, len(line) - len(text) + 1))
-    if parser.errors:
-        raise DefinitionError(*parser.errors)
+    problems = parser.problems
+    problems.raise_any()
     functions = {function.name: function for function in parser.functions}
     if MAIN not in functions:
         hint = "add a line '@main' above the rules to run first"
-        if misspelt := [name for name in functions if name.lower() == MAIN]:
+        misspelt = [name for name in functions if name.lower() == MAIN]
+        if misspelt:
             hint = f"names are case-sensitive: rename {misspelt[0]!r} to 'main'"
-        raise DefinitionError(Problem(source.position(), "there is no function named 'main'", hint))
-    warnings = [*parser.warnings, *find_mistakes(parser.functions)]
-    warnings.sort(key=lambda problem: (problem.position.line, problem.position.column))
-    return Program(functions, tuple(warnings))
+        raise DefinitionError.at(source.position(), "there is no function named 'main'", hint)
+    problems.warnings += find_mistakes(parser.functions)
+    return Program(functions, problems.sorted_warnings())
 
 
 class _Parser:
     def __init__(self, verbs: Mapping[str, Verb]) -> None:
         self.functions: list[Function] = []
-        self.errors: list[Problem] = []
-        self.warnings: list[Problem] = []
+        self.problems = Problems()
         self._verbs = verbs
         # These two belong to the function being read.
         self._rules: list[Rule] = []
@@ -60,29 +60,30 @@ class _Parser:
                 self._add(position, "Label", BUILT_IN_VERBS["label"], [label])
             case ":":
                 message = "a label above the first function is ignored"
-                self.warnings.append(Problem(position, message, "move it below an '@' line"))
+                self.problems.warn(position, message, "move it below an '@' line")
             case _:
                 self._read_rule(position)
 
     def _read_rule(self, position: Position) -> None:
         if not self.functions:
             message = "this rule is not inside a function"
-            self.errors.append(Problem(position, message, "add a line '@main' above it"))
+            self.problems.add(position, message, "add a line '@main' above it")
         words = read_words(position.line_text)
         spelling = next(words).text
         verb = self._verbs.get(spelling.lower())
         if verb is None:
             known = [verb.name for verb in self._verbs.values()]
             hint = suggest(spelling, known, f"use one of {', '.join(known)}")
-            self.errors.append(Problem(position, f"unknown verb {spelling!r}", hint))
+            self.problems.add(position, f"unknown verb {spelling!r}", hint)
             return
         parameters: list[Word] = []
         for word in words:
             if word.may_start_comment and len(parameters) >= verb.needs:
                 break
             parameters.append(word)
-        if problem := _check(position, verb, tuple(word.text for word in parameters)):
-            self.errors.append(problem)
+        problem = _check(position, verb, tuple(word.text for word in parameters))
+        if problem:
+            self.problems.errors.append(problem)
         elif self.functions:
             self._add(position, spelling, verb, parameters)
 

@@ -21,7 +21,7 @@ _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
 
 
 class UnwritableError(Exception):
-    """Its text says what is wrong, and reads on from the name of the value."""
+    """A value cannot be written out. The message is a sentence that lacks only its subject."""
 
 
 class Gauge:
@@ -34,7 +34,7 @@ class Gauge:
         self._known: dict[int, tuple[int, int, object] | None] = {}
 
     def add(self, value: object) -> None:
-        """Raises `UnwritableError` if this value cannot be written after those added before."""
+        """Count a value, or raise `UnwritableError` if it does not fit after the earlier ones."""
         try:
             self._room -= len(value) if isinstance(value, str) else self._measure(value, 1)[0]
         except RecursionError:
@@ -43,6 +43,7 @@ class Gauge:
             raise UnwritableError("repeats so much that the result is too large to write out")
 
     def _measure(self, value: Any, level: int) -> tuple[int, int, object]:
+        """Return a value's size, its height, and the value itself."""
         identity = id(value)
         if identity in self._known:
             measured = self._known[identity]

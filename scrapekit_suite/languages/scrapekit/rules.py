@@ -29,7 +29,7 @@ class Op(Enum):
 JUMPS = frozenset({Op.GOTO, Op.IF_SUCCESS, Op.IF_FAILURE})
 
 # Which parameter names the variable that a rule writes to. A property, if any, comes next.
-_VARIABLE_AT = {Op.POP_INTO_VAR: 0, Op.ASSIGN_CONST: 1, Op.ASSIGN_VAR: 1, Op.CREATE_VAR: 1}
+_VARIABLE_INDEX = {Op.POP_INTO_VAR: 0, Op.ASSIGN_CONST: 1, Op.ASSIGN_VAR: 1, Op.CREATE_VAR: 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +94,11 @@ class Rule:
     @property
     def target(self) -> tuple[str, str | None] | None:
         """The variable that a built-in rule writes to, and the property if one is given."""
-        if (at := _VARIABLE_AT.get(self.op)) is None:
+        index = _VARIABLE_INDEX.get(self.op)
+        if index is None:
             return None
-        return self.parameters[at], None if self.op is Op.CREATE_VAR else self.parameter(at + 1)
+        property_name = None if self.op is Op.CREATE_VAR else self.parameter(index + 1)
+        return self.parameters[index], property_name
 
     def parameter(self, index: int) -> str | None:
         """A parameter, counted from 0, or None if the line does not have it."""

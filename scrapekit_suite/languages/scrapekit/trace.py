@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from scrapekit_suite.languages.scrapekit.buffers import Buffer
 from scrapekit_suite.languages.scrapekit.debugger import MISSING, Debugger, TextStack
+from scrapekit_suite.languages.scrapekit.graph import Instruction, Shortcut
 from scrapekit_suite.languages.scrapekit.result import as_json
 from scrapekit_suite.languages.scrapekit.rules import Function, Op, Rule
-from scrapekit_suite.languages.scrapekit.steps import Shortcut, Step
 from scrapekit_suite.languages.scrapekit.variables import Variables
 
 _DIVIDER = "-" * 51
 
 
 class Tracer:
-    """Follows the steps of a graph that was not folded, so that each holds one rule at most."""
+    """Tells a debugger of each rule. The graph must not be folded, or rules would be missed."""
 
     def __init__(
         self, debugger: Debugger, buffers: Sequence[Buffer], variables: Variables, page_length: int
@@ -21,7 +21,7 @@ class Tracer:
         self._debugger = debugger
         self._variables = variables
         self._stack = TextStack(buffers, variables, page_length)
-        # The rule under way. Its outcome is the flag of the step that comes after it.
+        # The rule under way. Its outcome is the flag of the instruction that comes after it.
         self._running: Rule | None = None
         # Each function under way, and the rule that called it.
         self._calls: list[tuple[Function, Rule | None]] = []
@@ -32,20 +32,23 @@ class Tracer:
         self._running = None
         self._debugger.entering_function(function, self._stack)
 
-    def reach(self, step: Step) -> None:
-        if finished := self._running:
-            if message := self._after(finished, step.flag):
+    def reach(self, instruction: Instruction) -> None:
+        finished = self._running
+        if finished:
+            message = self._after(finished, instruction.flag)
+            if message:
                 self.say(finished, message)
-            self.say(finished, f"Success={_yes_or_no(step.flag)}")
-        if step.op is Shortcut.RETURN:
+            self.say(finished, f"Success={_yes_or_no(instruction.flag)}")
+        if instruction.op is Shortcut.RETURN:
             function, self._running = self._calls.pop()
             self._debugger.exiting_function(function, self._stack)
             self._stack.depth = max(len(self._calls) - 1, 0)
             return
-        self._running = rule = step.rules[0]
+        self._running = rule = instruction.rules[0]
         self._debugger.executing_rule(rule, self._stack)
         self.say(rule, _DIVIDER)
-        if message := self._before(rule, step.flag):
+        message = self._before(rule, instruction.flag)
+        if message:
             self.say(rule, message)
 
     def finish(self) -> None:

@@ -9,8 +9,8 @@ from scrapekit_suite.core.flow import FlowSettings, Tab, TaskError
 from scrapekit_suite.core.urls import resolve
 from scrapekit_suite.languages.skrapr import page
 from scrapekit_suite.languages.skrapr.errors import detailed
+from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import Deliveries, State
-from scrapekit_suite.languages.skrapr.steps import Step
 from scrapekit_suite.languages.skrapr.task import Operation
 from scrapekit_suite.languages.skrapr.tokens import Tokens
 from scrapekit_suite.languages.skrapr.urls import Base
@@ -19,7 +19,7 @@ logger = logging.getLogger("scrapekit_suite.skrapr")
 
 
 class Context:
-    """One attempt at a unit, in one tab."""
+    """What a task works with, during one attempt at a unit in one tab."""
 
     def __init__(
         self, state: State, tab: Tab, tokens: Tokens | None, deliveries: Deliveries, has_turn: bool
@@ -30,9 +30,9 @@ class Context:
         self.deliveries = deliveries
         self.has_turn = has_turn
         # The task in hand, and the URL that is being fetched, for the report of a failure.
-        self.step: Step | None = None
+        self.spec: TaskSpec | None = None
         self.loading: str | None = None
-        self._delivered_before = frozenset(deliveries.steps)
+        self._delivered_before = frozenset(deliveries.specs)
 
     @property
     def settings(self) -> FlowSettings:
@@ -40,22 +40,26 @@ class Context:
 
     @property
     def where(self) -> str:
-        return f"{self.step.place} ({self.step.name})" if self.step else ""
+        return f"{self.spec.place} ({self.spec.name})" if self.spec else ""
 
     async def evaluate(self, script: str) -> Any:
         """The value of a script, as `Scrape` reads one. Never build it from a page's text."""
         return page.value_of(await self.ask({"op": "value", "code": script}) or "null")
 
     def deliver(self, item: dict[str, Any]) -> None:
-        """Subject to `_id` and `maxResults`. A task delivers in only one attempt of its unit."""
-        assert self.step
-        if self.step not in self._delivered_before:
-            self.deliveries.steps.add(self.step)
+        """Hand over an item, subject to `_id` and `maxResults`.
+
+        A task delivers in only one attempt of its unit.
+        """
+        assert self.spec
+        if self.spec not in self._delivered_before:
+            self.deliveries.specs.add(self.spec)
             self.state.deliver(item, self.tab.url)
 
     def add_target(self, url: str) -> None:
         """Queue an absolute URL, subject to the filters."""
-        if absolute := resolve(None, url):
+        absolute = resolve(None, url)
+        if absolute:
             self.state.add_target(absolute, self.tab.user_agent)
 
     def save(self, name: str, data: bytes) -> Path:
@@ -82,14 +86,15 @@ class Context:
 
     @staticmethod
     def resolved(link: str, base: Base) -> str:
-        if url := base.resolve(link):
+        url = base.resolve(link)
+        if url:
             return url
         raise detailed(TaskError("the URL is not valid, or is relative to no page"), link)
 
     async def ask(self, operation: Operation, more_seconds: float = 0) -> Any:
         """Run one operation of page.js."""
         seconds = self.settings.script_seconds + more_seconds
-        answers, fault = await page.call(self.tab, [operation], seconds)
-        if fault:
-            raise fault
-        return answers[0] and answers[0]["value"]
+        results, error = await page.call(self.tab, [operation], seconds)
+        if error:
+            raise error
+        return results[0] and results[0]["value"]

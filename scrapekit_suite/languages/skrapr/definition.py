@@ -21,8 +21,8 @@ from scrapekit_suite.languages.skrapr.flow import STARTUP_STEP, SkraprFlow
 from scrapekit_suite.languages.skrapr.program import Program
 from scrapekit_suite.languages.skrapr.reader import ProgramBuilder
 from scrapekit_suite.languages.skrapr.schedules import Schedule
+from scrapekit_suite.languages.skrapr.specs import Slot, TaskSpec, walk
 from scrapekit_suite.languages.skrapr.state import KEY
-from scrapekit_suite.languages.skrapr.steps import Slot, Step, walk
 from scrapekit_suite.languages.skrapr.syntax import SkraprFile, discreet
 from scrapekit_suite.languages.skrapr.tasks.collecting import SaveResponseAsBlob, Scrape
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
@@ -62,8 +62,8 @@ def compile_definition(
 
     starts = [Visit(url, STARTUP_STEP) for url in _urls_in(program.startup, loads_only=True)]
     lists = (program.startup, program.shutdown, *(rule.tasks for rule in program.rules))
-    hosts |= {host_of(url) for steps in lists for url in _urls_in(steps)}
-    kinds = {step.kind for steps in lists for step in walk(steps)}
+    hosts |= {host_of(url) for specs in lists for url in _urls_in(specs)}
+    kinds = {spec.kind for specs in lists for spec in walk(specs)}
     may_deliver = Scrape in kinds or not kinds <= set(BUILT_IN_TASKS.values())
     return Definition(
         name=source.stem,
@@ -92,11 +92,11 @@ def _check_arguments(source: Source, args: Mapping[str, Any], problems: Problems
         problems.add(discreet(source.position()), message, hint)
 
 
-def _urls_in(steps: tuple[Step, ...], *, loads_only: bool = False) -> Iterator[str]:
+def _urls_in(specs: tuple[TaskSpec, ...], *, loads_only: bool = False) -> Iterator[str]:
     """The absolute URLs that the tasks spell out, or the origins of those that hold tokens."""
-    for step in walk(steps):
-        if step.kind is Navigate or (step.kind is SaveResponseAsBlob and not loads_only):
-            url = step.values.get("url", "")
+    for spec in walk(specs):
+        if spec.kind is Navigate or (spec.kind is SaveResponseAsBlob and not loads_only):
+            url = spec.values.get("url", "")
             if isinstance(url, Slot):
                 origin = None if loads_only else _WHOLE_ORIGIN.match(url.opening)
                 url = origin[0] if origin else ""

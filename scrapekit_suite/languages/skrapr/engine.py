@@ -67,5 +67,5 @@ def _check(name: object, task: object) -> None:
         properties = properties_of(task)
     except NameError as error:
         raise TypeError(f"the task {name!r} has an unknown annotation: {error}") from None
-    if any(each.names[0].lower() == "name" for each in properties):
+    if any(prop.names[0].lower() == "name" for prop in properties):
         raise ValueError(f"the task {name!r} cannot have a property 'name', which names the task")

@@ -8,7 +8,7 @@ _E = TypeVar("_E", bound=FlowError)
 
 
 class BadValueError(ValueError):
-    """A value that cannot be used. The reader knows where it stands."""
+    """A value that cannot be used. Whoever catches it adds the position."""
 
     def __init__(self, message: str, hint: str) -> None:
         super().__init__(message)
@@ -20,7 +20,7 @@ class FailedAssertionError(RetryableError):
 
 
 def detailed(error: _E, detail: str) -> _E:
-    """Add what differs from page to page, apart from the text that faults are counted by."""
+    """Add what differs from page to page, apart from the message that errors are counted by."""
     if detail:
         error.add_note(detail)
     return error

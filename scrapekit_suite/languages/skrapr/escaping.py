@@ -66,23 +66,24 @@ def _css_char(char: str) -> str:
 
 
 def javascript(filled: Filled) -> str:
-    r"""
+    r"""Fill a script so that each value is a literal, or a part of one, wherever it stands.
+
     >>> print(javascript(Filled(("f('", "', ", ", ", ")"), ("O'Neil", "12", "a b"))))
     f('O\u0027Neil', 12, "a\u0020b")
     """
-    places = zip(filled.values, _places(filled.texts), filled.texts[1:], strict=True)
-    return filled.join([_js_value(*place) for place in places])
+    contexts = zip(filled.values, _contexts(filled.texts), filled.texts[1:], strict=True)
+    return filled.join([_js_value(*context) for context in contexts])
 
 
-def _js_value(value: str, place: str, after: str) -> str:
-    if place == "word" and _NUMBER.fullmatch(value):
+def _js_value(value: str, context: str, after: str) -> str:
+    if context == "word" and _NUMBER.fullmatch(value):
         # Bare, these would not parse: 5--3, 12.toFixed().
         return f"({value})" if value[0] == "-" or re.match(r"\.[A-Za-z]", after) else value
-    # With nothing but letters, digits and escapes, even a misjudged place admits no statement.
+    # With nothing but letters, digits and escapes, even a misjudged context admits no statement.
     escaped = _NOT_ALPHANUMERIC.sub(lambda run: _js_escapes(run[0]), value)
-    if place == "regex":
+    if context == "regex":
         return escaped or "(?:)"
-    return f'"{escaped}"' if place == "word" else escaped
+    return f'"{escaped}"' if context == "word" else escaped
 
 
 def _js_escapes(text: str) -> str:
@@ -90,7 +91,7 @@ def _js_escapes(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _places(texts: tuple[str, ...]) -> tuple[str, ...]:
+def _contexts(texts: tuple[str, ...]) -> tuple[str, ...]:
     """For each value, what it stands in: a string, a regex, a comment, or a word of code."""
     code = _HOLE.join(text.replace(_HOLE, " ") for text in texts)
     return tuple(kind for kind, text in _lexemes(code) for _ in range(text.count(_HOLE)))
@@ -99,16 +100,16 @@ def _places(texts: tuple[str, ...]) -> tuple[str, ...]:
 def _lexemes(code: str) -> Iterator[tuple[str, str]]:
     # For each open brace, whether it is the ${ of a backtick string.
     braces: list[bool] = []
-    at, after_value = 0, False
-    while at < len(code):
-        char, pattern = code[at], _CODE
+    offset, after_value = 0, False
+    while offset < len(code):
+        char, pattern = code[offset], _CODE
         if char == "`" or (char == "}" and braces and braces.pop()):
             pattern = _BACKTICKS
-        elif char == "/" and not after_value and not code.startswith(("//", "/*"), at):
+        elif char == "/" and not after_value and not code.startswith(("//", "/*"), offset):
             pattern = _REGEX
-        found = pattern.match(code, at)
+        found = pattern.match(code, offset)
         assert found
-        kind, text, at = found.lastgroup or "mark", found[0], found.end()
+        kind, text, offset = found.lastgroup or "mark", found[0], found.end()
         yield kind, text
         if text == "{" or (pattern is _BACKTICKS and text.endswith("${")):
             braces.append(text != "{")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from scrapekit_suite.core.flow import RetryableError, Run, Tab
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.skrapr.program import Program, Rule
+from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import State
-from scrapekit_suite.languages.skrapr.steps import Step
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
 from scrapekit_suite.languages.skrapr.units import Outcome, Unit
@@ -18,10 +18,12 @@ from scrapekit_suite.languages.skrapr.urls import page_of
 # Marks the definition's own start URLs. Any others have been given in their place.
 STARTUP_STEP = "startup"
 
-_Segment = tuple[Step, ...]
+_Segment = tuple[TaskSpec, ...]
 
 
 class _Arrival(NamedTuple):
+    """A page that a tab has reached."""
+
     url: str
     # The rules that match it and have not been tried yet.
     rules: Iterator[tuple[int, Rule]]
@@ -70,8 +72,9 @@ class SkraprFlow:
 
     async def finish(self) -> None:
         self._state.is_shutting_down = True
-        if steps := self._program.shutdown:
-            await Unit(self._state, "shutdown", steps).run(await self._run.main_tab())
+        specs = self._program.shutdown
+        if specs:
+            await Unit(self._state, "shutdown", specs).run(await self._run.main_tab())
 
     async def read(self, url: str) -> None:
         if not self._state.is_full:
@@ -86,7 +89,8 @@ class SkraprFlow:
         is_lost = False
         while arrivals:
             url, rules = arrivals[-1]
-            claimed = next((each for each in rules if self._state.claim(*each, url)), None)
+            claims = ((index, rule) for index, rule in rules if self._state.claim(index, rule, url))
+            claimed = next(claims, None)
             if not claimed:
                 arrivals.pop()
                 continue
@@ -101,7 +105,9 @@ class SkraprFlow:
         url, mime_type = tab.url, tab.mime_type
         self._state.know(url)
         rules = enumerate(self._program.rules)
-        return _Arrival(url, (each for each in rules if each[1].matches(url, mime_type)))
+        return _Arrival(
+            url, ((index, rule) for index, rule in rules if rule.matches(url, mime_type))
+        )
 
     async def _run_segment(self, tab: Tab, segment: _Segment) -> None:
         if await Unit(self._state, "startup", segment).run(tab) is Outcome.DONE:
@@ -110,30 +116,36 @@ class SkraprFlow:
     async def _start_at(
         self, tab: Tab, segments: list[_Segment], first: str, others: Iterator[str]
     ) -> None:
-        """The last segment runs for each given URL. Earlier ones stay if they do more than load."""
+        """Run the startup for URLs that were given in place of the definition's own.
+
+        The last segment runs for each URL. Earlier ones run once, if they do more than load.
+        """
         *earlier, last = segments or [()]
         for segment in earlier:
             if not _only_loads(segment):
                 await self._run_segment(tab, segment)
-        for url in chain([first], () if _only_loads(_opening_at(first, last)) else others):
+        in_this_tab = [first] if _only_loads(_opening_at(first, last)) else chain([first], others)
+        for url in in_this_tab:
             await self._run_segment(tab, _opening_at(url, last))
-        # To load a page and apply rules is all that a target does, and targets overlap.
+        # Any URLs that are left only need loading. As targets, they load side by side.
         for url in others:
             self._state.add_target(url, tab.user_agent, filtered=False)
 
 
-def _segments(startup: tuple[Step, ...]) -> list[_Segment]:
-    segments: list[list[Step]] = []
-    for step in startup:
-        if step.kind is Navigate or not segments:
+def _segments(startup: tuple[TaskSpec, ...]) -> list[_Segment]:
+    """Split the startup before each `Navigate`."""
+    segments: list[list[TaskSpec]] = []
+    for spec in startup:
+        if spec.kind is Navigate or not segments:
             segments.append([])
-        segments[-1].append(step)
+        segments[-1].append(spec)
     return list(map(tuple, segments))
 
 
 def _opening_at(url: str, segment: _Segment) -> _Segment:
+    """Return the segment, with its first task navigating to `url`."""
     if not segment or segment[0].kind is not Navigate:
-        segment = (Step("Navigate", "startup", Navigate, {}, Trait.NONE, None), *segment)
+        segment = (TaskSpec("Navigate", "startup", Navigate, {}, Trait.NONE, None), *segment)
     opening, *rest = segment
     return (replace(opening, values={**opening.values, "url": url}, ready=None), *rest)
 

@@ -8,8 +8,8 @@ from scrapekit_suite.core.flow import SessionStorage, TaskError
 from scrapekit_suite.languages.skrapr.context import Context
 from scrapekit_suite.languages.skrapr.kinds import JavaScript, Selector
 from scrapekit_suite.languages.skrapr.page import whole
-from scrapekit_suite.languages.skrapr.runner import run_steps
-from scrapekit_suite.languages.skrapr.steps import Steps, Templates
+from scrapekit_suite.languages.skrapr.runner import run_tasks
+from scrapekit_suite.languages.skrapr.specs import TaskList, Templates
 from scrapekit_suite.languages.skrapr.subflows import SubFlows
 from scrapekit_suite.languages.skrapr.task import Operation, PageTask, Task, Trait
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
@@ -23,10 +23,10 @@ class SubFlow(Task):
 
     traits = Trait.NONE
 
-    tasks: Steps = ()
+    tasks: TaskList = ()
 
     async def run(self, context: Context) -> None:
-        await run_steps(context, self.tasks)
+        await run_tasks(context, self.tasks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,20 +39,20 @@ class _Templated(PageTask):
 
     @property
     def may_detach(self) -> bool:
-        return any(step.kind is Navigate for step in self.task_templates)
+        return any(spec.kind is Navigate for spec in self.task_templates)
 
-    def elements(self, answer: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
+    def elements(self, result: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
         """Each element, and its absolute link."""
         raise NotImplementedError
 
-    async def use(self, context: Context, answer: Any) -> None:
-        base = Base(*answer["base"])
-        origin, entries = answer["storage"] or ("", ())
+    async def use(self, context: Context, result: Any) -> None:
+        base = Base(*result["base"])
+        origin, entries = result["storage"] or ("", ())
         storage = SessionStorage(origin, dict(entries)) if entries else None
-        title, url = answer["title"], answer["url"]
+        title, url = result["title"], result["url"]
         tokens = (
             Tokens(element, index, title, url, link, context.tokens, self.gives_data)
-            for index, (element, link) in enumerate(self.elements(answer, base))
+            for index, (element, link) in enumerate(self.elements(result, base))
         )
         await SubFlows(context, self.task_templates, base, storage).run(tokens, self.shuffle)
 
@@ -68,8 +68,8 @@ class TemplatedSubFlow(_Templated):
     def operation(self) -> Operation:
         return {"op": "elements", "selector": self.selector, "withStorage": self.may_detach}
 
-    def elements(self, answer: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
-        return ((dict(attributes), link) for attributes, link in answer["elements"])
+    def elements(self, result: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
+        return ((dict(attributes), link) for attributes, link in result["elements"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,8 +83,8 @@ class TemplatedScriptedSubFlow(_Templated):
     def operation(self) -> Operation:
         return {"op": "data", "code": self.script, "withStorage": self.may_detach}
 
-    def elements(self, answer: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
-        elements = read_elements(whole(answer["json"]))
+    def elements(self, result: Any, base: Base) -> Iterator[tuple[Any, str | None]]:
+        elements = read_elements(whole(result["json"]))
         if elements is not None and not isinstance(elements, list):
             raise TaskError("the script gave something other than an array")
         for element in elements or ():

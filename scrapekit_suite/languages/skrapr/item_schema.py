@@ -9,7 +9,7 @@ from scrapekit_suite.languages.skrapr.kinds import wrong_type
 
 class ItemSchema(item_schema.ItemSchema):
     def __init__(self, schema: Any) -> None:
-        """Raises `BadValueError`."""
+        """Compile the schema, or raise `BadValueError`."""
         if not isinstance(schema, dict | bool):
             raise wrong_type(schema, "a JSON Schema", 'one such as {"required": ["title"]}')
         try:

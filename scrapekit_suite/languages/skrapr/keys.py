@@ -36,7 +36,8 @@ class Stroke:
 
 
 def parse_keys(text: str) -> tuple[Stroke, ...]:
-    """
+    """Read a task's input as key strokes, or raise `BadValueError`.
+
     >>> [(*stroke.modifiers, stroke.key) for stroke in parse_keys("^a{del}!")]
     [('Control', 'a'), ('Delete',), ('!',)]
     """

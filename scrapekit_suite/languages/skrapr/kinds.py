@@ -37,6 +37,8 @@ _JQUERY_ONLY = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Kind:
+    """How one kind of value is checked, described to editors, and filled with tokens."""
+
     # From the file's value to the task's. Raises `BadValueError`.
     convert: Callable[[Any], Any]
     schema: Mapping[str, Any] = field(default_factory=lambda: {"type": "string"})
@@ -93,7 +95,8 @@ def choice(*words: str) -> Kind:
     spellings = {word.lower(): word for word in words}
 
     def convert(value: Any) -> str:
-        if word := spellings.get(_text(value).strip().lower()):
+        word = spellings.get(_text(value).strip().lower())
+        if word:
             return word
         wanted = f"one of {', '.join(words)}"
         raise BadValueError(f"expected {wanted}", suggest(value, words, f"write {wanted}"))
@@ -104,8 +107,8 @@ def choice(*words: str) -> Kind:
 
 
 def any_case(word: str) -> str:
-    """A JSON Schema's patterns have no flag for this."""
-    return "".join(f"[{c.upper()}{c.lower()}]" if c.isalpha() else c for c in word)
+    """Write a regex for a word in any letter case. JSON Schema has no flag for that."""
+    return "".join(f"[{char.upper()}{char.lower()}]" if char.isalpha() else char for char in word)
 
 
 def _keys(value: Any) -> tuple[Stroke, ...]:
@@ -113,7 +116,8 @@ def _keys(value: Any) -> tuple[Stroke, ...]:
 
 
 def _jquery_only(selector: str) -> tuple[str, str] | None:
-    if found := _JQUERY_ONLY.search(re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", selector)):
+    found = _JQUERY_ONLY.search(re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", selector))
+    if found:
         hint = "a task's selector is plain CSS: try :nth-child(), :first-child or :has()"
         return f"{found[0].rstrip('(')} exists only in jQuery, so this task will fail", hint
     return None

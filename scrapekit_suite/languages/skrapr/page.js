@@ -1,4 +1,4 @@
-// Runs a list of operations in order, and answers with what each gave, up to the first fault.
+// Runs a list of operations in order, and returns what each gave, up to the first error.
 // Values of the definition's own JavaScript leave as JSON text.
 async (kit, operations, budgetMs, loadMs) => {
   // A page may have a `Promise` of its own.
@@ -6,7 +6,7 @@ async (kit, operations, budgetMs, loadMs) => {
   const XHTML = "http://www.w3.org/1999/xhtml";
   const SCRIPT_TYPE = /^(module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)$/i;
 
-  class Fault {
+  class Failure {
     constructor(kind, message, detail = "") {
       Object.assign(this, { kind, message, detail });
     }
@@ -20,7 +20,7 @@ async (kit, operations, budgetMs, loadMs) => {
     const what = isOfTheCode ? text : kind;
     const lacksJQuery = window.jQuery === undefined && /(^|[^\w$])(\$|jQuery)\s*[(.]/.test(code);
     const hint = lacksJQuery ? " (the page has no jQuery: is EnsureJQuery missing?)" : "";
-    return new Fault("error", `${label} threw ${what}${hint}`, isOfTheCode ? "" : text);
+    return new Failure("error", `${label} threw ${what}${hint}`, isOfTheCode ? "" : text);
   };
   const evaluate = async (label, code, run, convert) => {
     try {
@@ -37,7 +37,7 @@ async (kit, operations, budgetMs, loadMs) => {
     try {
       return document[method](selector);
     } catch {
-      throw new Fault("error", "the selector is not valid CSS", selector);
+      throw new Failure("error", "the selector is not valid CSS", selector);
     }
   };
   const first = (selector) => select("querySelector", selector);
@@ -57,8 +57,8 @@ async (kit, operations, budgetMs, loadMs) => {
   const storage = () => {
     const entries = [];
     try {
-      for (let at = 0; at < sessionStorage.length; at++) {
-        const key = sessionStorage.key(at);
+      for (let index = 0; index < sessionStorage.length; index++) {
+        const key = sessionStorage.key(index);
         entries.push([key, sessionStorage.getItem(key)]);
       }
     } catch {
@@ -87,7 +87,7 @@ async (kit, operations, budgetMs, loadMs) => {
   };
   const loadScript = (src, properties) =>
     new Promise((onload, reject) => {
-      const onerror = () => reject(new Fault("load", "the script did not load", src));
+      const onerror = () => reject(new Failure("load", "the script did not load", src));
       setTimeout(onerror, loadMs);
       append(document.body, "script", { ...properties, onload, onerror, src });
     });
@@ -113,16 +113,16 @@ async (kit, operations, budgetMs, loadMs) => {
     run: ({ code }) => script(code, () => null),
 
     async assert({ assertions, message, detail }) {
-      let fault = null;
+      let failure = null;
       for (const assertion of assertions) {
         try {
           if (await holds("assertion", assertion)) return null;
-          fault = new Fault("assertion", message, detail);
+          failure = new Failure("assertion", message, detail);
         } catch (error) {
-          fault ??= error;
+          failure ??= error;
         }
       }
-      throw fault;
+      throw failure;
     },
 
     async scrape({ code, gather }) {
@@ -218,7 +218,7 @@ async (kit, operations, budgetMs, loadMs) => {
     focus({ selector }) {
       if (selector === null) return true;
       const element = first(selector);
-      if (!element) throw new Fault("error", "nothing matches the selector", selector);
+      if (!element) throw new Failure("error", "nothing matches the selector", selector);
       if (element === document.activeElement) return true;
       // Keys meant for a field that refuses them must not land in the previous one.
       document.activeElement?.blur?.();
@@ -240,25 +240,25 @@ async (kit, operations, budgetMs, loadMs) => {
     abandon() {
       if (!earlier) return null;
       earlier.abandoned = true;
-      return earlier.at;
+      return earlier.done;
     },
   };
 
   const earlier = kit.skraprProgress;
-  const progress = (kit.skraprProgress = { at: 0, abandoned: false });
+  const progress = (kit.skraprProgress = { done: 0, abandoned: false });
   const began = performance.now();
-  const answers = [];
+  const results = [];
   try {
     for (const operation of operations) {
       const runs = !operation.gate || (await holds("condition", operation.gate));
       if (progress.abandoned) break;
-      answers.push(runs ? { value: (await OPERATIONS[operation.op](operation)) ?? null } : null);
+      results.push(runs ? { value: (await OPERATIONS[operation.op](operation)) ?? null } : null);
       // The rest goes in a call of its own, so that each task has the whole time limit.
       if (progress.abandoned || performance.now() - began > budgetMs) break;
-      progress.at++;
+      progress.done++;
     }
-    return { answers };
+    return { results };
   } catch (error) {
-    return { answers, fault: { ...(error instanceof Fault ? error : thrown("the task", error)) } };
+    return { results, error: { ...(error instanceof Failure ? error : thrown("the task", error)) } };
   }
 }

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from scrapekit_suite.languages.skrapr.kinds import Count, Cron, Name, Pattern, choice
 from scrapekit_suite.languages.skrapr.properties import Alias, Ignored
-from scrapekit_suite.languages.skrapr.steps import Steps
+from scrapekit_suite.languages.skrapr.specs import TaskList
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -13,7 +13,7 @@ class Rule:
     type: Annotated[str, choice("UrlPattern")]
     url_pattern: Pattern
     mime_type_pattern: Pattern | None = None
-    tasks: Steps = ()
+    tasks: TaskList = ()
     max: int | None = None
     description: str | None = None
 
@@ -43,9 +43,9 @@ class Program:
 
     name: str | None = None
     description: str | None = None
-    startup: Steps
+    startup: TaskList
     rules: tuple[Rule, ...] = ()
-    shutdown: Steps = ()
+    shutdown: TaskList = ()
     blocked_urls: tuple[Name, ...] = ()
     include_filter: tuple[Pattern, ...] = ()
     exclude_filter: tuple[Pattern, ...] = ()

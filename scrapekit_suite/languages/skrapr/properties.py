@@ -24,7 +24,7 @@ class ListOf:
 
 @dataclass(frozen=True)
 class MapOf:
-    """Its keys are the user's own, and keep their case and order."""
+    """An object whose keys are the user's own, and keep their case and order."""
 
     member: Kind
 
@@ -38,7 +38,7 @@ class Json:
 
 @dataclass(frozen=True)
 class Ignored:
-    """Accepted whatever it holds, with this warning if there is one."""
+    """A property that is accepted whatever it holds, with this warning if there is one."""
 
     warning: str = ""
 
@@ -64,7 +64,7 @@ class Property(NamedTuple):
 
 
 def properties_of(record: type) -> tuple[Property, ...]:
-    """Raises TypeError for a field that no file could fill."""
+    """List a dataclass's properties. A field that no file could fill raises TypeError."""
     return _properties_of(record)
 
 
@@ -72,14 +72,14 @@ def properties_of(record: type) -> tuple[Property, ...]:
 def _properties_of(record: type) -> tuple[Property, ...]:
     hints = get_type_hints(record, include_extras=True)
     found = []
-    for each in fields(record):
-        if not each.init:
+    for attribute in fields(record):
+        if not attribute.init:
             continue
-        shape, extras = _shape_of(hints[each.name], f"{record.__name__}.{each.name}")
-        name = re.sub(r"_(.?)", lambda word: word[1].upper(), each.name)
+        shape, extras = _shape_of(hints[attribute.name], f"{record.__name__}.{attribute.name}")
+        name = re.sub(r"_(.?)", lambda word: word[1].upper(), attribute.name)
         names = (name, *(extra.name for extra in extras if isinstance(extra, Alias)))
-        required = each.default is MISSING and each.default_factory is MISSING
-        found.append(Property(each.name, names, shape, required, each.default))
+        required = attribute.default is MISSING and attribute.default_factory is MISSING
+        found.append(Property(attribute.name, names, shape, required, attribute.default))
     return tuple(found)
 
 

@@ -21,7 +21,7 @@ from scrapekit_suite.languages.skrapr.properties import (
     properties_of,
 )
 from scrapekit_suite.languages.skrapr.slots import deep_slot, sample_of, text_slot
-from scrapekit_suite.languages.skrapr.steps import Slot, Step
+from scrapekit_suite.languages.skrapr.specs import Slot, TaskSpec
 from scrapekit_suite.languages.skrapr.syntax import SkraprFile, path_text
 from scrapekit_suite.languages.skrapr.task import Task, Trait
 from scrapekit_suite.languages.skrapr.templates import Template
@@ -61,7 +61,7 @@ class ProgramBuilder:
     def _values(self, record: type, data: dict[str, Any], path: JsonPath) -> dict[str, Any] | None:
         """Return the fields that are given, or None if any is wrong."""
         properties = properties_of(record)
-        known = {name.lower(): each for each in properties for name in each.names}
+        known = {name.lower(): prop for prop in properties for name in prop.names}
         errors_before = len(self._problems.errors)
         values: dict[str, Any] = {}
         wrong = set()
@@ -69,7 +69,7 @@ class ProgramBuilder:
             member = (*path, key)
             wanted = known.get(key.lower())
             if not wanted:
-                names = (name for each in properties for name in each.names)
+                names = (name for prop in properties for name in prop.names)
                 self._warn(member, "unknown property, ignored", suggest(key, names, "remove it"))
             elif value is not None:
                 errors = len(self._problems.errors)
@@ -77,10 +77,11 @@ class ProgramBuilder:
                 if len(self._problems.errors) > errors:
                     wrong.add(wanted.field)
                 self._keep(values, wanted, result, member)
-        for each in properties:
-            if each.required and each.field not in values and each.field not in wrong:
-                name = each.names[0]
-                close = get_close_matches(name, [k for k in data if k.lower() not in known], n=1)
+        for prop in properties:
+            if prop.required and prop.field not in values and prop.field not in wrong:
+                name = prop.names[0]
+                unknown = [key for key in data if key.lower() not in known]
+                close = get_close_matches(name, unknown, n=1)
                 hint = f"is {close[0]!r} meant to be {name!r}?" if close else f'add "{name}"'
                 self._problems.add(*self._file.locate(path, f"{name} is missing"), hint)
         return values if len(self._problems.errors) == errors_before else None
@@ -98,7 +99,7 @@ class ProgramBuilder:
                 case Kind():
                     return self._scalar(shape, value, path, required)
                 case Tasks():
-                    return self._steps(value, path, shape is Tasks.TEMPLATES)
+                    return self._specs(value, path, shape is Tasks.TEMPLATES)
                 case ListOf(entry):
                     return self._list(entry, value, path)
                 case MapOf(member):
@@ -143,13 +144,15 @@ class ProgramBuilder:
     def _list(self, entry: Shape, value: Any, path: JsonPath) -> Any:
         if not isinstance(value, list):
             raise wrong_type(value, "a list", "it in square brackets")
-        entries = [self._read(entry, each, (*path, index)) for index, each in enumerate(value)]
-        return deep_slot(tuple(each for each in entries if each is not None))
+        entries = [
+            self._read(entry, element, (*path, index)) for index, element in enumerate(value)
+        ]
+        return deep_slot(tuple(element for element in entries if element is not None))
 
     def _map(self, member: Kind, value: Any, path: JsonPath) -> Any:
         if not isinstance(value, dict):
             raise wrong_type(value, "an object", 'one such as {"title": "document.title"}')
-        return deep_slot({key: self._read(member, v, (*path, key)) for key, v in value.items()})
+        return deep_slot({key: self._read(member, value[key], (*path, key)) for key in value})
 
     def _json(self, kind: Kind, value: Any, path: JsonPath) -> Any:
         slot = deep_slot(self._with_slots(value, path))
@@ -159,25 +162,27 @@ class ProgramBuilder:
 
     def _with_slots(self, value: Any, path: JsonPath) -> Any:
         if isinstance(value, dict):
-            return {key: self._with_slots(each, (*path, key)) for key, each in value.items()}
+            return {key: self._with_slots(element, (*path, key)) for key, element in value.items()}
         if isinstance(value, list):
-            return [self._with_slots(each, (*path, index)) for index, each in enumerate(value)]
+            return [
+                self._with_slots(element, (*path, index)) for index, element in enumerate(value)
+            ]
         return self._read(TEXT, value, path) if isinstance(value, str) else value
 
-    def _steps(self, value: Any, path: JsonPath, are_templates: bool) -> tuple[Step, ...]:
+    def _specs(self, value: Any, path: JsonPath, are_templates: bool) -> tuple[TaskSpec, ...]:
         if not isinstance(value, list):
             raise wrong_type(value, "a list of tasks", "them in square brackets")
         self._depth += are_templates
-        steps = []
+        specs = []
         for index, data in enumerate(value):
             try:
-                steps.append(self._step(data, (*path, index)))
+                specs.append(self._spec(data, (*path, index)))
             except ValueError as error:
                 self._fail((*path, index), error)
         self._depth -= are_templates
-        return tuple(step for step in steps if step)
+        return tuple(spec for spec in specs if spec)
 
-    def _step(self, data: Any, path: JsonPath) -> Step | None:
+    def _spec(self, data: Any, path: JsonPath) -> TaskSpec | None:
         """Compile one task. Return None for one that is disabled or wrong."""
         if not isinstance(data, dict):
             raise wrong_type(data, "a task", 'one such as {"name": "EnsureJQuery"}')
@@ -191,7 +196,7 @@ class ProgramBuilder:
         except BadValueError as error:
             self._fail((*path, keys["name"]), error)
             return None
-        if any(each.shape is KEYS for each in properties_of(kind)):
+        if any(prop.shape is KEYS for prop in properties_of(kind)):
             self._file.typing_tasks.add(path)
         if "disabled" in keys and _is_true(data[keys["disabled"]]):
             return None
@@ -199,10 +204,10 @@ class ProgramBuilder:
         values = self._values(kind, own, path)
         if values is None:
             return None
-        step = _step_of(name, kind, values, path_text(path))
-        if Trait.LIVE in step.traits:
+        spec = _spec_of(name, kind, values, path_text(path))
+        if Trait.LIVE in spec.traits:
             self.live.append((path, name))
-        return step
+        return spec
 
     def _named(self, name: Any) -> tuple[str, type[Task]]:
         found = self._tasks.get(TEXT.convert(name).strip().lower())
@@ -222,20 +227,20 @@ class ProgramBuilder:
         self._problems.warn(*self._file.locate(path, message, key=key), hint)
 
 
-def _step_of(name: str, kind: type[Task], values: dict[str, Any], place: str) -> Step:
+def _spec_of(name: str, kind: type[Task], values: dict[str, Any], place: str) -> TaskSpec:
     """Put a task together. Raises ValueError for properties that do not go together."""
     properties = properties_of(kind)
 
-    def tasks(shape: Tasks) -> tuple[Step, ...]:
-        lists = (values.get(each.field, ()) for each in properties if each.shape is shape)
-        return tuple(step for steps in lists for step in steps)
+    def tasks(shape: Tasks) -> tuple[TaskSpec, ...]:
+        lists = (values.get(prop.field, ()) for prop in properties if prop.shape is shape)
+        return tuple(spec for specs in lists for spec in specs)
 
     kind.check(values)
     inner, templates = tasks(Tasks.PLAIN), tasks(Tasks.TEMPLATES)
-    step = Step(name, place, kind, values, kind.traits_with(values), None, inner, templates)
+    spec = TaskSpec(name, place, kind, values, kind.traits_with(values), None, inner, templates)
     if not any(isinstance(value, Slot) for value in values.values()):
-        return replace(step, ready=kind(**values))
-    return step
+        return replace(spec, ready=kind(**values))
+    return spec
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

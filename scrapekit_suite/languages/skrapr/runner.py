@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from scrapekit_suite.languages.skrapr import page
 from scrapekit_suite.languages.skrapr.context import Context
-from scrapekit_suite.languages.skrapr.steps import Step
+from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.task import Company, Operation, PageTask, Task, Trait
 from scrapekit_suite.languages.skrapr.urls import page_of
 
 
-class _Job(NamedTuple):
-    step: Step
+class _Pending(NamedTuple):
+    """A task that is waiting to run."""
+
+    spec: TaskSpec
     task: Task
     # Whether it is skipped on a page where it has already run to its end.
     once: bool
@@ -23,67 +25,75 @@ class _Job(NamedTuple):
         return {**own, "gate": self.task.gate}
 
 
-async def run_steps(context: Context, steps: Iterable[Step], *, in_rule: bool = False) -> None:
-    """Raises the `FlowError` of the first task that fails, which is then `context.step`."""
-    jobs = deque(
-        _Job(step, step.task(context.tokens), in_rule and Trait.ONCE in step.traits)
-        for step in steps
-        if step.is_enabled(context.tokens)
+async def run_tasks(context: Context, specs: Iterable[TaskSpec], *, in_rule: bool = False) -> None:
+    """Run the tasks. The first to fail raises its `FlowError`, and is then `context.spec`."""
+    queue = deque(
+        _Pending(spec, spec.task(context.tokens), in_rule and Trait.ONCE in spec.traits)
+        for spec in specs
+        if spec.is_enabled(context.tokens)
     )
-    while jobs:
-        batch = _take_batch(jobs)
-        here = page_of(context.tab.url)
-        async with _collecting(context, batch, here):
-            batch = [job for job in batch if not context.state.has_collected(job.step, here)]
-            done = await _run_batch(context, batch, here) if batch else 0
-        jobs.extendleft(reversed(batch[done:]))
+    while queue:
+        batch = _take_batch(queue)
+        current_page = page_of(context.tab.url)
+        async with _collecting(context, batch, current_page):
+            batch = [
+                pending
+                for pending in batch
+                if not context.state.has_collected(pending.spec, current_page)
+            ]
+            done = await _run_batch(context, batch, current_page) if batch else 0
+        queue.extendleft(reversed(batch[done:]))
 
 
-def _take_batch(jobs: deque[_Job]) -> list[_Job]:
-    batch: list[_Job] = []
+def _take_batch(queue: deque[_Pending]) -> list[_Pending]:
+    """Take the next tasks that can share one call to the page."""
+    batch: list[_Pending] = []
     company = Company.ANY
-    while jobs and company is not Company.NONE:
-        task = jobs[0].task
+    while queue and company is not Company.NONE:
+        task = queue[0].task
         is_reader = isinstance(task, PageTask) and task.is_reader and not task.gate
         needs_page = isinstance(task, PageTask) or task.gate
         if batch and not (is_reader or (needs_page and company is Company.ANY)):
             break
-        batch.append(jobs.popleft())
+        batch.append(queue.popleft())
         company = task.company if isinstance(task, PageTask) else Company.NONE
     return batch
 
 
-async def _run_batch(context: Context, batch: list[_Job], here: str) -> int:
-    """Return how many of the jobs are done."""
+async def _run_batch(context: Context, batch: list[_Pending], current_page: str) -> int:
+    """Run one batch, and return how many of its tasks are done."""
     first = batch[0]
-    context.step = first.step
+    context.spec = first.spec
     if isinstance(first.task, PageTask) or first.task.gate:
-        operations = [job.operation() for job in batch]
-        answers, fault = await page.call(context.tab, operations, context.settings.script_seconds)
+        operations = [pending.operation() for pending in batch]
+        results, error = await page.call(context.tab, operations, context.settings.script_seconds)
     else:
-        answers, fault = [{"value": None}], None
-    for (step, task, once), answer in zip(batch, answers, strict=False):
-        if answer is None:
+        results, error = [{"value": None}], None
+    for (spec, task, once), result in zip(batch, results, strict=False):
+        if result is None:
             continue
-        context.step = step
+        context.spec = spec
         if isinstance(task, PageTask):
-            await task.use(context, answer["value"])
+            await task.use(context, result["value"])
         else:
             await task.run(context)
         if once:
-            context.state.note_collected(step, here)
-    if fault:
-        context.step = batch[len(answers)].step
-        raise fault
-    return len(answers)
+            context.state.note_collected(spec, current_page)
+    if error:
+        context.spec = batch[len(results)].spec
+        raise error
+    return len(results)
 
 
 @asynccontextmanager
-async def _collecting(context: Context, batch: Collection[_Job], here: str) -> AsyncIterator[None]:
-    if not any(job.once for job in batch):
+async def _collecting(
+    context: Context, batch: Collection[_Pending], current_page: str
+) -> AsyncIterator[None]:
+    """Hold the page's lock while a batch collects there, so that no two tabs both do."""
+    if not any(pending.once for pending in batch):
         yield
         return
-    lock = context.state.lock_of(here)
+    lock = context.state.lock_of(current_page)
     is_held = False
     try:
         if lock.locked():

@@ -1,4 +1,4 @@
-"""A JSON Schema for editors, made from the same dataclasses that the reader checks."""
+"""A JSON Schema for editors, made from the same dataclasses that a load checks."""
 
 import inspect
 from typing import Any
@@ -21,7 +21,7 @@ _DISABLED = {"required": ["disabled"], "properties": {"disabled": {"enum": [True
 
 
 def json_schema(engine: Engine | None = None) -> dict[str, Any]:
-    """It knows each property in its usual spelling only. `scrapekit check` has the last word."""
+    """Describe a definition for editors. Unlike a load, it knows only the usual spellings."""
     tasks = (engine or Engine()).tasks
     patterns = {name: f"^{any_case(name)}$" for name in tasks}
     any_name = {"type": "string", "pattern": "|".join(patterns.values())}
@@ -55,18 +55,18 @@ def json_schema(engine: Engine | None = None) -> dict[str, Any]:
 
 def _record(record: type) -> _Schema:
     schema: _Schema = {"type": "object", "properties": {}}
-    for each in properties_of(record):
-        shape = _shape(each.shape)
-        if not each.required and "type" in shape:
+    for prop in properties_of(record):
+        shape = _shape(prop.shape)
+        if not prop.required and "type" in shape:
             types = shape["type"]
             shape["type"] = [*([types] if isinstance(types, str) else types), "null"]
-        if isinstance(each.default, str | int | float):
-            shape["default"] = each.default
-        schema["properties"] |= dict.fromkeys(each.names, shape)
-        if each.required and len(each.names) == 1:
-            schema.setdefault("required", []).append(each.names[0])
-        elif each.required:
-            either = {"anyOf": [{"required": [name]} for name in each.names]}
+        if isinstance(prop.default, str | int | float):
+            shape["default"] = prop.default
+        schema["properties"] |= dict.fromkeys(prop.names, shape)
+        if prop.required and len(prop.names) == 1:
+            schema.setdefault("required", []).append(prop.names[0])
+        elif prop.required:
+            either = {"anyOf": [{"required": [name]} for name in prop.names]}
             schema.setdefault("allOf", []).append(either)
     return schema
 

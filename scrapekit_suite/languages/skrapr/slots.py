@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.kinds import ASSERTION, Kind
-from scrapekit_suite.languages.skrapr.steps import Slot, filled
+from scrapekit_suite.languages.skrapr.specs import Slot, filled
 from scrapekit_suite.languages.skrapr.templates import Template
 from scrapekit_suite.languages.skrapr.tokens import Tokens
 
@@ -31,12 +31,14 @@ def sample_of(template: Template, kind: Kind) -> Any:
     """What a template may turn into. Raises `BadValueError` if its own text is wrong."""
     if not kind.takes_any_text:
         return None
-    return [kind.convert(kind.escape(some)) for some in template.samples()][-1]
+    converted = [kind.convert(kind.escape(sample)) for sample in template.samples()]
+    return converted[-1]
 
 
 def deep_slot(value: Any) -> Any:
     """One slot for a list or a dict with slots in it. Anything else is returned as it is."""
-    if not (slots := list(_slots_in(value))):
+    slots = list(_slots_in(value))
+    if not slots:
         return value
     names = tuple(name for slot in slots for name in slot.names)
     return Slot(lambda tokens: _fill(value, tokens), names)
@@ -46,13 +48,13 @@ def _slots_in(value: Any) -> Iterator[Slot]:
     if isinstance(value, Slot):
         yield value
     elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _slots_in(each)
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _slots_in(member)
 
 
 def _fill(value: Any, tokens: Tokens) -> Any:
     if isinstance(value, dict):
-        return {key: _fill(each, tokens) for key, each in value.items()}
+        return {key: _fill(member, tokens) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_fill(each, tokens) for each in value)
+        return type(value)(_fill(member, tokens) for member in value)
     return filled(value, tokens)

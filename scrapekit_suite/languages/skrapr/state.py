@@ -13,7 +13,7 @@ from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.skrapr.program import Program, Rule
-from scrapekit_suite.languages.skrapr.steps import Step
+from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.urls import Filters, page_of
 
 KEY = "_id"
@@ -24,11 +24,13 @@ _TARGET_STEP = "target"
 class Deliveries:
     """Which tasks of a unit have delivered, kept across its attempts and its parents'."""
 
-    steps: set[Step] = field(default_factory=set)
+    specs: set[TaskSpec] = field(default_factory=set)
     sub_flows: dict[Any, "Deliveries"] = field(default_factory=dict)
 
 
 class State:
+    """What a run has delivered, visited and fired. A job saves each change as a fact."""
+
     def __init__(self, program: Program, run: Run) -> None:
         self.run = run
         self.is_shutting_down = False
@@ -51,7 +53,8 @@ class State:
     def deliver(self, item: dict[str, Any], url: str) -> None:
         if self.is_full:
             return
-        if (key := _key_of(item)).strip():
+        key = _key_of(item)
+        if key.strip():
             if key in self._keys:
                 self.run.skip(f"an item with this {KEY} was already delivered", url)
                 return
@@ -62,7 +65,8 @@ class State:
             self.run.stop()
 
     def allows(self, url: str) -> bool:
-        if not (allowed := self._filters.allow(url)):
+        allowed = self._filters.allow(url)
+        if not allowed:
             self.run.skip("dropped by includeFilter or excludeFilter", url)
         return allowed
 
@@ -77,15 +81,16 @@ class State:
             self.run.queue(Visit(url, _TARGET_STEP, headers=headers))
 
     def know(self, url: str) -> None:
-        """This page is queued, or has had rules applied to it."""
-        if (page := page_of(url)) not in self._known_pages:
+        """Remember that a page is queued, or has had rules applied to it."""
+        page = page_of(url)
+        if page not in self._known_pages:
             self._change("known", page)
 
-    def has_collected(self, step: Step, page: str) -> bool:
-        return (step.place, page) in self._collected
+    def has_collected(self, spec: TaskSpec, page: str) -> bool:
+        return (spec.place, page) in self._collected
 
-    def note_collected(self, step: Step, page: str) -> None:
-        self._change("collected", step.place, page)
+    def note_collected(self, spec: TaskSpec, page: str) -> None:
+        self._change("collected", spec.place, page)
 
     def claim(self, index: int, rule: Rule, url: str) -> bool:
         """Take one of a rule's firings for this page. Nothing waits here, so `max` is exact."""
@@ -100,6 +105,7 @@ class State:
         self.apply(fact)
 
     def apply(self, fact: Sequence[Any]) -> None:
+        """Take in one fact, whether it is new or restored from a job."""
         match fact:
             case ["known", page]:
                 self._known_pages.add(page)
@@ -113,7 +119,7 @@ class State:
                 self._items_left = self._items_left and self._items_left - 1
 
     def lock_of(self, page: str) -> asyncio.Lock:
-        """Two tabs that arrive on one page collect there in turn, as one tab would."""
+        """The lock that makes two tabs on one page collect there in turn, as one tab would."""
         return self._page_locks.setdefault(page, asyncio.Lock())
 
 

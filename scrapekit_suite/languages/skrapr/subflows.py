@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from scrapekit_suite.core.flow import RetryableError, SessionStorage
 from scrapekit_suite.languages.skrapr.context import Context
+from scrapekit_suite.languages.skrapr.specs import TaskSpec, token_names, walk
 from scrapekit_suite.languages.skrapr.state import Deliveries
-from scrapekit_suite.languages.skrapr.steps import Step, token_names, walk
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tokens import Tokens
 from scrapekit_suite.languages.skrapr.units import Outcome, Unit
@@ -22,7 +22,9 @@ from scrapekit_suite.languages.skrapr.urls import Base, page_of
 
 class _SubFlow(NamedTuple):
     unit: Unit
+    # Whether it opens with a `Navigate`, and so can run in a tab of its own.
     is_detached: bool
+    # Whether it may run at the same time as others.
     overlaps: bool
 
 
@@ -31,7 +33,7 @@ class SubFlows:
     """The sub-flows of one task, on one page."""
 
     parent: Context
-    templates: tuple[Step, ...]
+    templates: tuple[TaskSpec, ...]
     base: Base
     storage: SessionStorage | None
 
@@ -39,43 +41,44 @@ class SubFlows:
         flows = list(self._generate(elements))
         if shuffle:
             random.shuffle(flows)
-        line = deque(flows)
+        queue = deque(flows)
         if not all(flow.is_detached for flow in flows):
-            await self._in_order(line)
+            await self._in_order(queue)
         elif flows:
-            lanes = self.parent.settings.tabs if all(flow.overlaps for flow in flows) else 1
+            workers = self.parent.settings.tabs if all(flow.overlaps for flow in flows) else 1
             try:
                 async with self.parent.tab.waiting(), asyncio.TaskGroup() as group:
-                    for _ in range(min(lanes, len(line))):
-                        group.create_task(self._lane(line))
-            except ExceptionGroup as faults:
+                    for _ in range(min(workers, len(queue))):
+                        group.create_task(self._work_through(queue))
+            except ExceptionGroup as errors:
                 # Only what ends the whole run gets this far, and it must be known for what it is.
-                raise faults.exceptions[0] from None
+                raise errors.exceptions[0] from None
 
     def _generate(self, elements: Iterable[Tokens]) -> Iterator[_SubFlow]:
         parent, names = self.parent, token_names(self.templates)
-        alone = Trait.ACTS if parent.settings.overlap_delays else Trait.ACTS | Trait.PAUSES
-        twins: Counter[tuple[str, ...]] = Counter()
+        exclusive = Trait.ACTS if parent.settings.overlap_delays else Trait.ACTS | Trait.PAUSES
+        times_seen: Counter[tuple[str, ...]] = Counter()
         for tokens in elements:
             # Known by its values, as the page may come in another order if the parent is retried.
             values = tuple(map(tokens.text, names))
-            twins[values] += 1
-            key = parent.step, values, twins[values]
+            times_seen[values] += 1
+            key = parent.spec, values, times_seen[values]
             deliveries = parent.deliveries.sub_flows.setdefault(key, Deliveries())
             unit = Unit(parent.state, parent.where, self.templates, tokens, deliveries)
-            traits = reduce(or_, (step.traits for step in walk(self.templates, tokens)), Trait.NONE)
+            traits = reduce(or_, (spec.traits for spec in walk(self.templates, tokens)), Trait.NONE)
             opening = None if Trait.HISTORY in traits else unit.opening
-            if opening and (url := self.base.resolve(opening.url)) and not parent.state.allows(url):
+            url = self.base.resolve(opening.url) if opening else None
+            if url and not parent.state.allows(url):
                 continue
             unit.base = self.base if opening else None
-            unit.has_turn = parent.has_turn or bool(opening and traits & alone)
-            yield _SubFlow(unit, opening is not None, not traits & alone)
+            unit.has_turn = parent.has_turn or bool(opening and traits & exclusive)
+            yield _SubFlow(unit, opening is not None, not traits & exclusive)
 
-    async def _lane(self, line: deque[_SubFlow]) -> None:
-        while line:
-            flow = line.popleft()
+    async def _work_through(self, queue: deque[_SubFlow]) -> None:
+        while queue:
+            flow = queue.popleft()
             if await self._detached(flow) is Outcome.AGAIN:
-                line.append(flow)
+                queue.append(flow)
 
     async def _detached(self, flow: _SubFlow) -> Outcome:
         state, user_agent = self.parent.state, self.parent.tab.user_agent
@@ -86,23 +89,22 @@ class SubFlows:
         except RetryableError as no_tab:
             return flow.unit.fail(no_tab, self.parent.tab.url)
 
-    async def _in_order(self, line: deque[_SubFlow]) -> None:
+    async def _in_order(self, queue: deque[_SubFlow]) -> None:
         tab = self.parent.tab
         # Where a failed sub-flow began, until the tab is put back there.
-        put_back: str | None = None
-        while line:
-            flow = line.popleft()
+        return_to: str | None = None
+        while queue:
+            flow = queue.popleft()
             unit = flow.unit
             if flow.is_detached:
                 async with tab.waiting():
                     outcome = await self._detached(flow)
             else:
-                outcome = await unit.attempt(tab, put_back)
-                stayed = outcome is Outcome.REFUSED and page_of(tab.url) == page_of(
-                    unit.began or ""
-                )
-                put_back = None if outcome is Outcome.DONE or stayed else unit.began
+                outcome = await unit.attempt(tab, return_to)
+                is_on_same_page = page_of(tab.url) == page_of(unit.began or "")
+                stayed = outcome is Outcome.REFUSED and is_on_same_page
+                return_to = None if outcome is Outcome.DONE or stayed else unit.began
             if outcome is Outcome.AGAIN:
-                line.append(flow)
-        if put_back:
-            await Unit(self.parent.state, self.parent.where).run(tab, put_back)
+                queue.append(flow)
+        if return_to:
+            await Unit(self.parent.state, self.parent.where).run(tab, return_to)

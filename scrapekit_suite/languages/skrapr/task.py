@@ -14,6 +14,8 @@ Operation = dict[str, Any]
 
 
 class Trait(Flag):
+    """What a task does that decides where, and beside what, it may run."""
+
     NONE = 0
     # May change what the session shares, such as a cart: its sub-flows run one at a time.
     ACTS = auto()
@@ -29,7 +31,7 @@ class Trait(Flag):
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """Subclass it as a frozen dataclass, and write `run`.
+    """The base of every task. Subclass it as a frozen dataclass, and write `run`.
 
     `__post_init__` may raise ValueError for properties that do not go together.
     """
@@ -55,7 +57,7 @@ class Task:
         return self.condition
 
     async def run(self, context: "Context") -> None:
-        """Raise `TaskError` to give the unit up, or `FailedAssertionError` to try it again."""
+        """Do the work. Raise `TaskError` to give up, or `FailedAssertionError` to try again."""
         raise NotImplementedError
 
 
@@ -63,7 +65,7 @@ class Company(Enum):
     """Which tasks may follow a task in the same call to the page."""
 
     ANY = auto()
-    # Its answer must not be lost to a later task's endless loop or navigation.
+    # Its result must not be lost to a later task's endless loop or navigation.
     READERS = auto()
     NONE = auto()
 
@@ -83,13 +85,13 @@ class PageTask(Task):
     def operation(self) -> Operation:
         raise NotImplementedError
 
-    async def use(self, context: "Context", answer: Any) -> None:
-        """Go on with the operation's answer."""
+    async def use(self, context: "Context", result: Any) -> None:
+        """Go on with the operation's result."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuietTask(PageTask):
-    """Its operation is all that it does."""
+    """A task whose operation is all that it does."""
 
     @property
     def company(self) -> Company:

@@ -54,7 +54,8 @@ class Filled(NamedTuple):
 
 
 class Template:
-    """
+    """A text with tokens and blocks in it.
+
     >>> filled = Template("/p/{{ ID }}{{#if q}}?q={{q}}{{/if}}").fill(Tokens({"id": "7"}))
     >>> filled.join(filled.values)
     '/p/7'
@@ -63,8 +64,8 @@ class Template:
     def __init__(self, text: str) -> None:
         self._parts = _parse(text)
         self.names = tuple(dict.fromkeys(_names(self._parts)))
-        said = [part for part in self._parts if not isinstance(part, str) or part.strip()]
-        self._is_one_token = len(said) == 1 and isinstance(said[0], Token)
+        non_blank = [part for part in self._parts if not isinstance(part, str) or part.strip()]
+        self._is_one_token = len(non_blank) == 1 and isinstance(non_blank[0], Token)
 
     @property
     def opening(self) -> str:
@@ -75,7 +76,7 @@ class Template:
         return self._fill(tokens.text, tokens.text)
 
     def samples(self) -> list[Filled]:
-        """With 1 for every token: once on each side of its blocks."""
+        """Fill it with 1 for every token: once with each block's test false, and once true."""
         return [self._fill(lambda _: "", lambda _: "1"), self._fill(lambda _: "1", lambda _: "1")]
 
     def _fill(self, tested: _Lookup, written: _Lookup) -> Filled:
@@ -91,7 +92,8 @@ class Template:
 
 
 def kebaberize(text: str) -> str:
-    """
+    """Write a text in lower case, with hyphens between its words.
+
     >>> kebaberize("BlueHTMLShirt no_2")
     'blue-html-shirt-no-2'
     """

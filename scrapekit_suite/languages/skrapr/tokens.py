@@ -13,7 +13,7 @@ _MISSING = object()
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """`element` is an element's attributes, or a member of a script's array."""
+    """The values for one `element`: an element's attributes, or a member of a script's array."""
 
     element: Any
     index: int = 0
@@ -28,7 +28,8 @@ class Tokens:
     resolves_href: bool = False
 
     def text(self, name: str) -> str:
-        """
+        """Return what a token stands for, or "" if nothing.
+
         >>> inner = Tokens({"size": {"EU": 42}}, outer=Tokens({"sku": "a1", "size": "L"}))
         >>> [inner.text(name) for name in ("Size.eu", "size", "../size", "sku", "colour")]
         ['42', '{"EU":42}', 'L', 'a1', '']
@@ -59,10 +60,13 @@ class Tokens:
             case "href" if self.resolves_href and self.link is not None:
                 return self.link
         # An attribute's name may itself hold a dot.
-        if (value := _member(self.element, name)) is not _MISSING:
+        value = _member(self.element, name)
+        if value is not _MISSING:
             return value
         value, path = self.element, name.split(".")
-        for key in path[self.is_data and path[0].lower() == "this" :]:
+        if self.is_data and path[0].lower() == "this":
+            path = path[1:]
+        for key in path:
             value = _member(value, key)
         return value
 

@@ -14,15 +14,17 @@ from scrapekit_suite.core.flow import (
 )
 from scrapekit_suite.languages.skrapr.context import Context, logger
 from scrapekit_suite.languages.skrapr.errors import FailedAssertionError, detailed
-from scrapekit_suite.languages.skrapr.runner import run_steps
+from scrapekit_suite.languages.skrapr.runner import run_tasks
+from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import Deliveries, State
-from scrapekit_suite.languages.skrapr.steps import Step
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
 from scrapekit_suite.languages.skrapr.tokens import Tokens
 from scrapekit_suite.languages.skrapr.urls import Base
 
 
 class Outcome(Enum):
+    """How an attempt at a unit ended."""
+
     DONE = auto()
     AGAIN = auto()
     # A navigation was forbidden, and the tab is where it was before that.
@@ -35,23 +37,28 @@ class Outcome(Enum):
 
 @dataclass
 class Unit:
+    """Tasks that are run, and retried, together: a startup segment, a rule or a sub-flow."""
+
     state: State
     # Names it in the report of a failure that belongs to none of its tasks.
     label: str
-    steps: tuple[Step, ...] = ()
+    specs: tuple[TaskSpec, ...] = ()
     tokens: Tokens | None = None
     deliveries: Deliveries = field(default_factory=Deliveries)
+    # Whether these are the tasks of a rule.
     is_firing: bool = False
+    # Whether it, or a parent, holds `State.turn`.
     has_turn: bool = False
     # For a detached sub-flow, that of the page it was generated on.
     base: Base | None = None
     failures: int = 0
+    # The page that its first attempt began on, to which a retry returns.
     began: str | None = None
     _opening_url: str | None = None
 
     @cached_property
-    def enabled(self) -> list[Step]:
-        return [step for step in self.steps if step.is_enabled(self.tokens)]
+    def enabled(self) -> list[TaskSpec]:
+        return [spec for spec in self.specs if spec.is_enabled(self.tokens)]
 
     @cached_property
     def opening(self) -> Navigate | None:
@@ -67,7 +74,7 @@ class Unit:
         return outcome
 
     async def attempt(self, tab: Tab, first_load: str | None = None) -> Outcome:
-        """`first_load` is where the tab should be, and is not."""
+        """Try once. `first_load` is a URL to load first, if the tab is not where it should be."""
         context = Context(self.state, tab, self.tokens, self.deliveries, self.has_turn)
         if self.began is None:
             self.began = first_load or tab.url
@@ -92,15 +99,16 @@ class Unit:
             context.loading = first_load
             await context.tab.goto(first_load, fresh=True)
             context.loading = None
-        steps = self.enabled
-        if opening := self.opening:
-            context.step, *steps = steps
+        specs = self.enabled
+        opening = self.opening
+        if opening:
+            context.spec, *specs = specs
             if self.base:
                 self._opening_url = context.resolved(opening.url, self.base)
             elif not self._opening_url:
                 self._opening_url = await context.absolute(opening.url)
             await opening.load(context, self._opening_url, fresh=self.failures > 0)
-        await run_steps(context, steps, in_rule=self.is_firing)
+        await run_tasks(context, specs, in_rule=self.is_firing)
 
     def _failed(self, context: Context, error: FlowError) -> Outcome:
         return self.fail(error, context.loading or context.tab.url, context.where)

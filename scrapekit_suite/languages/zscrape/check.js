@@ -9,7 +9,7 @@ const FUNCTION = new RegExp(`^${BLANKS}(async\\b${BLANKS})?function\\b${BLANKS}(
 const PARENTHESES = new RegExp(`^${BLANKS}\\(([^]*)\\)${BLANKS}$`);
 const MAX_CANDIDATES = 20;
 
-function faultIn(code) {
+function errorIn(code) {
   try {
     new Script(`${strict}\n${code}`, { filename: "parser" });
   } catch (error) {
@@ -17,16 +17,16 @@ function faultIn(code) {
   }
 }
 
-const isExpression = (code) => !faultIn(`(${code}\n)`) && !faultIn(`[${code}\n]`);
+const isExpression = (code) => !errorIn(`(${code}\n)`) && !errorIn(`[${code}\n]`);
 
 function isFunction(code) {
   const head = FUNCTION.exec(code);
   // Whatever follows a function, such as a call, could not follow a method.
-  if (head) return !head[2] && !faultIn(`({${head[1] ? "async " : ""}m${code.slice(head[0].length)}\n})`);
+  if (head) return !head[2] && !errorIn(`({${head[1] ? "async " : ""}m${code.slice(head[0].length)}\n})`);
   const inner = PARENTHESES.exec(code)?.[1];
   if (inner && isExpression(inner)) return isFunction(inner);
   // An arrow function is a single value, yet it cannot be an operand.
-  return code.includes("=>") && !faultIn(`class A { a = ${code}\n}`) && Boolean(faultIn(`0 || ${code}\n`));
+  return code.includes("=>") && !errorIn(`class A { a = ${code}\n}`) && Boolean(errorIn(`0 || ${code}\n`));
 }
 
 function located(error, code) {
@@ -48,8 +48,8 @@ function verdict() {
   const candidates = [...ends, text];
   const code = candidates.find(isExpression);
   if (code !== undefined && isFunction(code)) return { function: code };
-  const fault = code === undefined && faultIn(`(\n${candidates[0]}\n)`);
-  return fault ? located(fault, candidates[0]) : { message: "this is not a function", offset: 0 };
+  const error = code === undefined && errorIn(`(\n${candidates[0]}\n)`);
+  return error ? located(error, candidates[0]) : { message: "this is not a function", offset: 0 };
 }
 
 process.stdout.write(JSON.stringify(verdict()));

@@ -3,24 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.model import Definition, Extractor
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import PART_STEP, START_STEP
+from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.zscrape.options import read_options
 from scrapekit_suite.languages.zscrape.steps import Parser, WholePage
 from scrapekit_suite.languages.zscrape.syntax import parser_in
 
 
 def compile_definition(source: Source, args: Mapping[str, Any]) -> Definition:
-    problems: list[Problem] = []
+    problems = Problems()
     options = read_options(args, problems)
     try:
         function = parser_in(source)
     except DefinitionError as error:
-        raise type(error)(*error.problems, *problems) from None
-    if problems:
-        raise DefinitionError(*problems)
+        raise type(error)(*error.problems, *problems.errors) from None
+    problems.raise_any()
     steps: dict[str, Extractor] = {START_STEP: WholePage()}
     if function:
         steps = {

@@ -6,33 +6,34 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from scrapekit_suite.core.errors import Position, Problem, suggest
+from scrapekit_suite.core.errors import Position, suggest
 from scrapekit_suite.core.model import RequestOptions
 from scrapekit_suite.core.scope import host_patterns
+from scrapekit_suite.languages.common.problems import Problems
 
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 
 
-class RunOptions(NamedTuple):
+class ParserArguments(NamedTuple):
     requests: RequestOptions
     max_bytes: int | None
     seconds: float | None
     hosts: tuple[str, ...]
 
 
-def read_options(args: Mapping[str, Any], problems: list[Problem]) -> RunOptions:
+def read_options(args: Mapping[str, Any], problems: Problems) -> ParserArguments:
     values: dict[str, Any] = {}
     for name, value in args.items():
         if name not in _READERS:
             hint = suggest(name, _READERS, f"choose from url, url_file, {', '.join(_READERS)}")
-            problems.append(Problem(Position("<arguments>"), f"unknown option {name!r}", hint))
+            problems.add(Position("<arguments>"), f"unknown option {name!r}", hint)
         elif value is not None:
             read, hint = _READERS[name]
             try:
                 values[name] = read(value)
             except (ValueError, TypeError, RecursionError) as error:
-                problems.append(Problem(Position("<arguments>"), f"{name}: {error}", hint))
-    return RunOptions(
+                problems.add(Position("<arguments>"), f"{name}: {error}", hint)
+    return ParserArguments(
         values.get("headers", RequestOptions()),
         values.get("maxlength"),
         values.get("timeout"),

@@ -16,7 +16,7 @@ async (kit, source, html, info) => {
     return await parser.call(window, $, window);
   } finally {
     kit.tidy();
-    // An endless chain of promises that the parser left behind must be this page's fault.
+    // An endless chain of promises that the parser left behind must fail this page, not the next.
     await new Promise((done) => setTimeout(done));
   }
 }

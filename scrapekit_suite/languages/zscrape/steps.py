@@ -15,7 +15,7 @@ _BODY_TAG = re.compile("<body", re.IGNORECASE)
 
 
 class WholePage:
-    """No-parser mode."""
+    """Gives the page's body and details as one item, for a file that has no parser."""
 
     def extract(self, page: Page) -> list[Item]:
         return [{"body": page.text, "info": _info(page)}]
@@ -24,6 +24,8 @@ class WholePage:
 # Not compared by value: each loaded definition gets tabs of its own.
 @dataclass(frozen=True, eq=False)
 class Parser:
+    """Runs a parser's function on each page, in a browser."""
+
     function: str
     seconds: float | None
     # A crawl file takes what the parser returns as it is, and makes its own items of it.
@@ -47,11 +49,15 @@ class Parser:
         if self.is_part:
             return [] if result is None else [result]
         values = result if isinstance(result, list) else [result]
-        return [at if isinstance(at, dict) else {"value": at} for at in values if at is not None]
+        return [
+            value if isinstance(value, dict) else {"value": value}
+            for value in values
+            if value is not None
+        ]
 
 
 def _info(page: Page) -> dict[str, Any]:
-    """`window.zscrape`."""
+    """Describe the request and its response, as the parser sees them in `window.zscrape`."""
     if page.status != 200:
         raise ExtractionError(f"HTTP {page.status}", page.url)
     url, exchange = page.url or BLANK, page.exchange or Exchange()
@@ -64,7 +70,9 @@ def _info(page: Page) -> dict[str, Any]:
     request = {
         "originalUrl": page.visit.url or url,
         "url": url,
-        "redirects": [{"statusCode": code, "redirectUri": to} for code, to in exchange.redirects],
+        "redirects": [
+            {"statusCode": code, "redirectUri": target} for code, target in exchange.redirects
+        ],
         "headers": dict(exchange.sent_headers),
     }
     return {"href": url, "request": request, "response": {"status": 200, "headers": headers}}

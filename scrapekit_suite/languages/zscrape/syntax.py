@@ -9,7 +9,7 @@ from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.flow import BrowserError, require_browser_extra
 from scrapekit_suite.core.source import Source
 
@@ -42,13 +42,12 @@ def parser_in(source: Source) -> str | None:
     if "function" in verdict:
         # The arrow keeps a directive above the function in force.
         return f"(() => {{{strict} return ({verdict['function']}\n)}})()"
-    before = source.text[: opening.end() + int(verdict["offset"])].split("\n")
-    position = source.position(len(before), len(before[-1]) + 1)
-    raise DefinitionError(Problem(position, verdict["message"], _SHAPE))
+    position = source.position_at(opening.end() + int(verdict["offset"]))
+    raise DefinitionError.at(position, verdict["message"], _SHAPE)
 
 
 def _check(text: str, strict: str) -> dict[str, str]:
-    """Only a JavaScript engine knows JavaScript, and Playwright brings one that starts at once."""
+    """Ask Playwright's Node.js, which starts at once, whether the text is one function."""
     require_browser_extra()
     package = find_spec("playwright")
     assert package

@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.04
 
 
 class _PageText(str):
-    """A message with a page's values in it, which faults must not be counted by."""
+    """A message with a page's values in it, which errors must not be counted by."""
 
 
 _MESSAGE = replace(TEXT, escape=lambda filled: _PageText(TEXT.escape(filled)))
@@ -59,8 +59,8 @@ class EnsureCondition(PageTask):
     def operation(self) -> Operation:
         return {"op": "test", "goal": self.condition}
 
-    async def use(self, context: Context, answer: Any) -> None:
-        if answer:
+    async def use(self, context: Context, result: Any) -> None:
+        if result:
             return
         if self.script:
             async with context.tab.acting():

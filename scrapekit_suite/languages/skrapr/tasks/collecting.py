@@ -41,16 +41,17 @@ class Scrape(PageTask):
     def operation(self) -> Operation:
         return {"op": "scrape", "code": self.script, "gather": list((self.gather or {}).items())}
 
-    async def use(self, context: Context, answer: Any) -> None:
-        given = {} if answer["items"] is None else value_of(answer["items"])
-        for each in given if isinstance(given, list) else [given]:
-            if each is None:
+    async def use(self, context: Context, result: Any) -> None:
+        given = {} if result["items"] is None else value_of(result["items"])
+        for value in given if isinstance(given, list) else [given]:
+            if value is None:
                 continue
-            item = each if isinstance(each, dict) else {"value": each}
+            item = value if isinstance(value, dict) else {"value": value}
             # Parsed for each item, as pipelines change items in place.
-            item.update(zip(self.gather or (), map(value_of, answer["fields"]), strict=True))
-            if self.schema and (fault := self.schema.fault_in(item)):
-                context.warn(f"an item is dropped, as it fails the schema: {fault}")
+            item.update(zip(self.gather or (), map(value_of, result["fields"]), strict=True))
+            error = self.schema.error_in(item) if self.schema else None
+            if error:
+                context.warn(f"an item is dropped, as it fails the schema: {error}")
                 context.state.run.skip(
                     f"{context.where}: an item fails the schema", context.tab.url
                 )

@@ -37,8 +37,8 @@ class HighlightDomElements(PageTask):
     def operation(self) -> Operation:
         return {"op": "count", "selector": self.selector}
 
-    async def use(self, context: Context, answer: Any) -> None:
-        if not answer:
+    async def use(self, context: Context, result: Any) -> None:
+        if not result:
             return
         colors = {
             "contentColor": _rgba(self.color or Color(b=255, a=0.7)),
@@ -94,7 +94,7 @@ async def _overlay(context: Context) -> AsyncIterator["CDPSession"]:
 
 
 async def _erase(page: "Page") -> None:
-    """A rectangle would outlast its document."""
+    """Remove the overlay, since a rectangle would outlast its document."""
     with suppress(Exception):  # the page may have closed meanwhile
         await _sessions[page].send("Overlay.hideHighlight")
 

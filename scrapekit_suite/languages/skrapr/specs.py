@@ -1,4 +1,4 @@
-"""A task as the file has it: at a place, and perhaps with tokens still to fill."""
+"""Tasks as the file describes them: at a place, and perhaps with tokens still to fill."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -31,14 +31,16 @@ def filled(value: Any, tokens: Tokens | None) -> Any:
 class _Unfilled(Task):
     """Stands for a task that its tokens do not fit, and fails only if it is reached."""
 
-    fault: str
+    reason: str
 
     async def run(self, context: "Context") -> None:
-        raise TaskError(self.fault)
+        raise TaskError(self.reason)
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class TaskSpec:
+    """A task as the file describes it, from which `task` makes one to run."""
+
     name: str
     place: str
     kind: type[Task]
@@ -47,8 +49,8 @@ class Step:
     # The task itself, unless there are tokens to fill.
     ready: Task | None
     # Its `tasks` or its `taskTemplates`.
-    inner: tuple["Step", ...] = ()
-    templates: tuple["Step", ...] = ()
+    inner: tuple["TaskSpec", ...] = ()
+    templates: tuple["TaskSpec", ...] = ()
 
     def is_enabled(self, tokens: Tokens | None) -> bool:
         try:
@@ -65,26 +67,27 @@ class Step:
             return self.kind(**given)
         except ValueError as error:
             condition = filled(self.values.get("condition"), tokens)
-            return _Unfilled(condition=condition, fault=f"with its tokens filled, {error}")
+            return _Unfilled(condition=condition, reason=f"with its tokens filled, {error}")
 
     def _given(self, tokens: Tokens | None) -> dict[str, Any]:
         given = {field: filled(value, tokens) for field, value in self.values.items()}
         return {field: value for field, value in given.items() if value is not None}
 
 
-Steps = Annotated[tuple[Step, ...], Tasks.PLAIN]
-Templates = Annotated[tuple[Step, ...], Tasks.TEMPLATES]
+TaskList = Annotated[tuple[TaskSpec, ...], Tasks.PLAIN]
+Templates = Annotated[tuple[TaskSpec, ...], Tasks.TEMPLATES]
 
 
-def walk(steps: tuple[Step, ...], tokens: Tokens | None = None) -> Iterator[Step]:
-    """The steps at any depth, except those that are known to be disabled."""
-    for step in steps:
-        if not tokens or step.is_enabled(tokens):
-            yield step
-            yield from walk(step.inner, tokens)
-            yield from walk(step.templates)
+def walk(specs: tuple[TaskSpec, ...], tokens: Tokens | None = None) -> Iterator[TaskSpec]:
+    """Yield the tasks at any depth, except those that are known to be disabled."""
+    for spec in specs:
+        if not tokens or spec.is_enabled(tokens):
+            yield spec
+            yield from walk(spec.inner, tokens)
+            yield from walk(spec.templates)
 
 
-def token_names(steps: tuple[Step, ...]) -> list[str]:
-    slots = (v for step in walk(steps) for v in step.values.values() if isinstance(v, Slot))
+def token_names(specs: tuple[TaskSpec, ...]) -> list[str]:
+    values = (value for spec in walk(specs) for value in spec.values.values())
+    slots = (value for value in values if isinstance(value, Slot))
     return list(dict.fromkeys(name for slot in slots for name in slot.names))
