@@ -1,70 +1,20 @@
 import json
-import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from itertools import count
 
-import psycopg
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite.storage.sql.database import Database, DatabaseError, Row
-from scrapekit_suite.storage.sql.tables import MAX_COLUMNS
-from tests.postgres import PASSWORD, Postgres
+from scrapekit_suite.storage.sql.layout import MAX_COLUMNS
+from tests.postgres import PASSWORD
+from tests.storage.databases import DECLARED
 from tests.support import closed_port
-
-_numbers = count()
-
-
-class Store:
-    """One database and one writer, with a new table for each test."""
-
-    def __init__(self, url):
-        self.url, self.is_sqlite = url, url.startswith("sqlite")
-        self.database = Database(url, declared={"declared": {"price": float, "seen": date}})
-
-    def new_table(self):
-        self.table = f"t{next(_numbers)}"
-
-    def write(self, *items, **how):
-        self.database.write([Row(item, kind=self.table, **how) for item in items])
-
-    def sql(self, statement):
-        path = self.url.removeprefix("sqlite:///")
-        with closing(sqlite3.connect(path) if self.is_sqlite else psycopg.connect(self.url)) as db:
-            cursor = db.execute(statement.replace("TABLE_", self.table))
-            names = [column[0] for column in cursor.description or ()]
-            rows = [dict(zip(names, row, strict=True)) for row in cursor] if names else []
-            db.commit()
-        return rows
-
-    def rows(self, order="n"):
-        rows = self.sql(f"SELECT * FROM TABLE_ ORDER BY {order}")
-        return [{name: row[name] for name in row if name != "_key"} for row in rows]
-
-    def loaded(self, value):
-        return json.loads(value) if self.is_sqlite else value
-
-
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def opened(request, tmp_path_factory):
-    if request.param == "sqlite":
-        store = Store(f"sqlite:///{tmp_path_factory.mktemp('sql')}/new/folder/items.db")
-        yield store
-    else:
-        with Postgres() as server:
-            store = Store(server.new_database())
-            yield store
-    store.database.close()
-
-
-@pytest.fixture
-def store(opened):
-    opened.new_table()
-    return opened
 
 
 def test_a_key_upserts_and_a_new_field_is_a_new_column(store):
@@ -118,8 +68,7 @@ def test_a_column_of_nulls_takes_the_type_of_its_first_value(store):
 
 
 def test_a_declared_type_beats_the_first_value(store):
-    store.table = "declared"
-    store.write({"n": 1, "price": 5, "seen": "never"})
+    store.write({"n": 1, "price": 5, "seen": "never"}, columns=DECLARED)
     (row,) = store.rows()
     assert (repr(row["price"]), row["seen"], row["seen__text"]) == ("5.0", None, "never")
 
@@ -161,7 +110,7 @@ def test_every_odd_name_has_a_column_of_its_own(store):
 
 def test_odd_table_names(store):
     for name in ['a"b%', "sqlite_master", "x" * 80, "%(a)s"] * 2:
-        store.database.write([Row({"n": 1}, ("n",), name)])
+        store.write({"n": 1}, key=("n",), kind=name)
     assert len(store.sql('SELECT * FROM "a""b%"')) == 1
 
 
@@ -183,39 +132,17 @@ def test_fields_past_the_limit_share_a_json_column(store):
     assert row | more == item
 
 
-@pytest.mark.parametrize("constraint", ["PRIMARY KEY", "UNIQUE", ""])
-def test_a_users_table_is_upserted_on_its_own_columns(store, constraint):
-    store.sql(f'CREATE TABLE TABLE_ (n INTEGER {constraint}, "Title" TEXT NOT NULL, mine TEXT)')
-    store.sql("INSERT INTO TABLE_ VALUES (1, 'old', 'note')")
-    for _ in range(2):
-        store.write({"n": "1", "title": "new"}, {"n": 2, "title": "b"}, key=("n",))
-    assert store.sql("SELECT * FROM TABLE_ ORDER BY n") == [
-        {"n": 1, "Title": "new", "mine": "note"},
-        {"n": 2, "Title": "b", "mine": None},
-    ]
-
-
-def test_a_users_table_that_repeats_a_key_is_named(store):
-    store.sql("CREATE TABLE TABLE_ AS SELECT 1 AS n UNION ALL SELECT 1")
-    with pytest.raises(DatabaseError, match=f'{store.table} has several rows with the same "n"'):
-        store.write({"n": 2}, key=("n",))
-
-
-def test_a_users_column_with_no_type_keeps_numbers_and_text_apart(tmp_path):
-    store = Store(f"sqlite:///{tmp_path}/mine.db")
-    store.new_table()
-    store.sql("CREATE TABLE TABLE_ AS SELECT 1 AS n, 'old' AS a")
-    with closing(store.database):
-        store.write({"n": 1, "a": "007"}, key=("n",))
-    assert store.rows() == [{"n": 1, "a": "007"}]
-
-
-def test_a_failed_write_leaves_nothing_and_the_next_one_works(store):
-    store.sql("CREATE TABLE TABLE_ (n INTEGER NOT NULL)")
-    with pytest.raises(DatabaseError, match=r"(?i)null"):
-        store.write({"n": 1, "new": 1}, {"n": None})
-    store.write({"n": 2})
-    assert store.rows() == [{"n": 2}]
+def test_a_field_that_a_row_lacks_keeps_its_stored_value(store):
+    wide = {f"f{number}": "old" for number in range(MAX_COLUMNS + 2)}
+    store.write({"n": 1, "a": 1, "b": 1}, key=("n",))
+    store.write({"n": 1, "b": "spilled"}, key=("n",))
+    store.write({"n": 1, **wide}, key=("n",))
+    (before,) = store.rows()
+    store.write({"n": 1, "f301": "new"}, {"n": 1, "a": 2}, key=("n",))
+    (after,) = store.rows()
+    assert store.loaded(after.pop("_more")) == store.loaded(before.pop("_more")) | {"f301": "new"}
+    assert after == before | {"a": 2}
+    assert after["b__text"] == "spilled"
 
 
 def test_a_newer_layout_is_refused(store):
@@ -230,6 +157,7 @@ def test_workers_write_the_same_rows_and_columns_at_once(store):
         with closing(Database(store.url, store.table)) as database:
             for n in order:
                 database.write([Row({"n": n, f"f{n}": n}, id=str(n))])
+            database.commit(True)
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(work, [range(12), range(11, -1, -1)]))
@@ -249,13 +177,13 @@ _values = st.one_of(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text(), min_size=1, max_size=4, unique=True), st.data())
-def test_no_mix_of_names_and_types_fails_or_loses_a_value(opened, names, data):
-    opened.new_table()
+def test_no_mix_of_names_and_types_fails_or_loses_a_value(store, names, data):
+    store.new_table()
     for _ in range(3):
-        opened.write({name: data.draw(_values) for name in names})
-    for row in opened.rows(order="1"):
+        store.write({name: data.draw(_values) for name in names})
+    for row in store.rows(order="1"):
         assert sum(value is not None for value in row.values()) == len(names)
 
 
@@ -265,7 +193,7 @@ def test_no_mix_of_names_and_types_fails_or_loses_a_value(opened, names, data):
         (f"postgresql://me:{PASSWORD}@127.0.0.1:{{port}}/x", "refused"),
         (f"postgresql://me:{PASSWORD}/x", "not a database URL"),
         (f"postgresql://me:a@{PASSWORD}@127.0.0.1:{{port}}/x", "%40"),
-        (f"mysql://me:{PASSWORD}@127.0.0.1:{{port}}/x", "only SQLite and PostgreSQL"),
+        (f"mysql://me:{PASSWORD}@127.0.0.1:{{port}}/x", "postgres, sqlite"),
         ("sqlite://", "in memory"),
         ("sqlite://items.db", "three slashes"),
         ("sqlite:///{folder}", "unable to open"),
@@ -277,3 +205,37 @@ def test_a_database_that_cannot_be_used_is_refused_at_once(url, said, tmp_path):
     with pytest.raises(DatabaseError, match=said) as raised:
         Database(url.format(port=closed_port(), folder=tmp_path))
     assert PASSWORD not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "path"),
+    [
+        ("sqlite:///new/folder/a b#.db", "new/folder/a b#.db"),
+        ("sqlite+pysqlite:///a%3F.db?timeout=5", "a?.db"),
+        ("sqlite:///file:a.db?uri=true&mode=rwc", "a.db"),
+        ("sqlite:///~/a.db", "home/a.db"),
+    ],
+)
+def test_forms_of_a_sqlite_url(url, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    with closing(Database(url)) as database:
+        database.write([Row({"n": 1})])
+        database.commit(True)
+    assert (tmp_path / path).stat().st_size
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql+psycopg"])
+def test_forms_of_a_postgres_url(postgres, scheme):
+    url = postgres.url.replace("postgresql", scheme).replace(PASSWORD, "a/b#?%40")
+    with closing(Database(f"{url}?application_name=a+b", postgres.table)) as database:
+        database.write([Row({"n": 1})])
+        database.commit(True)
+    assert postgres.rows() == [{"n": 1}]
+
+
+def test_a_driver_is_imported_only_for_its_url():
+    code = "import sys, scrapekit_suite.storage.sql.database; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "scrapekit_suite.storage.sql.tables" in modules
+    assert not {"sqlite3", "psycopg"} & set(modules)

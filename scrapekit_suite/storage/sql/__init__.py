@@ -1,1 +1,1 @@
-"""Saves rows to a SQL database."""
+"""Saves rows to a SQL database. `database.Database` is the way in."""

@@ -1,32 +1,36 @@
-"""A SQL database, as the crawl sees it.
+"""A SQL database, as the crawl sees it: a run's rows arrive together, and only if it is healthy.
 
-The work is done by a child process, because SQLAlchemy's import alone would cost a short crawl a
-tenth of its time.
+Until then they wait in a file, so the crawl holds no lock and no connection.
 """
 
-import pickle
-import re
-import subprocess
-import threading
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+import logging
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scrapekit_suite.core.children import child_command, child_environment
 from scrapekit_suite.storage.cells import Declared, cells_of, digest_of
+from scrapekit_suite.storage.sql.checks import check_creating, check_writing
+from scrapekit_suite.storage.sql.dialect import LOCK_SECONDS as LOCK_SECONDS
+from scrapekit_suite.storage.sql.dialect import DatabaseError as DatabaseError
+from scrapekit_suite.storage.sql.dialect import TableName, dialect_for
+from scrapekit_suite.storage.sql.failed import as_failed, clear_failed
+from scrapekit_suite.storage.sql.layout import Layout
+from scrapekit_suite.storage.sql.partial import PartialFile, Record
+from scrapekit_suite.storage.sql.tables import Table
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_TABLE = "items"
-# How long to wait for another writer.
-LOCK_SECONDS = 60
-_PLAIN_SQLITE = re.compile(r"sqlite:///([^?%:]+)")
-
-
-class DatabaseError(Exception):
-    """Its message holds no password."""
+_TRIAL_ROWS = 20
 
 
 class Row(NamedTuple):
+    """An item's fields, and what identifies it. A field that it lacks keeps its stored value."""
+
     fields: Mapping[str, Any]
     key: tuple[str, ...] = ()
     # Names the table.
@@ -48,81 +52,126 @@ class Row(NamedTuple):
 
 
 class Database:
-    """Raises `DatabaseError`, at once if the database cannot be reached."""
+    """Saves one run's rows. Its methods block, and raise `DatabaseError`."""
 
     def __init__(
         self,
         url: str,
         table: str = DEFAULT_TABLE,
         declared: Mapping[str | None, Declared] | None = None,
+        *,
+        keys: Mapping[str | None, Collection[tuple[str, ...]]] | None = None,
+        has_ids: bool = False,
+        scraper: str = "",
     ) -> None:
-        """`declared` has the columns of each kind."""
-        url = re.sub(r"(?<=^sqlite:///)~(?=/)", lambda _: str(Path.home()), url)
-        is_checked = _check_sqlite(url)
-        self._lock = threading.Lock()
-        self._answers_due = 0
-        self._child = subprocess.Popen(
-            child_command(f"{__package__}.writer"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=child_environment(),
-            # Ctrl-C must not reach it before the last rows do. It ends when we do.
-            process_group=0,
-        )
-        try:
-            self._send((url, table, declared or {}))
-            if not is_checked:
-                self._wait()
-        except DatabaseError:
-            self.close()
-            raise
+        """Check that the database can be used.
+
+        `declared` and `keys` have the columns and the keys of each kind, and `has_ids` says that
+        rows will have an `id`. A run removes only what failed runs of the same `scraper` left.
+        """
+        self._dialect = dialect_for(url)
+        self._table, self._scraper = table, scraper
+        declared = declared or {None: {}}
+        self._declared = {kind or table: columns for kind, columns in declared.items()}
+        self._needs_trial = False
+        with self._dialect.transaction(is_trial=True, takes_turn=False):
+            for kind, columns in declared.items():
+                name = self._dialect.find(kind or table)
+                layout = Layout.read(self._dialect, name)
+                if not layout:
+                    check_creating(self._dialect, name.schema)
+                    continue
+                check_writing(layout, columns, (keys or {}).get(kind) or [()], has_ids=has_ids)
+                self._needs_trial |= not layout.is_ours
+        file = self._dialect.file
+        owner = digest_of([self._dialect.address, table, scraper])[:8]
+        folder = file.parent if file else _folder_for_rows()
+        self._partial = PartialFile(folder, f"{file.name if file else 'scrapekit'}.{owner}.")
 
     def write(self, rows: Sequence[Row]) -> None:
-        """One transaction, from any thread. Of rows with one identity, the last counts."""
-        plain = [(cells_of(row.fields), *row[1:]) for row in rows]
-        with self._lock:
-            self._wait()
-            self._send(plain)
-            self._wait()
+        """Keep rows for `commit`. Of rows with one identity, the last counts."""
+        records = [self._record_of(row) for row in rows]
+        try:
+            self._partial.add(records)
+        except OSError as error:
+            raise DatabaseError(f"the rows cannot be kept until the run ends: {error}") from None
+        # A user's table may refuse rows, which is best known long before the crawl ends.
+        if self._needs_trial and records:
+            self._needs_trial = False
+            with self._dialect.transaction(is_trial=True):
+                self._save([records[:_TRIAL_ROWS]])
+
+    def commit(self, healthy: bool) -> str | None:
+        """Save the rows in one transaction, or else keep them apart and return where they are."""
+        if not healthy:
+            return self._keep_apart()
+        try:
+            with self._dialect.transaction():
+                names = self._save(self._partial.batches())
+        except DatabaseError as error:
+            notice = self._keep_apart()
+            raise DatabaseError(f"{error}; {notice}" if notice else str(error)) from None
+        self._partial.remove()
+        self._partial.remove_leftovers()
+        try:
+            with self._dialect.transaction():
+                for name in {*names, *map(self._dialect.find, self._declared)}:
+                    clear_failed(self._dialect, name, self._scraper)
+        except DatabaseError as error:
+            logger.warning("The rows of an earlier failed run could not be removed: %s", error)
+        return None
 
     def close(self) -> None:
-        with self._lock, suppress(OSError), self._child:
-            if self._answers_due:  # It is still starting, and has been given no row.
-                self._child.kill()
+        """Rows that were not committed stay in their file."""
+        self._partial.close()
 
-    def _send(self, message: object) -> None:
-        assert self._child.stdin
-        data = pickle.dumps(message)
+    def _record_of(self, row: Row) -> Record:
+        cells = cells_of(row.fields)
+        row = Row(cells, *row[1:])
+        key = row.key if row.has_key else ()
+        return Record(row.kind or self._table, cells, key, row.identity())
+
+    def _save(self, batches: Iterable[list[Record]], *, is_failed: bool = False) -> list[TableName]:
+        """Write within a transaction, and return the names of the tables."""
+        names: dict[str, TableName] = {}
+        failed_names: dict[TableName, TableName] = {}
+        tables: dict[TableName, Table] = {}
+        for batch in batches:
+            by_table: defaultdict[str, list[Record]] = defaultdict(list)
+            for record in batch:
+                by_table[record.table].append(
+                    as_failed(record, self._scraper) if is_failed else record
+                )
+            for wanted, records in by_table.items():
+                if wanted not in names:
+                    name = self._dialect.find(wanted)
+                    if is_failed and name not in failed_names:
+                        failed_names[name] = clear_failed(self._dialect, name, self._scraper)
+                    names[wanted] = failed_names.get(name, name)
+                name = names[wanted]
+                if name not in tables:
+                    tables[name] = Table(self._dialect, name, self._declared.get(wanted, {}))
+                tables[name].write(records)
+        return list(tables)
+
+    def _keep_apart(self) -> str | None:
+        if not self._partial.path:
+            return None
+        start = "the database's rows were left as they were; this run's are in"
         try:
-            self._child.stdin.write(data)
-            self._child.stdin.flush()
-        except (OSError, ValueError):
-            raise DatabaseError("the process that writes to it has ended") from None
-        self._answers_due += 1
-
-    def _wait(self) -> None:
-        assert self._child.stdout
-        while self._answers_due:
-            self._answers_due -= 1
-            try:
-                fault = pickle.load(self._child.stdout)
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                fault = "the process that writes to it has ended"
-            if fault:
-                raise DatabaseError(fault)
+            with self._dialect.transaction():
+                names = self._save(self._partial.batches(), is_failed=True)
+        except DatabaseError as error:
+            return f"{start} {self._partial.path}, as no table could be made for them: {error}"
+        self._partial.remove()
+        return f"{start} the table{'s' * (len(names) > 1)} {', '.join(map(str, names))}"
 
 
-def _check_sqlite(url: str) -> bool:
-    """Try the usual kind of SQLite URL here, so that the crawl need not wait for the child."""
-    if not (plain := _PLAIN_SQLITE.fullmatch(url)):
-        return False
-    import sqlite3
+def _folder_for_rows() -> Path:
+    """Where rows wait for a database server. A service's user may have no home to write to."""
+    from platformdirs import user_state_path
 
-    try:
-        Path(plain[1]).parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(plain[1], LOCK_SECONDS, isolation_level=None)) as probe:
-            probe.execute("BEGIN IMMEDIATE")
-            probe.execute("CREATE TABLE scrapekit_probe (never_committed)")
-    except (OSError, sqlite3.Error) as error:
-        raise DatabaseError(str(error)) from None
-    return True
+    folder = user_state_path("scrapekit", appauthor=False) / "rows"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
