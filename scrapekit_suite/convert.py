@@ -9,8 +9,8 @@ from scrapy.http import Response, TextResponse
 from scrapy.http.request import VerboseCookie
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.model import Rendering
 from scrapekit_suite.core.page import Download, Exchange
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.visit import Visit
 
@@ -29,8 +29,8 @@ def request_for(
     rendering: Callable[[Visit], Rendering | None] | None = None,
 ) -> Request:
     meta: dict[str, Any] = {VISIT: visit._asdict()}
-    if rendering and (render := rendering(visit)) is not None:
-        meta[RENDER] = dict(render) or True
+    if rendering and rendering(visit):
+        meta[RENDER] = True  # the browser asks the definition how, so a queue holds no secret
     return Request(
         visit.url,
         method=visit.method,
@@ -58,6 +58,10 @@ def jar_cookies(cookies: Mapping[str, str]) -> list[VerboseCookie]:
         {"name": name, "value": value, "path": "/", "secure": False}
         for name, value in cookies.items()
     ]
+
+
+def wants_rendering(request: Request) -> bool:
+    return bool(request.meta.get(RENDER)) or request.meta.get(RENDER) == {}
 
 
 def is_visit(request: Request) -> bool:

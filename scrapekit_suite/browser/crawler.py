@@ -13,7 +13,7 @@ from scrapy_playwright.handler import (  # type: ignore[import-untyped]
     Config,
 )
 
-from scrapekit_suite.browser.cookies import CookieCarrier
+from scrapekit_suite.browser.cookies import SharedCookies
 from scrapekit_suite.browser.launch import Chromium, launch_options
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.pool import Pool
@@ -32,7 +32,7 @@ class CrawlBrowser:
         self.policy = policy
         self.chromium = Chromium(self._launch)
         self._hooks = crawler.get_extension(BrowserHooks) or BrowserHooks()
-        self.cookies = CookieCarrier()
+        self.cookies = SharedCookies(crawler)
         self._crawler = crawler
         self._pool: Pool | None = None
         self._sandboxes: dict[ScriptedExtractor, SandboxTabs] = {}

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession
+from playwright.async_api import Error as PlaywrightError
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
@@ -15,20 +16,23 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import maybe_deferred_to_future
 
 from scrapekit_suite.browser.challenges import Challenges
+from scrapekit_suite.browser.charsets import browser_name_of, is_text, with_charset
 from scrapekit_suite.browser.live import in_background
-from scrapekit_suite.browser.navigation import Navigation, headers_of
+from scrapekit_suite.browser.navigation import Navigation, RedirectedError, headers_of
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import Proxy
 from scrapekit_suite.browser.tab_state import TabState
 from scrapekit_suite.convert import NAVIGATION
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
-from scrapekit_suite.core.urls import origin_of
+from scrapekit_suite.core.urls import host_of, origin_of
 from scrapekit_suite.exceptions import HostUnavailableError
+from scrapekit_suite.settings import ENCODING
 
 logger = logging.getLogger(__name__)
 
 # The browser follows redirects and keeps cookies, and whoever drives the tab retries.
 ONE_EXCHANGE = dict.fromkeys(("dont_cache", "dont_merge_cookies", "dont_redirect"), True)
+_REDIRECTS = (301, 302, 303, 307, 308)
 _NOT_STATIC = ("Font", "Image", "Media", "Script", "Stylesheet")
 # The beginnings of the meta keys that are about a rendered request as a whole.
 _OUTER_META = ("download_handler", "is_start_request", "redirect_", "scrapekit_")
@@ -45,6 +49,8 @@ class Interceptor:
     ) -> None:
         self._crawler = crawler
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        codec = ENCODING.read(crawler.settings)
+        self._charset = browser_name_of(codec) if codec else None
         self._challenges = challenges
         self._policy = policy
         self._proxy = proxy
@@ -126,7 +132,17 @@ class Interceptor:
             await navigation.tell("failRequest", errorReason="Aborted")
             return True
         if status >= 400 and length == b"0":
-            await _fulfil(navigation, status, headers, b"")
+            await self._fulfil(navigation, status, headers, b"")
+            return True
+        if await _hand_redirect_over(tab, navigation, status, headers):
+            return True
+        if self._charset and status and status not in _REDIRECTS and is_text(headers):
+            # Chromium has chosen the charset by now, and chooses again only for a whole response.
+            try:
+                await self._fulfil(navigation, status, headers, await navigation.body())
+            except PlaywrightError:
+                tab.fail(RetryableError("the page could not be loaded"))
+                await navigation.tell("failRequest", errorReason="Aborted")
             return True
         return False
 
@@ -136,15 +152,16 @@ class Interceptor:
             navigation.first_url = tab.rendered.meta.get("redirect_urls", [tab.rendered.url])[0]
         elif navigation.is_redirect and tab.navigation:
             navigation.first_url = tab.navigation.first_url
-        is_first = tab.begin(navigation)
+        tab.begin(navigation)
         try:
             self._policy.check(url)
-            response = await self._download(
-                _request_for(navigation, tab.rendered, is_first), tab.rendered
-            )
+            response = await self._download(_request_for(navigation, tab.rendered), tab.rendered)
             if not navigation.is_sent and not navigation.is_abandoned:
                 tab.expect(response.status, response.headers)
-                await _fulfil(navigation, response.status, response.headers, response.body)
+                if not await _hand_redirect_over(
+                    tab, navigation, response.status, response.headers
+                ):
+                    await self._fulfil(navigation, response.status, response.headers, response.body)
         except Exception as error:
             # Of a request that it made itself, the browser gives a better account.
             if navigation.is_abandoned or (navigation.is_sent and tab.has_response):
@@ -175,15 +192,31 @@ class Interceptor:
             self._policy.count_refusal(reason, url)
         return RefusedError(reason)
 
+    async def _fulfil(
+        self, navigation: Navigation, status: int, headers: Headers, body: bytes
+    ) -> None:
+        if status >= 400 and not body:
+            # In place of an empty error page Chromium shows its own, whose text is not the site's.
+            body, headers["Content-Type"] = b" ", "text/html"
+        if self._charset and is_text(headers):
+            headers = with_charset(headers, self._charset)
+        await navigation.fulfil(status, headers, body)
 
-async def _fulfil(navigation: Navigation, status: int, headers: Headers, body: bytes) -> None:
-    if status >= 400 and not body:
-        # In place of an empty error page Chromium shows its own, whose text is not the site's.
-        body, headers["Content-Type"] = b" ", "text/html"
-    await navigation.fulfil(status, headers, body)
+
+async def _hand_redirect_over(
+    tab: TabState, navigation: Navigation, status: int, headers: Headers
+) -> bool:
+    """Stop a rendered request at its redirect, and return whether it has one."""
+    if not (
+        tab.rendered and navigation.is_first and status in _REDIRECTS and "Location" in headers
+    ):
+        return False
+    tab.fail(RedirectedError(status, headers))
+    await navigation.tell("failRequest", errorReason="Aborted")
+    return True
 
 
-def _request_for(navigation: Navigation, rendered: Request | None, is_first: bool) -> Request:
+def _request_for(navigation: Navigation, rendered: Request | None) -> Request:
     """Make the Scrapy request for a navigation, after the one being rendered if there is one."""
     asked = navigation.browser_request
     url, method, headers = asked["url"], asked["method"], Headers(asked["headers"])
@@ -196,14 +229,16 @@ def _request_for(navigation: Navigation, rendered: Request | None, is_first: boo
             for key, value in rendered.meta.items()
             if not str(key).startswith(_OUTER_META)
         }
-        is_home = origin_of(url) == origin_of(rendered.url)
+        first = navigation.first_url
+        is_home = origin_of(url) in (origin_of(first), f"https://{host_of(first)}")
         for name in rendered.headers:
             kind = name.lower()
             is_about_the_first = kind in (b"content-type", b"referer")
-            is_wanted = is_first if is_about_the_first else is_home and kind not in _OUTER_HEADERS
+            is_for_home = is_home and kind not in _OUTER_HEADERS
+            is_wanted = navigation.is_first if is_about_the_first else is_for_home
             if is_wanted or kind == b"proxy-authorization":
                 headers[name] = rendered.headers.getlist(name)
-        if is_first:
+        if navigation.is_first:
             method, body = rendered.method, rendered.body
     meta |= {**ONE_EXCHANGE, "dont_retry": True, NAVIGATION: navigation}
     return Request(url, NO_CALLBACK, method, headers, body, meta=meta)

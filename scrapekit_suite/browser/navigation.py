@@ -13,6 +13,7 @@ from scrapy.http import Headers, Response
 
 from scrapekit_suite.browser.proxy import Proxy, proxy_of
 from scrapekit_suite.convert import NAVIGATION, NAVIGATION_HANDLER
+from scrapekit_suite.core.flow import FlowError
 
 if TYPE_CHECKING:
     from playwright.async_api import CDPSession
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
 # The browser adds these itself, after the point where it is paused.
 _BROWSERS_OWN = frozenset({"accept-encoding", "cookie", "proxy-authorization"})
 _NOT_FOR_A_DECODED_BODY = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+
+
+class RedirectedError(FlowError):
+    """A rendered request got a redirect, which is left for Scrapy to follow as it does any."""
+
+    def __init__(self, status: int, headers: Headers) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status = status
+        self.headers = headers.copy()
+        for name in _NOT_FOR_A_DECODED_BODY:
+            self.headers.pop(name, None)
 
 
 class Navigation:
@@ -35,6 +47,8 @@ class Navigation:
         # What was asked for before any redirect.
         self.first_url: str = self.browser_request["url"]
         self.is_redirect = "redirectedRequestId" in event
+        # Whether it is what `goto` asked for, and not where a redirect or the page led.
+        self.is_first = False
         self.is_sent = False
         self._cdp = cdp
         self._live = live
@@ -87,19 +101,19 @@ class Navigation:
         return Response(request.url, status=event["responseStatusCode"], headers=headers)
 
     async def fulfil(self, status: int, headers: Headers, body: bytes) -> None:
-        pairs = [
-            {"name": name.decode("latin-1"), "value": value.decode(errors="replace")}
-            for name in headers
-            if name.decode("latin-1").lower() not in _NOT_FOR_A_DECODED_BODY
-            for value in headers.getlist(name)
-        ]
         await self.tell(
             "fulfillRequest",
             responseCode=status,
             responsePhrase="-",
-            responseHeaders=pairs,
+            responseHeaders=_pairs_of(headers),
             body=base64.b64encode(body).decode(),
         )
+
+    async def body(self) -> bytes:
+        """Read the response while it is paused. It must then be fulfilled."""
+        reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": self.id})
+        text: str = reply["body"]
+        return base64.b64decode(text) if reply["base64Encoded"] else text.encode()
 
     async def tell(self, command: str, **params: Any) -> None:
         with suppress(Exception):  # the tab may have dropped the request, or be gone itself
@@ -132,6 +146,15 @@ def headers_of(event: dict[str, Any]) -> Headers:
     for header in event.get("responseHeaders", ()):
         headers.appendlist(header["name"], header["value"].encode(errors="replace"))
     return headers
+
+
+def _pairs_of(headers: Headers) -> list[dict[str, str]]:
+    return [
+        {"name": name.decode("latin-1"), "value": value.decode(errors="replace")}
+        for name in headers
+        if name.decode("latin-1").lower() not in _NOT_FOR_A_DECODED_BODY
+        for value in headers.getlist(name)
+    ]
 
 
 def _settable(headers: Any) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Runs a flow on one page of a crawl file's crawl."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from scrapy import Request
 
@@ -9,7 +9,7 @@ from scrapekit_suite.browser.crawler import CrawlBrowser
 from scrapekit_suite.browser.memory_queue import MemoryQueue
 from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.run import FlowRun, Reporting
-from scrapekit_suite.core.flow import SessionStorage, Tab
+from scrapekit_suite.core.flow import FlowError, SessionStorage, Tab
 from scrapekit_suite.core.model import Definition, Found
 
 
@@ -36,5 +36,7 @@ class PageRun(FlowRun):
         self, *, user_agent: str | None = None, storage: SessionStorage | None = None
     ) -> AsyncIterator[Tab]:
         async with self._pool.lend(user_agent, storage) as tab:
-            await self._browser.cookies.hand_over(tab, self._request)
+            await self._browser.cookies.to_browser(tab, self._request)
             yield tab
+            with suppress(FlowError):
+                await self._browser.cookies.from_browser(tab, self._request)

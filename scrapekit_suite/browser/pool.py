@@ -75,7 +75,7 @@ class Pool:
         options = _context_options(crawler, proxy)
         self.interceptor = Interceptor(crawler, policy, proxy, Challenges(options))
         self._user_agent: str | None = options.get("user_agent")
-        parts = () if policy.render == "exact" else ("lean",)
+        parts = {"exact": ["settle"], "lean": ["settle", "lean"], "static": ["lean"]}[policy.render]
         self.context = DurableContext(
             chromium, hooks, runtime(*parts), options, self.interceptor.install
         )

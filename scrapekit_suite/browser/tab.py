@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from playwright.async_api import Page
 from scrapy import Request
 
+from scrapekit_suite.browser.actions import TabActions
 from scrapekit_suite.browser.live import DocumentGoneError, in_background
 from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab_state import TabState
@@ -52,6 +53,7 @@ class BrowserTab:
         self._rendered = rendered
         self._is_acting = False
         self._adopt(state)
+        self.actions = TabActions(self, lambda: self.state.live.page, pool.settings.script_seconds)
 
     @property
     def page(self) -> Page:

@@ -17,9 +17,13 @@ from scrapekit_suite.core.urls import WEB_SCHEMES, origin_of
 _BEGIN_SECONDS = 1.0
 # After `load`, how long to wait for the frame to stop, by when an instant refresh has shown itself.
 _STOP_SECONDS = 0.05
+# A tab that is clicked from page to page never begins another chain.
+_LONGEST_CHAIN = 50
 
 
 class TabState:
+    """One tab's document and navigation. It outlasts the tab's borrowers."""
+
     def __init__(self, live: LivePage) -> None:
         self.live = live
         self.url = BLANK
@@ -43,6 +47,12 @@ class TabState:
         self.rendered: Request | None = None
         self.navigation: Navigation | None = None
         self.has_response = False
+        # Each URL that led on to the document since the last `goto`, with Scrapy's reason for that.
+        self.redirects: list[tuple[str, int | str]] = []
+        # The document's URL before any script changed it.
+        self.document_url = BLANK
+        self._chain: deque[tuple[str, int | str]] = deque(maxlen=_LONGEST_CHAIN)
+        self._asked_by = "script"
         self.on_page: Callable[[], object] = lambda: None
         self._response = (200, Headers())
         self._is_loading = False
@@ -72,12 +82,16 @@ class TabState:
             self._changed.clear()
             await self._changed.wait()
 
-    def begin(self, navigation: Navigation) -> bool:
-        """Note a navigation. Return whether it is the first since `drop_navigation`."""
-        is_first = self.navigation is None
+    def begin(self, navigation: Navigation) -> None:
+        """Note a navigation. The first since `drop_navigation` begins a chain of redirects."""
+        navigation.is_first = self.navigation is None
+        if self.navigation:
+            reason = self._response[0] if navigation.is_redirect else self._asked_by
+            self._chain.append((self.navigation.browser_request["url"], reason))
+        else:
+            self._chain.clear()
         self.drop_navigation()
         self.navigation, self.has_response = navigation, False
-        return is_first
 
     def drop_navigation(self) -> None:
         if self.navigation:
@@ -111,6 +125,7 @@ class TabState:
         is_here = event.get("disposition", "currentTab") == "currentTab"
         if is_here and not event.get("delay") and event["url"].startswith((*WEB_SCHEMES, BLANK)):
             self._is_asked = True
+            self._asked_by = "meta refresh" if event["reason"].endswith("Refresh") else "script"
             self._later(_BEGIN_SECONDS)
 
     def _on_started(self, event: dict[str, Any]) -> None:
@@ -124,6 +139,9 @@ class TabState:
         failed_url = frame.get("unreachableUrl")
         self.url = failed_url or frame["url"] + frame.get("urlFragment", "")
         self.mime_type = frame["mimeType"]
+        # Forms that are posted to one URL each give another page.
+        is_get = self.navigation and self.navigation.browser_request["method"] == "GET"
+        self.document_url, self.redirects = self.url, list(self._chain) if is_get else []
         self.moves += 1
         self.documents += 1
         self.loaders.append(frame["loaderId"])

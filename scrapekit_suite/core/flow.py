@@ -30,6 +30,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeGuard, cast
 
+from scrapekit_suite.core.actions import Actions
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, install_hint
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 Render = Literal["exact", "lean", "static"]
 BLANK = "about:blank"
 LOAD_SECONDS = 15.0
+# A list that is clicked or scrolled through for longer is taken to have no end.
+MAX_LIST_PAGES = 1000
 
 
 class BrowserError(DefinitionError):
@@ -68,6 +71,10 @@ class RetryableError(FlowError):
 class TaskError(FlowError):
     """Another attempt would fail too: JavaScript that throws or does not finish in time, a URL that
     is not http(s), a step beyond the end of the history."""
+
+
+class NoElementError(TaskError):
+    """An action's element is not there, or cannot be pointed at."""
 
 
 class RefusedError(FlowError):
@@ -114,6 +121,10 @@ class Tab(Protocol):
     @property
     def page(self) -> "PlaywrightPage":
         """For input, screenshots and PDFs, and only inside `acting`. A crash replaces it."""
+
+    @property
+    def actions(self) -> Actions:
+        """Clicking, filling, waiting and scrolling. They need no `acting` around them."""
 
     @property
     def url(self) -> str:

@@ -12,13 +12,12 @@ from scrapekit_suite.core.notes import Failed as Failed
 from scrapekit_suite.core.notes import Note as Note
 from scrapekit_suite.core.notes import Skipped as Skipped
 from scrapekit_suite.core.page import Download, Page
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 
 Item = dict[str, Any]
-# To load a page in a browser: `{}`, or with `wait` (CSS) and `timeout` (seconds).
-Rendering = Mapping[str, Any]
 
 
 class KeyedItem(dict[str, Any]):

@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite.convert import NAVIGATION, RENDER
+from scrapekit_suite.convert import NAVIGATION, wants_rendering
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.flow import require_browser_extra
 from scrapekit_suite.extensions.health import health_of
@@ -29,7 +29,7 @@ class BrowserMiddleware:
     async def process_request(self, request: Request) -> Response | None:
         if NAVIGATION in request.meta:
             request.meta[NAVIGATION].route(request)
-        elif request.meta.get(RENDER) or request.meta.get(RENDER) == {}:
+        elif wants_rendering(request):
             return await self._render(request)
         return None
 

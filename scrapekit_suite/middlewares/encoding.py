@@ -5,8 +5,9 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.http import Response, TextResponse
+from scrapy.http import HtmlResponse, Response, TextResponse
 
+from scrapekit_suite.convert import wants_rendering
 from scrapekit_suite.settings import ENCODING
 
 
@@ -23,6 +24,9 @@ class EncodingMiddleware:
         raise NotConfigured
 
     def process_response(self, request: Request, response: Response) -> Response:
+        # The browser has applied the charset, and a rendered page comes as UTF-8.
+        if isinstance(response, HtmlResponse) and wants_rendering(request):
+            return response
         if isinstance(response, TextResponse):
             return response.replace(encoding=self._charset)
         return response

@@ -9,6 +9,7 @@ from twisted.python.failure import Failure
 from scrapekit_suite.convert import download_of, exchange_of, visit_of
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.exceptions import reason_for
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
@@ -24,7 +25,7 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
     if task.file:
         definition = Project(settings).load(task.file, task.args)
     # It is not read here, so a browser is needed only to build it.
-    rendering = (lambda _: {}) if definition.flow else definition.rendering
+    rendering = (lambda _: Rendering()) if definition.flow else definition.rendering
     steps = definition.steps if definition.login else {}
     definition = replace(definition, flow=None, parts=(), steps=steps, rendering=rendering)
     # A lane tells the responses apart, and keeps a URL that is asked for twice from being dropped.

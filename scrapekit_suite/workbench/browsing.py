@@ -11,6 +11,7 @@ from typing import Any
 
 from playwright import async_api as playwright
 
+from scrapekit_suite.browser.actions import TabActions
 from scrapekit_suite.browser.context import DurableContext
 from scrapekit_suite.browser.live import DocumentGoneError, LivePage, in_background
 from scrapekit_suite.browser.offline import offline_host
@@ -47,7 +48,9 @@ class PreviewBrowser:
         chromium, hooks = self._host.chromium, BrowserHooks()
         self._sandbox = SandboxTabs(chromium, hooks, self._settings)
         options = {"offline": True, "accept_downloads": False}
-        self._context = DurableContext(chromium, hooks, runtime("lean"), options, self._intercept)
+        self._context = DurableContext(
+            chromium, hooks, runtime("settle", "lean"), options, self._intercept
+        )
         self._idle: list[tuple[LivePage, Page, asyncio.Task[None]]] = []
         self._run: _PageRun | None = None
 
@@ -158,6 +161,7 @@ class _PageTab:
         self.status, self.mime_type = run.page.status, run.page.media_type or "text/html"
         self.live: LivePage | None = None
         self._is_acting = False
+        self.actions = TabActions(self, lambda: self.page, run.settings.script_seconds)
 
     @property
     def page(self) -> playwright.Page:

@@ -1,5 +1,7 @@
 import asyncio
+import json
 from dataclasses import dataclass
+from textwrap import dedent
 
 import pytest
 from scrapy.crawler import AsyncCrawlerRunner
@@ -20,6 +22,18 @@ class Driven:
     items: list
     health: Health
     stats: dict
+
+    def values(self, field="t"):
+        return [item[field] for item in self.items]
+
+    @property
+    def failures(self):
+        """Each reason, with the first URL that failed for it."""
+        return {reason: count.samples[0] for reason, count in self.health.failed.reasons.items()}
+
+    @property
+    def is_healthy(self):
+        return not any(self.health.failed_checks())
 
 
 class Steps:
@@ -53,11 +67,27 @@ async def crawl_in_process(definition, settings):
     return Driven(items, crawler.spider.health, crawler.stats.get_stats())
 
 
-@pytest.fixture
-def drive(monkeypatch):
-    """Run a flow in a real crawl of `site`, in this process. Upper-case keywords are settings."""
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
     for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def render(write):
+    """Run a crawl file in this process, from a site's paths. Keywords are settings."""
+
+    def run(site, rules, paths=("/",), **settings):
+        start = json.dumps([site.url + path for path in paths])
+        file = write("site.yaml", f"start: {start}\n{dedent(rules)}")
+        return asyncio.run(crawl_in_process(file, {"ROBOTSTXT_OBEY": False} | settings))
+
+    return run
+
+
+@pytest.fixture
+def drive():
+    """Run a flow in a real crawl of `site`, in this process. Upper-case keywords are settings."""
 
     def run(site, start, visit=None, finish=None, blocked=(), hosts=(), headers=None, **settings):
         errors, steps = [], {"start": start, "visit": visit, "finish": finish}

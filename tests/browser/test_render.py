@@ -2,6 +2,7 @@ import asyncio
 import json
 
 from scrapekit_suite import Definition, Visit
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.starts import Starts
 from tests.browser.conftest import crawl_in_process
 from tests.support import HTML, command, read_lines, redirect
@@ -25,12 +26,15 @@ class Own(scrapy.Spider):
             yield response.follow(path, errback=self.failed, meta=meta, **options)
 
     def parse(self, response):
-        asked = response.request.url.removeprefix(self.origin)
+        asked = response.meta.get("redirect_urls", [response.url])[0].removeprefix(self.origin)
+        if reasons := response.meta.get("redirect_reasons"):
+            asked += f" {reasons}"
         text = response.css("h1::text").get() if "rendered" in response.flags else response.body.decode()
         yield {"asked": asked, "url": response.url.removeprefix(self.origin), "text": text}
 
     def failed(self, failure):
-        yield {"asked": failure.request.url.removeprefix(self.origin), "error": str(failure.value)}
+        asked = failure.request.meta.get("redirect_urls", [failure.request.url])[0]
+        yield {"asked": asked.removeprefix(self.origin), "error": str(failure.value)}
 """  # noqa: E501
 
 
@@ -48,7 +52,10 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
             "/plain": (200, {**HTML, "Set-Cookie": "id=7"}, b""),
             "/now": shows("'é ' + document.cookie"),
             "/late": shows("'late'", 300),
-            "/moved": redirect("/now"),
+            "/moved": redirect("/now?a"),
+            "/now?a": shows("'moved'"),
+            "/twin": redirect("/now"),
+            "/refresh": '<meta http-equiv=refresh content="0; url=/jump">',
             "/jump": "<script>location = '/now'</script>",
             "/away": redirect(other.url),
             "/hidden": redirect("/private"),
@@ -59,7 +66,7 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
             "/never": "<p>",
         }
     )
-    paths = "/now /moved /jump /hidden /flaky /json /zip /absent".split()
+    paths = "/now /moved /twin /refresh /jump /hidden /flaky /json /zip /absent".split()
     requests = {path: {} for path in paths} | {
         "/late": {"render": {"wait": "h1"}},
         "/never": {"render": {"wait": "h1", "timeout": 3}},
@@ -85,12 +92,13 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
     assert items == {
         "/plain": {"imported": False},
         "/now": rendered,
-        "/moved": rendered,
-        "/jump": rendered,
+        "/moved [302]": {"url": "/now?a", "text": "moved"},
+        "/jump ['script']": rendered,
+        "/refresh ['meta refresh', 'script']": rendered,
         "/late": {"url": "/late", "text": "late"},
         "/flaky": {"url": "/flaky", "text": "second try"},
         "/post": {"url": "/post", "text": "POST a=1"},
-        "/away": {"url": other.url + "/", "text": "other"},
+        "/away [302]": {"url": other.url + "/", "text": "other"},
         "/json": {"url": "/json", "text": "[1]"},
         "/zip": {"url": "/zip", "text": "PK"},
         "/absent": {"error": "Ignoring non-200 response"},
@@ -98,7 +106,7 @@ def test_a_hand_written_spider_can_ask_for_rendering(serve, write, tmp_path):
         "/never": {"error": "nothing matched 'h1' within 3 s"},
     }, done.log
     assert [at.headers["X-Key"] for at in site.asked if at.path == "/away"] == ["secret"]
-    assert {at.headers["X-Key"] for at in other.asked} == {None}
+    assert {at.headers["X-Key"] for at in other.asked if at.path == "/"} == {None}
     assert "/private" not in site.paths
     assert "scheduler/unserializable" not in done.log
     assert "scheduler/enqueued/disk" in done.log
@@ -114,7 +122,9 @@ def test_a_definitions_visits_can_ask_for_rendering(serve):
 
     visits = [Visit(site.url + path) for path in ("/", "/away")]
     start = Starts(lambda: iter(visits), frozenset([site.host]))
-    definition = Definition("test", {"start": Heading()}, start, rendering=lambda visit: {})
+    definition = Definition(
+        "test", {"start": Heading()}, start, rendering=lambda visit: Rendering()
+    )
     driven = asyncio.run(crawl_in_process(definition, {}))
     assert (driven.items, driven.health.refused.total) == ([{"built": True}], 1)
     assert (driven.health.pages, driven.stats["response_received_count"]) == (1, 2)

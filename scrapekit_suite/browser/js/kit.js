@@ -4,6 +4,8 @@
   const { defineProperty } = Object;
   const evalGlobally = eval;
   const Compile = Function;
+  const GenuinePromise = Promise;
+  const later = setTimeout.bind(window);
 
   // Old libraries give every array a `toJSON` that turns it into text.
   const stringify = (value) => {
@@ -70,6 +72,7 @@
     helpers,
     stringify,
     loadJQuery,
+    sleep: (ms) => new GenuinePromise((resolve) => later(resolve, ms)),
 
     expression(text, strict = false) {
       const code = text.includes(";") ? (asExpression(text) ?? text) : text;

@@ -8,6 +8,7 @@ from scrapekit_suite.core.html import HTML_TAGS
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.queries import is_only_jmespath
+from scrapekit_suite.languages.crawlfile.rendering import pages_in_browser
 
 ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ACCEPT_JSON = "application/json, */*;q=0.8"
@@ -42,11 +43,15 @@ def accept_header(levels: Iterable[schema.Reads]) -> str | None:
     """What to ask for if no rule reads HTML. Many APIs would send it, as they do to a browser."""
     levels = list(levels)
     formats = {found for level in levels for found in _formats_of_level(level)}
-    if Format.MARKUP in formats or any(level.render for level in levels):
+    if Format.MARKUP in formats or any(map(_is_rendered, levels)):
         return None
     if Format.JSON in formats:
         return _ACCEPT_JSON
     return _ACCEPT_DATA if Format.DATA in formats else None
+
+
+def _is_rendered(level: schema.Reads) -> bool:
+    return bool(level.render or (level.next and pages_in_browser(level.next)))
 
 
 def _formats_of_level(level: schema.Reads) -> Iterator[Format]:

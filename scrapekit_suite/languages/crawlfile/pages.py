@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError, Position
-from scrapekit_suite.core.model import Extractor, Found, Rendering
+from scrapekit_suite.core.model import Extractor, Found
 from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.links import Follow
 from scrapekit_suite.languages.crawlfile.paging import (
@@ -17,8 +19,10 @@ from scrapekit_suite.languages.crawlfile.paging import (
     digest,
     page_number,
 )
+from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
+from scrapekit_suite.languages.crawlfile.views import RowKeeper, read_views
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,8 @@ class PageStep:
     is_left_unread: Callable[[str], bool]
 
     def extract(self, page: Page) -> list[Found]:
+        if self.level and self.level.render and self.level.render.has_views:
+            return read_views(page, self.level, self.args, self._read_view)
         reading = Reading(page, self.args)
         results, contents = self.level.read(reading) if self.level else ([], [])
         reading.records.append(page.visit.values.get("record", {}))
@@ -64,6 +70,15 @@ class PageStep:
         if self.max_depth is None or depth <= self.max_depth:
             results += [Visit(url, depth=depth) for url in urls]
         return [*results, reading.coverage()]
+
+    def _read_view(self, level: Level, view: Page) -> list[Found]:
+        return replace(self, level=level).extract(view)
+
+    def rendering(self, visit: Visit) -> Rendering | None:
+        if not (self.level and self.level.render):
+            return None
+        values = {**self.args, PAGE_URL: visit.url, **visit.values.get("record", {})}
+        return self.level.render.filled(values, partial(RowKeeper, self.level, self.args, visit))
 
     def expects(self, visit: Visit, status: int) -> bool:
         paging = self.level and self.level.paging
@@ -115,11 +130,10 @@ class ByMatch:
 def rendering_of(steps: Mapping[str, Extractor]) -> Callable[[Visit], Rendering | None] | None:
     """None if no page is rendered."""
 
-    def own(step: Extractor | None) -> Rendering | None:
-        return step.level.render if isinstance(step, PageStep) and step.level else None
-
     def rendering(visit: Visit) -> Rendering | None:
         step = steps.get(visit.step)
-        return own(step.step_for(visit.url) if isinstance(step, ByMatch) else step)
+        step = step.step_for(visit.url) if isinstance(step, ByMatch) else step
+        return step.rendering(visit) if isinstance(step, PageStep) else None
 
-    return rendering if any(own(step) is not None for step in steps.values()) else None
+    levels = [step.level for step in steps.values() if isinstance(step, PageStep)]
+    return rendering if any(level and level.render for level in levels) else None

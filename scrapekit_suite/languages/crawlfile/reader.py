@@ -32,7 +32,7 @@ _ONE_WORD_KEYS = frozenset(
     encoding json jsonld scrapekit data_def zscrape skrapr cspider""".split()
 )
 # These keys hold a selector, as does the short form of any `schema.Selector`.
-_SELECTOR_KEYS = frozenset({"css", "xpath", "json", "wait"})
+_SELECTOR_KEYS = frozenset({"css", "xpath", "json", "wait", "click", "fill", "select", "scroll"})
 _CURLY_QUOTES = ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
 
 

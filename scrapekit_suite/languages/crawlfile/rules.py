@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.core.model import Found, Item, KeyedItem, Rendering
+from scrapekit_suite.core.model import Found, Item, KeyedItem
 from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.common.tree import Scalar
@@ -24,7 +24,7 @@ from scrapekit_suite.languages.crawlfile.paging import EmptyRow, Paging
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Step
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.rendering import compile_render
+from scrapekit_suite.languages.crawlfile.rendering import Render, compile_render, pages_in_browser
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
 from scrapekit_suite.languages.crawlfile.tables import record_of
@@ -98,7 +98,7 @@ class Level:
     paging: Paging | None
     detail: "Detail | None"
     gives_records: bool
-    render: Rendering | None
+    render: Render | None
     format: Format
 
     @classmethod
@@ -111,8 +111,9 @@ class Level:
             after = row.after(*keys.fields) if record else replace(row, any_name=True)
             detail = Detail.compile(keys.detail, f"{step}.detail", ending, after)
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
-        paging = Paging.compile(keys.next, place) if keys.next else None
-        select, render = each.select if each else None, compile_render(keys.render, place.problems)
+        requested_next = None if not keys.next or pages_in_browser(keys.next) else keys.next
+        paging = Paging.compile(requested_next, place) if requested_next else None
+        select, render = each.select if each else None, compile_render(keys, place)
         return cls(
             step, ending, select, record, paging, detail, gives_records, render, format_of(keys)
         )

@@ -87,6 +87,8 @@ class Next(Selector):
     step: int | None = about("How much param grows from page to page.")
     max: int | None = about("The most pages, the first included.")
     while_: Selector | None = about("Go on only while this is there and not false.")
+    click: Text | None = about("CSS for a button that brings more rows, in the browser.")
+    scroll: Text | None = about("True to scroll the page for more rows, or CSS for a pane.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -106,9 +108,22 @@ class Start(Request):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class Action(Keys):
+    click: Text | None = about("CSS for an element to click.")
+    fill: Text | None = about("CSS for a field to fill.")
+    select: Text | None = about("CSS for a select element.")
+    wait: Text | None = about("CSS for an element to wait for.")
+    with_: Constant | None = about("The text to fill in, or the option's label or value.")
+    optional: bool = about("Go on if the element is not there.", bool)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class Render(Keys):
     short: bool | None = about("Whether to load the page in a browser.")
+    do: list[Action] = about("What to click, fill, select and wait for first, in order.", list)
     wait: Text | None = about("CSS for an element to wait for.")
+    capture: Text | None = about("A regex. JSON from such URLs is read in place of the markup.")
+    timeout: float | None = about("Seconds for the load, and for each wait.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
