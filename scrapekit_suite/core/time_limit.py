@@ -9,25 +9,32 @@ import threading
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 _Argument = TypeVar("_Argument")
 _Result = TypeVar("_Result")
 
 HAS_TIMER = hasattr(signal, "setitimer")
-_TICK_SECONDS = 0.25
+_TICK_SECONDS = 0.05
 
 
 class Interrupted(BaseException):
     """Work was ended half way. It is no `Exception`, which a user's code might swallow."""
 
 
+class Spent(NamedTuple):
+    """The seconds that work has had so far, but for its first moment."""
+
+    processor: float
+    clock: float
+
+
 class _Interrupter:
     """Runs functions on the main thread, and interrupts those that have had enough time."""
 
     def __init__(self) -> None:
-        self._is_over: Callable[[float], bool] | None = None
-        self._first_tick: float | None = None
+        self._is_over: Callable[[Spent], bool] | None = None
+        self._first_tick: tuple[float, float] | None = None
 
     def install(self) -> bool:
         """Take the timer's signal, and return whether `run` may be used on this thread."""
@@ -42,9 +49,9 @@ class _Interrupter:
         self,
         function: Callable[[_Argument], _Result],
         argument: _Argument,
-        is_over: Callable[[float], bool],
+        is_over: Callable[[Spent], bool],
     ) -> _Result:
-        """Raise `Interrupted` once `is_over`, which is given the seconds so far, says so."""
+        """Raise `Interrupted` once `is_over`, which is asked at each tick, says so."""
         self._is_over, self._first_tick = is_over, None
         signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
         try:
@@ -55,10 +62,10 @@ class _Interrupter:
 
     def _on_tick(self, _: int, frame: FrameType | None) -> None:
         # The timer counts the time of other threads too.
-        now = time.thread_time()
-        if self._first_tick is None:
-            self._first_tick = now
-        if self._is_over and self._is_over(now - self._first_tick) and not _is_importing(frame):
+        processor, clock = time.thread_time(), time.monotonic()
+        self._first_tick = first = self._first_tick or (processor, clock)
+        spent = Spent(processor - first[0], clock - first[1])
+        if self._is_over and self._is_over(spent) and not _is_importing(frame):
             raise Interrupted
 
 

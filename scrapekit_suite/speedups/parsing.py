@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 
 from scrapekit_suite.core.model import Definition, Found
 from scrapekit_suite.core.page import Download
-from scrapekit_suite.core.time_limit import HAS_TIMER, INTERRUPTER, Interrupted
+from scrapekit_suite.core.time_limit import HAS_TIMER, INTERRUPTER, Interrupted, Spent
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.settings import TUNING
 from scrapekit_suite.speedups.parsing_helper import Helper
@@ -61,7 +61,9 @@ class PageReader:
         try:
             return self._read_briefly(helper, download)
         except Interrupted:
-            self._slow_pages_under_way += 1
+            if self._limit.is_stopping():
+                raise ReadingStoppedError from None
+        self._slow_pages_under_way += 1
         try:
             return await self._read_with(helper, download)
         finally:
@@ -95,8 +97,8 @@ class PageReader:
             helper.start()
         return found
 
-    def _is_slow(self, seconds: float) -> bool:
-        return seconds >= min(_SLOW_SECONDS, self._limit.seconds)
+    def _is_slow(self, spent: Spent) -> bool:
+        return spent.processor >= _SLOW_SECONDS or self._limit.is_over(spent)
 
     def _read_to_limit(self, download: Download) -> list[Found]:
         try:
@@ -106,7 +108,7 @@ class PageReader:
                 raise ReadingStoppedError from None
             raise self._limit.timeout_error() from None
 
-    def _read_here(self, download: Download, is_over: Callable[[float], bool]) -> list[Found]:
+    def _read_here(self, download: Download, is_over: Callable[[Spent], bool]) -> list[Found]:
         if self._can_interrupt:
             return INTERRUPTER.run(self._definition.read, download.page(), is_over)
         return self._definition.read(download.page())

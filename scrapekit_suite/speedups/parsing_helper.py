@@ -110,7 +110,7 @@ class Helper:
     async def _stop_when_asked(self) -> None:
         """Scrapy waits for every page before it closes, so it must not be left waiting for one."""
         while True:
-            oldest = self._backlog[0] if self._backlog and self._is_ready else None
+            oldest = self._backlog[0] if self._backlog else None
             await asyncio.sleep(self._limit.GRACE_SECONDS)
             if self._backlog and self._backlog[0] is oldest and self._limit.is_stopping():
                 self._is_stopped = True

@@ -7,7 +7,7 @@ import time
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.time_limit import HAS_TIMER
+from scrapekit_suite.core.time_limit import HAS_TIMER, Spent
 from scrapekit_suite.settings import READ_TIMEOUT
 
 _COUNT_LIMITS = ("CLOSESPIDER_PAGECOUNT", "CLOSESPIDER_ITEMCOUNT")
@@ -46,8 +46,9 @@ class ReadingLimit:
         is_closing = not self._crawler.engine.running and not self._ends_at_count
         return was_signalled or is_closing or time.monotonic() > self._deadline
 
-    def is_over(self, seconds: float) -> bool:
-        return seconds >= self.seconds or (seconds >= self.GRACE_SECONDS and self.is_stopping())
+    def is_over(self, spent: Spent) -> bool:
+        is_given_up = spent.clock >= self.GRACE_SECONDS and self.is_stopping()
+        return is_given_up or spent.processor >= self.seconds
 
     def timeout_error(self) -> ExtractionError:
         return ExtractionError(

@@ -78,6 +78,7 @@ def test_one_signal_ends_it(serve, write, tmp_path, name):
     arguments = [BIN / "scrapekit", "run", name, f"{site.url}/2", *options]
     with subprocess.Popen(arguments, cwd=tmp_path, env=ENV, stderr=subprocess.PIPE) as run:
         try:
+            until(lambda: site.paths)
             until(lambda: (tmp_path / "began").exists() or psutil.Process(run.pid).children())
             run.send_signal(signal.SIGTERM)
             assert b"stopped while this page" in run.communicate(timeout=120)[1]
