@@ -21,11 +21,11 @@ _VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 _ATTRIBUTES = rf"(?>(?:[\s/]*+{_ATTRIBUTE_NAME}(?:\s*+=++\s*+{_VALUE})?)*)"
 _ATTRIBUTE = re.compile(rf"({_ATTRIBUTE_NAME})(?:\s*+(=)=*+\s*+({_VALUE}))?", re.ASCII)
 # Text, then the markup that ends it. Markup that is never closed takes the rest of the page, so
-# that nothing is scanned twice.
+# that nothing is scanned twice. An element that holds only text is one token, with its end tag.
 _TOKEN = re.compile(
     rf"""((?>[^<]*+(?:<(?![a-zA-Z!?]|/[a-zA-Z])[^<]*+)*))
     (?: <((?i:(script|style))(?=[\s/>])|{TAG_NAME}) ({_ATTRIBUTES}) [\s/]*?
-        (?: (/)> | > (?(3)(.*?)(?=</(?i:\3)[\s/>]|\Z)) )
+        (?: (/)> | > (?(3) (.*?)(?=</(?i:\3)[\s/>]|\Z) | (?:([^<]++)</\2>)? ) )
       | </({TAG_NAME})[^>]*+>
       | <!--.*?--\s*+> | <!\[CDATA\[.*?\]\]> | <(?!!--|!\[CDATA\[)[!?][^>]*+>
       | (<).* | \Z )""",
@@ -126,7 +126,7 @@ class HtmlTree(Tree):
         current = last = self.root
         pending = ""
         for token in _TOKEN.finditer(page):
-            text, tag, _, markup, slash, raw, end, unfinished = token.groups("")
+            text, tag, _, markup, slash, raw, leaf_text, end, unfinished = token.groups("")
             if text:
                 if has_controls:
                     text = replace_controls(text)
@@ -146,13 +146,21 @@ class HtmlTree(Tree):
             if tag:
                 tag = tag.lower()
                 last = HtmlNode(self, current, tag, markup)
+                pending = raw or leaf_text
+                if has_controls:
+                    pending = replace_controls(pending)
+                if "&" in leaf_text:
+                    pending = decode_text(pending)
                 if not slash and tag in open_count:
-                    open_count[tag] += 1
-                    current = last
                     if last.level > MAX_NESTING:
                         message = f"the markup is nested more than {MAX_NESTING:,} levels deep"
                         raise PageError.of(Status.UNUSABLE_PAGE, message)
-                pending = replace_controls(raw) if has_controls else raw
+                    if leaf_text:
+                        _attach_text(pending, last, last)
+                        pending = ""
+                    else:
+                        open_count[tag] += 1
+                        current = last
                 continue
             pending = ""
             # An end tag for another element closes the current one as well, but no more than that.

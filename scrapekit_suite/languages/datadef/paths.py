@@ -97,8 +97,12 @@ def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> Value
     if rule.select == "presence":
         count = _chain(steps, lambda node, _, out: out.append(node), scope)
         return lambda node, run: len(_found(count, node, run)) == 1
-    read = _final_value(last)
-    walk = _chain(steps, lambda node, run, out: out.append(read(node, run)), scope)
+    link_id, source, finish = last.link_id, rule.source, rule.finish
+
+    def keep(node: Node, run: PageRun, out: list[Any]) -> None:
+        out.append(finish(source(node), run) if link_id is None else run.values[link_id])
+
+    walk = _chain(steps, keep, scope)
     cut = {"first": slice(1), "last": slice(-1, None)}.get(last.end or "")
     is_list, dropped = rule.is_list, rule.dropped
     has_names = any(step.name for step in steps)

@@ -91,6 +91,9 @@ def _html_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selecto
             tags = choices.fixed
     if step.raw("index") is None:
         return Selector(_search(conditions, backwards, tags))
+    index = step.raw("index")
+    if is_integer(index) and index >= 0:
+        return Selector(_narrowed(_one_child(index, tags), conditions))
     if tags is not None:
         conditions.insert(0, Condition(lambda node, _: node.tag in tags))
     return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
@@ -133,6 +136,18 @@ def _by_key(keys: Choices, backwards: bool) -> Move:
     def move(node: Any, run: PageRun) -> Iterable[Node]:
         found = [child for child in map(node.child, keys.values_in(run)) if child]
         return sorted(found, key=_CHILD_INDEX, reverse=backwards) if len(found) > 1 else found
+
+    return move
+
+
+def _one_child(index: int, tags: frozenset[str] | None) -> Move:
+    """The quick way for a literal `index`, with which a table's cells are read."""
+
+    def move(node: Any, _: PageRun) -> Iterable[Node]:
+        children = node.children
+        if index < len(children) and (tags is None or children[index].tag in tags):
+            return (children[index],)
+        return ()
 
     return move
 

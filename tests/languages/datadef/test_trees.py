@@ -160,3 +160,16 @@ def test_any_pattern_is_refused_or_loses_no_text(source, text):
         assert str(error)
     else:
         assert pattern.sub(lambda match: match[0], text) == text
+
+
+@given(
+    st.lists(
+        st.sampled_from("<a> </a> <b> </b> <b/> <br> x &amp; \x91 <a>x</a> <b>&lt</b>".split())
+    ),
+    st.sampled_from([(), ("b",)]),
+)
+def test_an_element_with_only_text_nests_like_any_other(pieces, autoclose):
+    page = "".join(pieces)
+    # A space in the end tag keeps an element from being read as one token.
+    spaced = page.replace("</a>", "</a >").replace("</b>", "</b >")
+    assert HtmlTree(page, autoclose).outline() == HtmlTree(spaced, autoclose).outline()
