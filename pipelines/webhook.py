@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any, Self
 
-import aiohttp
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -28,6 +27,8 @@ class WebhookPipeline:
         raise NotConfigured
 
     async def open_spider(self) -> None:
+        import aiohttp  # only now, or it would slow the start of every crawl of the project
+
         # A client of its own, so that the site's cookies, proxies and pace do not apply.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=4),
@@ -39,6 +40,8 @@ class WebhookPipeline:
         await self._session.close()
 
     async def process_item(self, item: Any) -> Any:
+        from aiohttp import ClientError
+
         record = ItemAdapter(item).asdict()
         for attempt in range(self._retries + 1):
             await asyncio.sleep(attempt)
@@ -49,7 +52,7 @@ class WebhookPipeline:
                     cause = f"HTTP {got.status}"
                     if got.status < 500 and got.status != 429:
                         break
-            except (aiohttp.ClientError, TimeoutError) as error:
+            except (ClientError, TimeoutError) as error:
                 cause = type(error).__name__
         # The URL often holds a token, so it stays out of the message.
         raise WebhookError(f"the webhook did not take the item: {cause}")
