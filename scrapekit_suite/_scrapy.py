@@ -5,22 +5,26 @@ nothing here that a crawl would not import anyway.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, MutableMapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
+from scrapy.exporters import BaseItemExporter
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from scrapy.robotstxt import RobotParser
 from scrapy.settings import BaseSettings
+from scrapy.spiderloader import SpiderLoader
+from scrapy.utils import conf
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
-from twisted.web.iweb import UNKNOWN_LENGTH as UNKNOWN_LENGTH
+from twisted.web import iweb
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
@@ -37,6 +41,11 @@ def wake_engine(crawler: Crawler) -> None:
 def fail_request(crawler: Crawler, request: Request, error: Exception) -> None:
     """Have a request's errback called, and its output handled, as if its download had failed."""
     crawler.engine.scraper.enqueue_scrape(Failure(error), request)  # type: ignore[no-untyped-call]
+
+
+def run_pipelines(crawler: Crawler, item: Any) -> Coroutine[Any, Any, None]:
+    """Send an item that no callback gave through the pipelines, with Scrapy's signals for it."""
+    return crawler.engine.scraper.start_itemproc_async(item, response=None)
 
 
 def own_task() -> asyncio.Task[Any]:
@@ -71,12 +80,26 @@ def slot_of(crawler: Crawler, request: Request) -> tuple[str, Slot]:
     return crawler.engine.downloader._get_slot(request)
 
 
+def slot_name(crawler: Crawler, request: Request) -> str:
+    """Return the name of the download slot that a request would go into."""
+    return crawler.engine.downloader.get_slot_key(request)
+
+
+def requests_in_slot(crawler: Crawler, name: str) -> int:
+    """Count the requests that wait in a download slot, or are being transferred from it."""
+    slot = crawler.engine.downloader.slots.get(name)
+    return len(slot.active) if slot else 0
+
+
 async def download_once(crawler: Crawler, request: Request) -> Request | Response:
     """Pass a request through the downloader alone. A retry or a redirect is given back."""
     return await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
 
 
 # Messages.
+
+# The `body_length` of the signal `headers_received`, for a response that declares none.
+UNKNOWN_LENGTH = iweb.UNKNOWN_LENGTH
 
 
 def header_lists(headers: Headers) -> dict[bytes, list[bytes]]:
@@ -129,7 +152,40 @@ def cookie_jars(middleware: "CookiesMiddleware") -> MutableMapping[Any, Any]:
     return middleware.jars
 
 
-# Settings.
+# Feeds.
+
+
+class GuardedFeedExporter(FeedExporter):
+    """Scrapy's feed exporter, with a hook for the errors that it would lose."""
+
+    def on_closing_error(self, slot: FeedSlot, error: Exception) -> None:
+        """Deal with an error that came while a feed's format was writing its end."""
+        raise error
+
+    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
+        try:
+            await super()._close_slot(slot, spider)
+        except Exception as error:
+            self.on_closing_error(slot, error)
+
+
+def unknown_options(exporter: BaseItemExporter) -> dict[str, Any]:
+    """Return the options that an exporter was given and that its base class does not know."""
+    return exporter._kwargs
+
+
+# Projects and settings.
+
+build_component_list = conf.build_component_list
+closest_scrapy_cfg = conf.closest_scrapy_cfg
+feed_complete_default_values_from_settings = conf.feed_complete_default_values_from_settings
+feed_process_params_from_cli = conf.feed_process_params_from_cli
+get_config = conf.get_config
+
+
+def found_spiders(loader: SpiderLoader) -> dict[str, type[Spider]]:
+    """Return the classes in SPIDER_MODULES by name, whatever a subclass's `list` adds to them."""
+    return loader._spiders
 
 
 def leave_unimported(settings: BaseSettings, name: str, path: str) -> None:

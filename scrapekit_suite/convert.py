@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.http import Response, TextResponse
 from scrapy.http.request import VerboseCookie
 
+from scrapekit_suite._scrapy import header_lists
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.rendering import Rendering
@@ -84,7 +85,7 @@ def download_of(response: Response, visit: Visit) -> Download | None:
     if not isinstance(response, TextResponse):
         return None
     url = response.url.partition("#")[0]
-    headers = {name: b", ".join(values) for name, values in dict.items(response.headers)}
+    headers = {name: b", ".join(values) for name, values in header_lists(response.headers).items()}
     return Download(response.body, url, response.encoding, headers, visit, response.status)
 
 

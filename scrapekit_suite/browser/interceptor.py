@@ -13,8 +13,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 from scrapy.http.request import NO_CALLBACK
-from scrapy.utils.defer import maybe_deferred_to_future
 
+from scrapekit_suite._scrapy import download_once
 from scrapekit_suite.browser.challenges import Challenges
 from scrapekit_suite.browser.charsets import browser_name_of, is_text, with_charset
 from scrapekit_suite.browser.live import in_background
@@ -178,7 +178,7 @@ class Interceptor:
         # Past the engine, which is already counting the request that is being rendered.
         result: Request | Response = request
         while isinstance(result, Request):
-            result = await maybe_deferred_to_future(engine.downloader.fetch(result))
+            result = await download_once(self._crawler, result)
         return result
 
     def error_for(self, error: Exception, url: str, is_counted: bool = True) -> FlowError:

@@ -9,8 +9,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http.request import NO_CALLBACK
-from scrapy.utils.defer import maybe_deferred_to_future
 
+from scrapekit_suite._scrapy import download_once
 from scrapekit_suite.convert import NAVIGATION
 
 
@@ -40,7 +40,7 @@ async def proxy_for(crawler: Crawler, url: str) -> Proxy | None:
     meta = dict.fromkeys(("dont_cache", "dont_obey_robotstxt", "dont_retry"), True)
     with suppress(Exception):
         request = Request(url, NO_CALLBACK, meta={**meta, NAVIGATION: probe})
-        await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
+        await download_once(crawler, request)
     return probe.proxy
 
 

@@ -11,9 +11,9 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings, default_settings
-from scrapy.utils.conf import feed_process_params_from_cli
 from scrapy.utils.project import get_project_settings
 
+from scrapekit_suite._scrapy import feed_process_params_from_cli
 from scrapekit_suite.addon import Addon
 from scrapekit_suite.cli.common import say
 from scrapekit_suite.cli.terminal import Terminal

@@ -25,8 +25,7 @@ def deploy(target: str, project: str | None, version: str | None, check: bool) -
     """
     if not find_spec("scrapyd_client"):
         raise click.UsageError(f"deploying needs scrapyd-client: {install_hint('scrapyd')}")
-    from scrapy.utils.conf import closest_scrapy_cfg
-
+    from scrapekit_suite._scrapy import closest_scrapy_cfg
     from scrapekit_suite.deploy import packing
     from scrapekit_suite.deploy.egg import DeployError
     from scrapekit_suite.deploy.server import Server

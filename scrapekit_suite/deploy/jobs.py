@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from scrapy.spiderloader import get_spider_loader
-from scrapy.utils.conf import get_config
 from scrapy.utils.project import get_project_settings
 
+from scrapekit_suite._scrapy import get_config
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.deploy.egg import DeployError
 from scrapekit_suite.project import Project

@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.conf import feed_complete_default_values_from_settings
 from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
+from scrapekit_suite._scrapy import feed_complete_default_values_from_settings
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, install_hint
 from scrapekit_suite.exporters.earlier import holds_output
 from scrapekit_suite.extensions.load_errors import told_as_load_error

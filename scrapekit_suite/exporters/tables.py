@@ -8,6 +8,7 @@ from typing import IO, Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter
 
+from scrapekit_suite._scrapy import unknown_options
 from scrapekit_suite.exporters.csv import Csv
 from scrapekit_suite.exporters.earlier import earlier_in, whole_content_of
 from scrapekit_suite.exporters.spool import Spool
@@ -75,7 +76,8 @@ class CsvExporter(_TableExporter):
         super().__init__(file, dont_fail=True, **options)
         # One character that the encoding lacks must not cost the whole file.
         errors = errors or "backslashreplace"
-        self._csv = Csv(self.encoding or "utf-8", errors, include_headers_line, self._kwargs)
+        dialect = unknown_options(self)
+        self._csv = Csv(self.encoding or "utf-8", errors, include_headers_line, dialect)
 
     def check_earlier(self, earlier: IO[bytes]) -> None:
         deque(self._csv.read(earlier), maxlen=0)

@@ -6,8 +6,9 @@ from typing import Any, Self
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, NotConfigured
-from scrapy.extensions.feedexport import FeedExporter, FeedSlot, ItemFilter
+from scrapy.extensions.feedexport import FeedSlot, ItemFilter
 
+from scrapekit_suite._scrapy import GuardedFeedExporter
 from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
 from scrapekit_suite.extensions.health import feeds_due, health_of
@@ -23,7 +24,7 @@ pipe_closed = object()
 _PRIORITY = 800
 
 
-class FeedSink(FeedExporter):
+class FeedSink(GuardedFeedExporter):
     """Takes its items from the saving extension, and not from the signal `item_scraped`."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -119,14 +120,10 @@ class FeedSink(FeedExporter):
         except Exception as error:
             self._health.fail("feed", f"{slot.uri}: {described(error)}")
 
-    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
-        """Scrapy would lose an error that comes while a format writes its end."""
-        try:
-            await super()._close_slot(slot, spider)
-        except Exception as error:
-            self._health.fail("feed", f"{slot.uri}: {described(error)}")
-            if isinstance(slot.storage, FileFeedStorage):
-                slot.storage.abandon()
+    def on_closing_error(self, slot: FeedSlot, error: Exception) -> None:
+        self._health.fail("feed", f"{slot.uri}: {described(error)}")
+        if isinstance(slot.storage, FileFeedStorage):
+            slot.storage.abandon()
 
     def _refuse(self, message: str) -> None:
         self.slots = []

@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
+from scrapekit_suite._scrapy import run_pipelines
 from scrapekit_suite.core.flow_queue import FLOW_MEMORY, FlowTask, Stage
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.jobs.job import Job
@@ -74,6 +75,6 @@ class JobFlowQueue:
     def route(self, items: list[Any]) -> list[Any]:
         """Send the items through the pipelines from here, so that their task can wait for them."""
         for item in items:
-            saving = self._crawler.engine.scraper.start_itemproc_async(item, response=None)
+            saving = run_pipelines(self._crawler, item)
             self._saving[self._queue.current()].append(asyncio.create_task(saving))
         return []

@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
+from scrapekit_suite._scrapy import own_task
 from scrapekit_suite.components import Component
 from scrapekit_suite.core.errors import described
 from scrapekit_suite.dupefilters import frontier_of
@@ -66,10 +67,7 @@ class DownloadEndMiddleware(Component):
     """The downloader middleware that sees the endings which reach no callback or errback."""
 
     def process_request(self, request: Request) -> None:
-        # Scrapy gives each way through the downloader middlewares an asyncio task.
-        download = asyncio.current_task()
-        if download:
-            download.add_done_callback(partial(self._on_ended, request.meta.get(LEASE)))
+        own_task().add_done_callback(partial(self._on_ended, request.meta.get(LEASE)))
 
     def _on_ended(self, receipt: str | None, download: asyncio.Task[Any]) -> None:
         if download.cancelled() or download.exception():

@@ -5,6 +5,8 @@ from collections import deque
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from scrapekit_suite._scrapy import requests_in_slot, slot_name
+
 
 class ReadyRequests:
     """Hands out the least busy host's request first, so that no host fills every place."""
@@ -19,14 +21,13 @@ class ReadyRequests:
         return self._count
 
     def append(self, request: Request) -> None:
-        host = self._crawler.engine.downloader.get_slot_key(request)
+        host = slot_name(self._crawler, request)
         self._hosts.setdefault(host, deque()).append(request)
         self._count += 1
         self.has_mixed_hosts |= len(self._hosts) > 1
 
     def pop(self) -> Request:
-        slots = self._crawler.engine.downloader.slots
-        host = min(self._hosts, key=lambda name: len(slots[name].active) if name in slots else 0)
+        host = min(self._hosts, key=lambda name: requests_in_slot(self._crawler, name))
         # To the back, so that equals take turns.
         waiting = self._hosts.pop(host)
         request = waiting.popleft()

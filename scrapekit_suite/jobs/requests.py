@@ -4,6 +4,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 
+from scrapekit_suite._scrapy import header_lists
 from scrapekit_suite.convert import VISIT
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.jobs.codec import Codec
@@ -29,7 +30,7 @@ def stored(request: Request, spider: Spider, codec: Codec) -> dict[str, Any]:
     if request.headers:
         fields["headers"] = {
             name.decode(): [value.decode(errors="surrogateescape") for value in values]
-            for name, values in dict.items(request.headers)
+            for name, values in header_lists(request.headers).items()
         }
     for role in ("callback", "errback"):
         method = getattr(request, role)

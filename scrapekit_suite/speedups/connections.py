@@ -8,12 +8,17 @@ import time
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, cast
 
-from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+)
 from twisted.internet.ssl import Certificate
 
 _MAX_IDLE_CONNECTIONS = 256
 _MAX_IDLE_SECONDS = 15
 _DNS_CACHE_SECONDS = 300
+_CLOSED = "the server closed the connection"
 
 
 class Origin(NamedTuple):
@@ -61,7 +66,8 @@ class Connection(asyncio.Protocol):
     def send(self, data: bytes) -> None:
         self.has_received = False
         self._is_awaiting_response = True
-        self.transport.write(data)
+        if self.is_open and not self.transport.is_closing():
+            self.transport.write(data)
 
     def finish(self) -> None:
         """Note that the response is whole. A server that has sent more is not asked again."""
@@ -71,8 +77,9 @@ class Connection(asyncio.Protocol):
             self.close()
 
     def close(self) -> None:
-        self.is_open = False
-        self.transport.abort()
+        if self.is_open:
+            self.is_open = False
+            self.transport.abort()
 
     async def read(self, most: int) -> bytes:
         while not self._buffer:
@@ -95,7 +102,7 @@ class Connection(asyncio.Protocol):
 
     async def _wait(self) -> None:
         if not self.is_open:
-            raise EOFError("the server closed the connection")
+            raise EOFError(_CLOSED)
         self._arrival.clear()
         await self._arrival.wait()
 
@@ -128,20 +135,25 @@ class ConnectionPool:
 
     async def connect(self, origin: Origin) -> Connection:
         connection = await _connect(origin)
-        if not origin.is_secure:
-            return connection
+        if origin.is_secure:
+            await self._secure(connection)
+        return connection
+
+    async def _secure(self, connection: Connection) -> None:
+        if connection.transport.is_closing():
+            raise DownloadFailedError(_CLOSED)
         try:
             secured = await asyncio.get_running_loop().start_tls(
-                connection.transport, connection, self._tls, server_hostname=origin.host
+                connection.transport, connection, self._tls, server_hostname=connection.origin.host
             )
         except (OSError, ValueError) as error:
             connection.close()
             raise HandshakeError(str(error)) from error
-        assert secured
+        if not (secured and connection.is_open):
+            raise DownloadFailedError(_CLOSED)
         connection.transport = secured
         shown = secured.get_extra_info("ssl_object").getpeercert(binary_form=True)
         connection.certificate = Certificate.load(shown) if shown else None
-        return connection
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:

@@ -7,10 +7,9 @@ from scrapy import Spider
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.settings import BaseSettings, default_settings
 from scrapy.spidermiddlewares.metacopy import MetaCopyDetectionMiddleware
-from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
-from scrapekit_suite._scrapy import leave_unimported
+from scrapekit_suite._scrapy import build_component_list, leave_unimported
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.settings import TUNING
 from scrapekit_suite.speedups.garbage import GarbageTuning

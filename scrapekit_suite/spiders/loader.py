@@ -7,6 +7,7 @@ from pathlib import Path
 from scrapy import Spider, spiderloader
 from scrapy.settings import BaseSettings
 
+from scrapekit_suite._scrapy import found_spiders
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.extensions.load_errors import begin_job, log_load_error
 from scrapekit_suite.project import Project
@@ -21,9 +22,10 @@ class SpiderLoader(spiderloader.SpiderLoader):
     def __init__(self, settings: BaseSettings) -> None:
         super().__init__(settings)
         self._project = Project(settings)
+        self._classes = found_spiders(self)
 
     def load(self, spider_name: str) -> type[Spider]:
-        if spider_name in self._spiders:
+        if spider_name in self._classes:
             spider = super().load(spider_name)
             if issubclass(spider, SuiteSpider):
                 begin_job(self._project.settings)
@@ -43,11 +45,11 @@ class SpiderLoader(spiderloader.SpiderLoader):
         """The file of each spider that is not written by hand."""
         bundle = self._bundle
         files = {site: site.file_in(bundle) for site in sites_in(bundle)}
-        named = by_name(files, self._spiders)
+        named = by_name(files, self._classes)
         return {
             name: files[site]
             for name, site in named.items()
-            if self._file_of(self._spiders.get(site.name())) != files[site]
+            if self._file_of(self._classes.get(site.name())) != files[site]
         }
 
     @cached_property

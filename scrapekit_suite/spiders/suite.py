@@ -177,6 +177,10 @@ class SuiteSpider(DefinitionSpider):
         error, visit = failure.value, visit_of(request)
         step = self.compiled.steps.get(visit.step)
         if isinstance(error, HttpError):
+            # Scrapy keeps these stats only for requests that have no errback.
+            stats = self.crawler.stats
+            stats.inc_value("httperror/response_ignored_count")
+            stats.inc_value(f"httperror/response_ignored_status_count/{error.response.status}")
             if isinstance(step, Rescuer) and step.expects(visit, error.response.status):
                 return []
             # Several links may redirect to one dead page.

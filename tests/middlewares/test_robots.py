@@ -6,17 +6,17 @@ PAGES = {"/": "<h1>a</h1>" + links("/no"), "/no": "<h1>no</h1>"}
 NOT_NO = b"User-agent: *\nDisallow: /no"
 
 
-@pytest.mark.parametrize("answer", [(500, HTML, b""), b""], ids=["error", "hang-up"])
-def test_an_unreachable_file_fails_the_sites_pages(serve, crawl, answer):
-    site = serve({**PAGES, "/robots.txt": answer})
+@pytest.mark.parametrize("response", [(500, HTML, b""), b""], ids=["error", "hang-up"])
+def test_an_unreachable_file_fails_the_sites_pages(serve, crawl, response):
+    site = serve({**PAGES, "/robots.txt": response})
     done = crawl(site.url + "/{,no}")
     assert (done.status, site.paths, "Traceback" in done.log) == (1, [], False)
     assert "failed 2: robots.txt is unreachable" in done.log
-    assert ("ROBOTSTXT_OBEY=False" if answer else "DownloadFailedError") in done.log
+    assert ("ROBOTSTXT_OBEY=False" if response else "DownloadFailedError") in done.log
 
 
 @pytest.mark.parametrize(
-    ("answers", "pages"),
+    ("responses", "pages"),
     [
         ([(403, HTML, NOT_NO)], 2),
         ([redirect("/robots.txt")], 2),
@@ -26,10 +26,10 @@ def test_an_unreachable_file_fails_the_sites_pages(serve, crawl, answer):
     ],
     ids=["refused", "endless", "second try", "moved", "untidy"],
 )
-def test_other_answers(serve, crawl_here, answers, pages):
-    first = iter(answers)
+def test_other_responses(serve, crawl_here, responses, pages):
+    first = iter(responses)
     site = serve({**PAGES, "/robots.txt?v=2": (200, {}, NOT_NO)})
-    site.pages["/robots.txt"] = lambda _: next(first, answers[-1])
+    site.pages["/robots.txt"] = lambda _: next(first, responses[-1])
     done = crawl_here(site.url)
     assert (len(done.items), done.health.failed.total) == (pages, 0)
 

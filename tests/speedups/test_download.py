@@ -7,7 +7,10 @@ import select
 import shutil
 import socket
 import ssl
+import struct
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -223,6 +226,23 @@ def test_a_hang_up_on_a_new_connection_is_not_asked_again(serve, crawl, tuned):
     site = serve({"/": b""})
     crawl(site.url, SCRAPEKIT_TUNING=tuned, RETRY_ENABLED=False, ROBOTSTXT_OBEY=False)
     assert site.paths == ["/"]
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_connection_that_is_reset_at_once_is_retried(crawl, scheme):
+    def reset_each(listener):
+        with suppress(OSError):
+            while True:
+                with listener.accept()[0] as connection:
+                    connection.setsockopt(
+                        socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
+                    )
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=reset_each, args=[listener], daemon=True).start()
+        start = f"{scheme}://127.0.0.1:{listener.getsockname()[1]}/{{1..50}}"
+        done = crawl(start, ROBOTSTXT_OBEY=False, LOG_LEVEL="INFO")
+    assert ("'retry/count': 100" in done.log, "Traceback" in done.log) == (True, False)
 
 
 def test_a_kept_connection_that_the_server_has_closed_costs_no_retry(serve, crawl):

@@ -22,6 +22,17 @@ class LateAddon:
         for name in "cookies.CookiesMiddleware", "useragent.UserAgentMiddleware":
             settings["DOWNLOADER_MIDDLEWARES"][f"scrapy.downloadermiddlewares.{name}"] = None
 
+class Jars:
+    @classmethod
+    def from_crawler(cls, crawler):
+        cls.crawler = crawler
+        return cls()
+
+    def process_item(self, item):
+        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+        jar = self.crawler.get_downloader_middleware(CookiesMiddleware).jars[None]
+        return {"name": [cookie.name for cookie in jar]}
+
 class Sloppy:
     def __init__(self):
         self.file = open("unclosed.txt", "w")
@@ -53,6 +64,11 @@ def test_a_middleware_between_scrapys_keeps_its_place(serve, crawl):
     assert done.values() == ["[[\"between b'en'\"]]"]
 
 
+def test_a_component_finds_scrapys_cookie_jars(serve, crawl):
+    url = serve({"/": (200, HTML | {"Set-Cookie": "a=1"}, b"<h1>a</h1>")}).url
+    assert crawl(url, ITEM_PIPELINES={"own.Jars": 1}).values() == [["a"]]
+
+
 def test_what_the_user_switches_off_stays_off(serve, crawl):
     site = serve({"/": (200, {"Set-Cookie": "a=1"}, links("/b").encode()), "/b": echo("Cookie")})
     stock = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
@@ -73,7 +89,7 @@ def test_credentials_go_to_their_own_site_only(serve, crawl, tuned):
     ]
 
 
-@pytest.mark.parametrize("kind", ["ITEM_PIPELINES", "EXTENSIONS"])
+@pytest.mark.parametrize("kind", ["ITEM_PIPELINES", "EXTENSIONS", "DOWNLOADER_MIDDLEWARES"])
 def test_a_file_that_a_component_leaves_open_is_still_flushed(serve, write, tmp_path, kind):
     definition = write("site.yaml", f"start: {serve({'/': '<h1>a</h1>'}).url}\nfields: {{a: h1}}")
     arguments = ["-a", f"definition={definition}", *as_options({kind: {"own.Sloppy": 1}})]
@@ -137,12 +153,12 @@ process.start()
 
 
 def test_each_crawler_in_a_process_has_cookies_of_its_own(serve, write, tmp_path):
-    def answer(request):
+    def page(request):
         name = request.path.split("/")[1]
         return 200, {**HTML, "Set-Cookie": f"{name}=1; Path=/"}, links(f"/{name}/next").encode()
 
-    site = serve({"/robots.txt": "", "*": answer})
+    site = serve({"/robots.txt": "", "*": page})
     write("site.yaml", "follow: a\nfields: {name: a}")
     command("python", write("two.py", TWO_CRAWLERS), site.url, cwd=tmp_path)
-    sent = {at.path: at.headers["Cookie"] for at in site.asked if at.path.endswith("next")}
+    sent = {asked.path: asked.headers["Cookie"] for asked in site.asked if "next" in asked.path}
     assert sent == {f"/{name}/next": f"{name}=1" for name in ("one", "two", "own")}

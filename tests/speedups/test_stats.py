@@ -1,0 +1,65 @@
+"""Whoever watches Scrapy's stats finds them under the same names in a crawl of the suite."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.support import HTML, as_options, command, links, redirect
+
+OWN = """
+import json, pathlib, scrapy
+
+class SaveStats:
+    @classmethod
+    def from_crawler(cls, crawler):
+        def save():
+            stats = json.dumps(crawler.stats.get_stats(), default=str)
+            pathlib.Path("stats.json").write_text(stats)
+        crawler.signals.connect(save, scrapy.signals.engine_stopped, weak=False)
+        return cls()
+
+class Plain(scrapy.Spider):
+    name = "plain"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"name": response.css("h1::text").get()}
+        yield from response.follow_all(css="a")
+"""
+COMPARED = ("downloader/", "httpcompression/", "httperror/", "response_r", "retry/", "robotstxt/")
+
+
+@pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
+def test_the_stats_of_downloads_are_scrapys(serve, write, crawl, tmp_path, tuned):
+    packed = gzip.compress(b"<h1>packed</h1>")
+    site = serve(
+        {
+            "/robots.txt": "User-agent: *\nDisallow: /forbidden",
+            "/": "<h1>a</h1>" + links("/moved", "/error", "/cut", "/missing", "/forbidden"),
+            "/moved": redirect("/packed"),
+            "/packed": (200, HTML | {"Content-Encoding": "gzip"}, packed),
+            "/error": (500, HTML, b""),
+            "/cut": b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n",
+        }
+    )
+    settings = {
+        "EXTENSIONS": {"own.SaveStats": 0},
+        "ROBOTSTXT_OBEY": True,
+        "TELNETCONSOLE_ENABLED": 0,
+        "REMOTE_CONTROL_ENABLED": 0,
+    }
+
+    def stats():
+        saved = json.loads((tmp_path / "stats.json").read_text())
+        return {name: value for name, value in saved.items() if name.startswith(COMPARED)}
+
+    spider = ["runspider", write("own.py", OWN), "-a", f"url={site.url}/"]
+    command("scrapy", *spider, *as_options(settings), cwd=tmp_path, env={"PYTHONPATH": "."})
+    plain = stats()
+    (tmp_path / "stats.json").unlink()
+    crawl(site.url, SCRAPEKIT_TUNING=tuned, **settings)
+    assert plain["retry/count"] == 4
+    assert stats() == plain
