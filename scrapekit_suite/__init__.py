@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scrapekit_suite.core.model import Definition, Item
     from scrapekit_suite.core.source import Source
     from scrapekit_suite.core.starts import Starts
+    from scrapekit_suite.drafting.drafts import draft
     from scrapekit_suite.languages.loader import load
 
 __version__ = "0.1.0"
@@ -29,6 +30,7 @@ __all__ = [
     "Source",
     "Starts",
     "Visit",
+    "draft",
     "load",
 ]
 # Loading and extracting do without Scrapy, and pytest imports this package for the plugin in every
@@ -39,6 +41,7 @@ _IMPORTED_ON_USE = {
     "Item": "core.model",
     "Source": "core.source",
     "Starts": "core.starts",
+    "draft": "drafting.drafts",
     "load": "languages.loader",
 }
 

@@ -8,6 +8,7 @@ from scrapekit_suite import __version__
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = (
+    "draft",
     "run",
     "extract",
     "check",

@@ -11,7 +11,7 @@ FAILED = 1
 NOT_STARTED = 2
 
 
-def _as_mapping(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def as_mapping(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:
             raise click.BadParameter(f"{pair!r} is not NAME=VALUE")
@@ -23,7 +23,7 @@ args_option = click.option(
     "args",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_as_mapping,
+    callback=as_mapping,
     help="An argument for the definition.",
 )
 settings_option = click.option(
@@ -31,7 +31,7 @@ settings_option = click.option(
     "settings",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_as_mapping,
+    callback=as_mapping,
     help="A Scrapy or SCRAPEKIT_ setting.",
 )
 

@@ -1,18 +1,26 @@
 """`scrapekit test`."""
 
+from collections.abc import Sequence
 from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option
+from scrapekit_suite.core.atomic_write import replacing
 from scrapekit_suite.core.errors import DefinitionError, printable
 from scrapekit_suite.testing.errors import SavedTestError
+
+if TYPE_CHECKING:
+    from scrapekit_suite.drafting.hints import Hint
 
 
 @click.command(epilog="Example: scrapekit test shop.yaml --live")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--update", is_flag=True, help="Accept the differences; with --live, the new pages.")
 @click.option("--live", is_flag=True, help="Fetch the pages again, and say what stopped matching.")
+@click.option("--fix", is_flag=True, help="With --live, write the sure repairs into the file.")
 @click.option("-v", "--verbose", is_flag=True, help="Name every test, and show every difference.")
 @args_option
 @settings_option
@@ -20,6 +28,7 @@ def test(
     paths: tuple[str, ...],
     update: bool,
     live: bool,
+    fix: bool,
     verbose: bool,
     args: dict[str, str],
     settings: dict[str, str],
@@ -36,13 +45,22 @@ def test(
 
     if args and not live:
         raise click.UsageError("a test keeps its own arguments: -a is only for --live")
+    if fix and not live:
+        raise click.UsageError("a repair is only sure on the site as it is now: add --live")
     try:
         tests, checker = find_tests(paths or ["."]), Checker(settings, live, args)
     except (DefinitionError, SavedTestError) as error:
         refuse(error)
     counts = dict.fromkeys(("passed", "updated", "failed"), 0)
     for _, own in groupby(tests, lambda path: path.parent):
-        results, said = checker.check(list(own)), None
+        own_tests = list(own)
+        results, said = checker.check(own_tests), None
+        if fix and _apply(checker.repairs(results), results[0].file):
+            # The old checker has the file as it was.
+            checker = Checker(settings, live, args)
+            results = checker.check(own_tests)
+            if not update:
+                say("run `scrapekit test --live --update` to record the pages as they are now")
         for result in results:
             if update:
                 checker.update(result)
@@ -60,3 +78,24 @@ def test(
             say(hint)
     say(", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count))
     raise SystemExit(FAILED if counts["failed"] else 0)
+
+
+def _apply(hints: Sequence["Hint"], file: str) -> bool:
+    """Write the sure hints into a crawl file, and say whether there were any."""
+    from scrapekit_suite.drafting.repairs import repaired
+
+    path = Path(file).resolve()
+    # A file that this one extends may serve other sites too, so it is left alone.
+    own = [hint for hint in hints if Path(hint.probe.position.file).resolve() == path]
+    if not own:
+        return False
+    try:
+        text, applied = repaired(path.read_bytes().decode(), own)
+        if applied:
+            with replacing(path) as new:
+                new.write(text.encode())
+    except OSError as error:
+        refuse(error)
+    for hint in applied:
+        say(printable(f"fixed: {hint}"))
+    return bool(applied)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from scrapekit_suite.core.html import Element, Node, Text
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.drafting.elements import own_texts, upward
 from scrapekit_suite.drafting.prices import Strikes
+from scrapekit_suite.drafting.spots import TEXT, Spot
 from scrapekit_suite.languages.crawlfile.outline import Outline, Probe
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
@@ -27,11 +29,21 @@ class Recorded(Protocol):
     def visits(self) -> Sequence[Visit]: ...
 
 
-class Spot(NamedTuple):
-    """Where a value stands: in an element, or in the part of it that `ending` selects."""
+class Case(NamedTuple):
+    """A row, and what was recorded for it."""
 
-    element: Element
-    ending: str
+    page: "Evidence"
+    row: Node
+    record: Wanted
+    # The same row on the page as it was recorded.
+    row_before: Node | None
+
+    def scope(self, probe: Probe) -> Node:
+        return self.page.root if probe.from_page else self.row
+
+    def spots(self, probe: Probe) -> list[Spot]:
+        """Where the row now has the value that was recorded for a probe."""
+        return self.page.spots(probe, self.record[probe], self.row)
 
 
 def is_blank(value: Any) -> bool:
@@ -39,7 +51,7 @@ def is_blank(value: Any) -> bool:
 
 
 class Evidence:
-    """`before` is the page as it was recorded, if that is known."""
+    """A page with its recorded values. `before` is the page as recorded, if that is known."""
 
     def __init__(
         self, outline: Outline, page: Page, recorded: Recorded, before: Page | None
@@ -69,10 +81,12 @@ class Evidence:
         step, recorded = f"{self.outline.step}.detail", self._recorded
         carried = self.reading.page.visit.values.get("record", {})
         rows = [(item, None) for item in recorded.items]
-        waiting = [(at.values["record"], at.url) for at in recorded.visits if at.step == step]
+        waiting = [
+            (visit.values["record"], visit.url) for visit in recorded.visits if visit.step == step
+        ]
         records = []
         for record, link in [*rows, *waiting]:
-            wanted: Wanted = {at: link for at in self.outline.probes if at.role == "link"}
+            wanted: Wanted = {probe: link for probe in self.outline.probes if probe.role == "link"}
             for probe in self.outline.probes:
                 if probe.role == "field" and probe.name in record:
                     value = record[probe.name]
@@ -86,14 +100,18 @@ class Evidence:
         """What `next` and `follow` gave."""
         visits, wanted = self._recorded.visits, Wanted()
         follows = {
-            at: self.read(at, self.root) for at in self.outline.probes if at.role == "follow"
+            probe: self.read(probe, self.root)
+            for probe in self.outline.probes
+            if probe.role == "follow"
         }
         given = {url for urls in follows.values() for url in urls}
-        lost = [at.url for at in visits if at.step == START_STEP and at.url not in given]
+        lost = [
+            visit.url for visit in visits if visit.step == START_STEP and visit.url not in given
+        ]
         for probe in self.outline.probes:
             if probe.role == "next":
                 wanted[probe] = next(
-                    (at.url for at in visits if at.step == self.outline.step), None
+                    (visit.url for visit in visits if visit.step == self.outline.step), None
                 )
             elif probe.role == "follow":
                 wanted[probe] = follows[probe] or lost
@@ -108,7 +126,7 @@ class Evidence:
         return [match for match in matches if isinstance(match, Node)]
 
     def spots(self, probe: Probe, value: Any, row: Node | None = None) -> list[Spot]:
-        """A list is where its first value is."""
+        """Where a value stands. A list stands where its first value does."""
         if probe not in self._spots:
             self._spots[probe] = self._index(probe)
         first = value[0] if isinstance(value, list) and value else value
@@ -145,7 +163,9 @@ class Evidence:
 
     @cached_property
     def _counts(self) -> Counter[tuple[Probe, str]]:
-        return Counter((at, repr(value)) for record in self.records for at, value in record.items())
+        return Counter(
+            (probe, repr(value)) for record in self.records for probe, value in record.items()
+        )
 
     def _index(self, probe: Probe) -> dict[Any, list[Spot]]:
         index: dict[Any, list[Spot]] = {}
@@ -156,9 +176,9 @@ class Evidence:
             whole = probe.value_of(element, self.reading)
             found = {} if whole in inside else {"": whole}
             wrapped.setdefault(element.parent, set()).add(whole)
-            own = next((at.text for at in element if isinstance(at, Text) and at.text.strip()), "")
+            own = next((text.data for text in own_texts(element)), "")
             if own and probe.type != "url" and (part := probe.value_of(own, self.reading)) != whole:
-                found["::text"] = part
+                found[TEXT] = part
             for name in element.attrs:
                 if name not in _NOT_VALUES and (text := element.attr(name)):
                     found[f"::attr({name})"] = probe.value_of(text, self.reading)
@@ -169,4 +189,4 @@ class Evidence:
 
 
 def _around(spots: list[Spot]) -> set[Node]:
-    return {at for spot in spots for at in (spot.element, *spot.element.ancestors)}
+    return {outer for spot in spots for outer in upward(spot.element)}

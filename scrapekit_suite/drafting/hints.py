@@ -10,8 +10,8 @@ from scrapekit_suite.core.health import counted
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.drafting.evidence import Evidence, Recorded, is_blank
-from scrapekit_suite.drafting.field_hints import Case, Search, UnsureError
+from scrapekit_suite.drafting.evidence import Case, Evidence, Recorded, is_blank
+from scrapekit_suite.drafting.field_hints import FieldSearch, UnsureError
 from scrapekit_suite.drafting.row_hints import each_for
 from scrapekit_suite.languages.crawlfile.outline import Outline, Outlines, Probe
 
@@ -25,22 +25,20 @@ class Sample(NamedTuple):
 
 class Hint(NamedTuple):
     probe: Probe
-    # None if there is no sure answer, and then `reason` says why.
+    # None if there is no sure replacement, and then `reason` says why.
     selector: str | None
     reason: str
 
     def __str__(self) -> str:
-        probe = self.probe
-        at = f"{probe.position.file}:{probe.position.line}: {probe.name}"
+        probe, old = self.probe, _quoted(self.probe.written)
+        place = f"{probe.position.file}:{probe.position.line}: {probe.name}"
         if self.selector is None:
-            return f"{at}: no sure replacement for {_quoted(probe.written)}: {self.reason}"
-        return (
-            f"{at}: replace {_quoted(probe.written)} with {_quoted(self.selector)}, {self.reason}"
-        )
+            return f"{place}: no sure replacement for {old}: {self.reason}"
+        return f"{place}: replace {old} with {_quoted(self.selector)}, {self.reason}"
 
 
 def hints_for(file: str, definition: Definition, samples: Sequence[Sample]) -> list[Hint]:
-    """`samples` are all the recorded pages of a crawl file, whether their tests fail or not."""
+    """A hint for each lost selector. `samples` are all recorded pages, failing or not."""
     outlines = Outlines(Source.read(file), definition)
     pages: dict[Outline, list[Evidence]] = {}
     for sample in samples:
@@ -70,10 +68,12 @@ def _hints(outline: Outline, pages: list[Evidence]) -> Iterator[Hint]:
             continue
         try:
             if is_of_rows:
-                own = cases = cases or [at for page in pages for at in _cases(page, each)]
+                own = cases = cases or [case for page in pages for case in _cases(page, each)]
             else:
                 own = [Case(page, page.root, page.links, None) for page in pages]
-            yield Hint(probe, Search(probe, own).selector(_kept(probe, "works" in states)), checked)
+            yield Hint(
+                probe, FieldSearch(probe, own).selector(_kept(probe, "works" in states)), checked
+            )
         except UnsureError as doubt:
             yield Hint(probe, None, str(doubt))
 
@@ -104,5 +104,5 @@ def _kept(probe: Probe, works_somewhere: bool) -> str:
 
 
 def _quoted(selector: str) -> str:
-    """As YAML and JSON both read it."""
+    """A selector as YAML and JSON both read it."""
     return json.dumps(selector, ensure_ascii=False)

@@ -1,58 +1,47 @@
-"""Elements and selectors that give a recorded value only by coincidence."""
+"""Recognises elements and selectors that give a known value only by coincidence."""
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node
-from scrapekit_suite.languages.crawlfile import markup
+from scrapekit_suite.drafting.elements import upward
+from scrapekit_suite.drafting.spots import select_elements
 
 _ENDING = re.compile(r"::(?:text|attr\([^)]*\))|/(?:text\(\)|@[\w:-]+)$")
-_MARGINS = frozenset("aside footer head header nav select".split())
 
 
 def matched_by(written: str, scope: Node) -> list[Element]:
     """The elements that a selector takes its values from."""
-    found = []
-    with suppress(ValueError):
-        query = markup.xpath if markup.is_xpath(written) else markup.css
-        found = query(_ENDING.sub("", written))(scope)
-    return [match for match in found if isinstance(match, Element)]
+    return select_elements(_ENDING.sub("", written), scope)
 
 
 def was_bystander(element: Element, matched: list[Element], holders: Iterable[Element]) -> bool:
     """Whether it is one that held the value too, while the selector matched another."""
-    around = {at for match in matched for at in (match, *match.ancestors)}
-    others = (at for at in holders if at not in around and set(matched).isdisjoint(at.ancestors))
+    around = {outer for match in matched for outer in upward(match)}
+    others = (
+        holder
+        for holder in holders
+        if holder not in around and set(matched).isdisjoint(holder.ancestors)
+    )
     return _kind(element) in set(map(_kind, others)) - set(map(_kind, matched))
 
 
-def _kind(element: Element) -> tuple[str, ...]:
-    if (classes := element.attr("class")) or not isinstance(parent := element.parent, Element):
-        return element.tag, classes or ""
-    return element.tag, parent.tag, parent.attr("class") or ""
+def is_named_after(css: str, values: Iterable[Any]) -> bool:
+    """Whether a selector is named after a value of this very page, and so suits no other.
 
-
-def is_marginal(element: Element, scope: Node) -> bool:
-    """In a menu, a banner or the like, which speak of other things than the page's own."""
-    tags = []
-    for at in (element, *element.ancestors):
-        if at == scope or not isinstance(at, Element):
-            break
-        tags.append(at.tag)
-    has_own_header = isinstance(scope, Element) or "article" in tags or "main" in tags
-    return bool(_MARGINS.intersection(tags) - ({"header", "footer"} if has_own_header else set()))
-
-
-def suits_one_page(css: str, values: Iterable[Any]) -> bool:
-    """Whether it counts positions, or is named after a value of this very page.
-
-    >>> [suits_one_page(css, ["Sold out"]) for css in ("p:nth-child(2)", ".sold-out", ".stock")]
-    [True, True, False]
+    >>> [is_named_after(css, ["Sold out"]) for css in (".sold-out", ".stock")]
+    [True, False]
     """
     names = set(map(_letters, re.findall(r"[.#]([\w-]+)", css)))
-    return ":nth-" in css or not names.isdisjoint(_letters(str(value)) for value in values)
+    return not names.isdisjoint(_letters(str(value)) for value in values)
+
+
+def _kind(element: Element) -> tuple[str, ...]:
+    classes, parent = element.attr("class"), element.parent
+    if classes or not isinstance(parent, Element):
+        return element.tag, classes or ""
+    return element.tag, parent.tag, parent.attr("class") or ""
 
 
 def _letters(text: str) -> str:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node, Text
-from scrapekit_suite.languages.crawlfile import markup
+from scrapekit_suite.drafting.spots import select
 
 _NUMBER = r"\d(?:[\d.,'\xa0\u202f]*\d)?"
 _CURRENCY = r"(?:[$\xa2-\xa5\u20a0-\u20bf]|\b[A-Z]{3}\b|\b(?:kr|z\u0142|K\u010d|Ft|Rs)\b)"
@@ -33,7 +32,7 @@ def is_number(text: str) -> bool:
 
 
 def says_old(text: str) -> bool:
-    """For a field's name, a class or a label.
+    """Whether a field's name, a class or a label speaks of a former price.
 
     >>> says_old("price--was"), says_old("oldPrice"), says_old("bold sold")
     (True, True, False)
@@ -43,7 +42,7 @@ def says_old(text: str) -> bool:
 
 
 def figures_of(value: Any) -> set[str]:
-    """Spelt in one way.
+    """The numbers in a value, each spelt in one way.
 
     >>> figures_of("1.299,50 kr") == figures_of(1299.5), figures_of("$10.00")
     (True, {'10.'})
@@ -77,27 +76,27 @@ def surroundings(element: Element, scope: Node) -> Node:
 
 
 class Strikes:
-    """What on one page is crossed out, as far as its markup and its own styles tell."""
+    """Tells what is crossed out, as far as the pages' markup and their own styles show it."""
 
-    def __init__(self, page: Node) -> None:
+    def __init__(self, *pages: Node) -> None:
         self._styled: set[object] = set()
-        for style in page.select("style"):
-            for selector in _STRUCK_RULE.findall(style.text):
-                with suppress(ValueError):
-                    self._styled.update(markup.css(selector.strip())(page))
+        for page in pages:
+            for style in page.select("style"):
+                for selector in _STRUCK_RULE.findall(style.text):
+                    self._styled.update(select(selector.strip(), page))
 
     def covers(self, element: Element) -> bool:
         own = figures_of(element.text)
-        for at in (element, *element.ancestors):
-            if not isinstance(at, Element):
+        for outer in (element, *element.ancestors):
+            if not isinstance(outer, Element):
                 break
-            is_drawn = at.tag in ("del", "s", "strike") or at in self._styled
-            if is_drawn or "line-through" in (at.attr("style") or ""):
+            is_drawn = outer.tag in ("del", "s", "strike") or outer in self._styled
+            if is_drawn or "line-through" in (outer.attr("style") or ""):
                 return True
             # Around both prices, a name says nothing about either.
-            if len(text := at.text) > 60 or figures_of(text) != own:
+            if len(text := outer.text) > 60 or figures_of(text) != own:
                 break
-            names = " ".join(f"{name} {at.attr(name)}" for name in at.attrs if name != "href")
+            names = " ".join(f"{name} {outer.attr(name)}" for name in outer.attrs if name != "href")
             if says_old(f"{names} {text}"):
                 return True
         return False

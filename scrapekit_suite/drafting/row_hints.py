@@ -5,20 +5,21 @@ from itertools import islice
 from typing import TypeVar
 
 from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.drafting.elements import upward
 from scrapekit_suite.drafting.evidence import Evidence, is_blank
-from scrapekit_suite.drafting.proposals import row_selectors
+from scrapekit_suite.drafting.rows import Lists
+from scrapekit_suite.drafting.selectors import row_selectors
 
 _Row = TypeVar("_Row", bound=Node)
 _RECORDS_TRIED, _SPOTS_TRIED, _SELECTORS_TRIED = 3, 4, 12
 
 
 def each_for(pages: Sequence[Evidence], also: str) -> str | None:
-    """`also` is the selector to keep beside a new one, for pages that it still suits."""
-    lost = max((at for at in pages if not at.rows()), key=lambda page: len(page.records))
-    ranked = sorted(
-        ((_merit(lost, rows), rows) for rows in _kinds_of_row(lost)), key=lambda at: at[0]
-    )
-    best = [rows for merit, rows in ranked if merit == ranked[-1][0] and merit[0]]
+    """A new `each`, if one is sure. `also` is kept beside it, for pages that it still suits."""
+    lost = max((page for page in pages if not page.rows()), key=lambda page: len(page.records))
+    merits = [(_merit(lost, rows), rows) for rows in _lists_with_values(lost)]
+    highest = max((merit for merit, _ in merits), default=(0,))
+    best = [rows for merit, rows in merits if merit == highest and merit[0]]
     # The same records twice over, as in a list of what was viewed last.
     if any(not _overlap(best[0], other) for other in best):
         return None
@@ -30,25 +31,16 @@ def each_for(pages: Sequence[Evidence], also: str) -> str | None:
     return None
 
 
-def _kinds_of_row(page: Evidence) -> Iterator[list[Element]]:
-    """Around a record's values, innermost first: each element, with all that are like it."""
-    seen = set()
+def _lists_with_values(page: Evidence) -> Iterator[list[Element]]:
+    """The lists around the first records' values, innermost first."""
+    lists, seen = Lists(page.root), set()
     for record in page.records[:_RECORDS_TRIED]:
-        for spot in (at for spots in page.telling(record) for at in spots[:_SPOTS_TRIED]):
-            for element in (spot.element, *spot.element.ancestors):
-                if not isinstance(element, Element) or element.tag in ("body", "html"):
-                    break
-                path, classes = _path(element), (element.attr("class") or "").split()
-                for name in ("", *classes[:3]):
-                    if (path, name) not in seen:
-                        seen.add((path, name))
-                        kin = (at for at in page.root.select("*") if at.tag == element.tag)
-                        rows = [
-                            at
-                            for at in kin
-                            if _path(at) == path and (not name or at.has_class(name))
-                        ]
-                        yield _like(rows, set(page.pairs(rows).values()))
+        spots = (spot for spots in page.telling(record) for spot in spots[:_SPOTS_TRIED])
+        for row in (outer for spot in spots for outer in upward(spot.element)[:-2]):
+            for rows in lists.with_row(row) or [(row,)]:
+                if rows not in seen:
+                    seen.add(rows)
+                    yield _like(rows, set(page.pairs(rows).values()))
 
 
 def _merit(page: Evidence, rows: list[Element]) -> tuple[int, ...]:
@@ -66,7 +58,7 @@ def _merit(page: Evidence, rows: list[Element]) -> tuple[int, ...]:
 
 
 def _fits(page: Evidence, rows: Sequence[Node]) -> bool:
-    """A list may have gained and lost a few rows, but must not have gained a heading."""
+    """Whether these are the recorded rows. A list may gain and lose a few, but no heading."""
     if not rows or not page.records:
         return not rows and not page.records
     paired = set(page.pairs(rows).values())
@@ -79,20 +71,16 @@ def _like(rows: Sequence[_Row], known: set[Node]) -> list[_Row]:
     """The rows that have most of what all known rows have."""
     if not known:
         return []
-    shared = frozenset.intersection(*map(_shape, known))
-    return [row for row in rows if len(_shape(row) & shared) * 2 >= len(shared) + bool(shared)]
+    shared = frozenset.intersection(*map(_parts, known))
+    return [row for row in rows if len(_parts(row) & shared) * 2 >= len(shared) + bool(shared)]
 
 
-def _shape(row: Node) -> frozenset[tuple[str, str | None]]:
-    return frozenset((at.tag, at.attr("class")) for at in row.select("*"))
-
-
-def _path(element: Element) -> tuple[str, ...]:
-    return tuple(at.tag for at in (element, *element.ancestors) if isinstance(at, Element))
+def _parts(row: Node) -> frozenset[tuple[str, str | None]]:
+    return frozenset((inner.tag, inner.attr("class")) for inner in row.select("*"))
 
 
 def _overlap(rows: list[Element], others: list[Element]) -> bool:
     def holds(outer: list[Element], inner: list[Element]) -> bool:
-        return not set(outer).isdisjoint([inner[0], *inner[0].ancestors])
+        return not set(outer).isdisjoint(upward(inner[0]))
 
     return holds(rows, others) or holds(others, rows)

@@ -19,7 +19,7 @@ from scrapekit_suite.testing.replaying import Replayer
 from scrapekit_suite.testing.saved import Recording, checksum, write_test
 
 if TYPE_CHECKING:
-    from scrapekit_suite.drafting.hints import Sample
+    from scrapekit_suite.drafting.hints import Hint, Sample
 
 _LINES_SHOWN = 30
 
@@ -93,6 +93,16 @@ class Checker:
                 result.is_updated = True
 
     def hints(self, results: Sequence[CheckResult]) -> list[str]:
+        """The lines that show the repairs, or say that there are none."""
+        lines = list(map(str, self.repairs(results)))
+        for result in results:
+            if not lines and result.has_failed and result.played and result.outcome:
+                definition = self._replayer.definition_for(result.file, result.played.test)
+                if definition.selectors and _has_lost_something(result):
+                    lines = [f"{result.file}: no sure replacement for what has stopped matching"]
+        return [printable(f"hint: {line}") for line in lines]
+
+    def repairs(self, results: Sequence[CheckResult]) -> list["Hint"]:
         """Suggest repairs for the results of one definition, checked on its other pages too."""
         failed = [
             result for result in results if result.has_failed and result.played and result.outcome
@@ -110,10 +120,7 @@ class Checker:
             path for path in find_tests([failed[0].path.parent]) if path.resolve() not in done
         ]
         samples = list(_samples([*results, *self.check(others)], definition.encoding))
-        lines = list(map(str, hints_for(file, definition, samples)))
-        if not lines and any(map(_has_lost_something, failed)):
-            lines = [f"{file}: no sure replacement for what has stopped matching"]
-        return [printable(f"hint: {line}") for line in lines]
+        return hints_for(file, definition, samples)
 
     def _check_live(self, results: list[CheckResult]) -> None:
         assert results[0].recorded

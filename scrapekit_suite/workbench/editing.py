@@ -7,6 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.drafting.writing import inline
 from scrapekit_suite.languages.common.tree import Items, Node, Pairs, Scalar, plain
 from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.workbench.errors import WorkbenchError
@@ -16,8 +17,6 @@ Value = str | dict[str, "Value"]
 
 # These are written a key to a line, and anything else on one line.
 _SPREAD = ("fields", "detail")
-_PLAIN = re.compile(r"[A-Za-z.][\w .>+~()=/:#\[\]-]*(?<![ :])")
-_NOT_TEXT = re.compile(r"(?i:true|false|null|\.inf|\.nan|\.\d.*)")
 _TOKEN = re.compile(
     r"""(?<![^\s{\[,:])(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')|(?P<blank>\s+|(?<!\S)\#.*)|."""
 )
@@ -39,19 +38,6 @@ def set_key(source: Source, path: KeyPath, value: Value) -> str:
             return text
     line = f"{path[-1]}: {inline(value)}"
     raise WorkbenchError(f"this file's layout cannot be edited safely; write it yourself: {line}")
-
-
-def inline(value: Value, in_flow: bool = False) -> str:
-    """YAML on one line, quoted only where it must be."""
-    if isinstance(value, dict):
-        pairs = (f"{inline(key, True)}: {inline(at, True)}" for key, at in value.items())
-        return f"{{{', '.join(pairs)}}}"
-    is_odd = ": " in value or " #" in value or _NOT_TEXT.fullmatch(value)
-    if _PLAIN.fullmatch(value) and not is_odd and not (in_flow and {"[", "]"} & set(value)):
-        return value
-    if value.isprintable():
-        return "'" + value.replace("'", "''") + "'"
-    return json.dumps(value)
 
 
 def _nested(path: KeyPath, value: Value) -> Value:

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite.core.html import parse_html
-from scrapekit_suite.drafting.proposals import row_selectors, selectors_for
-from scrapekit_suite.languages.crawlfile.markup import css
+from scrapekit_suite.drafting.selectors import row_selectors, selectors_for
+from scrapekit_suite.drafting.spots import select
 from tests.support import POSTGRES_MANUAL
 
 
@@ -58,7 +58,7 @@ def test_the_best_row_selector(html, best):
     page, rows = marked(html)
     found = list(row_selectors(rows))
     assert found[0] == best
-    assert all(css(selector)(page) == rows for selector in found)
+    assert all(select(selector, page) == rows for selector in found)
 
 
 @settings(max_examples=60)
@@ -67,7 +67,7 @@ def test_any_class_is_escaped(name):
     page, (element,) = marked(f'<p></p><p class="{escape(name)}" x>')
     found = list(selectors_for(element, page))
     assert found
-    assert all(css(selector)(page)[0] == element for selector in found)
+    assert all(select(selector, page)[0] == element for selector in found)
     # cssselect misreads some escaped backslashes, and then a position stands in.
     if name.isascii() and "\\" not in name:
         assert found[0].startswith(".")
@@ -79,4 +79,4 @@ def test_every_element_has_a_selector():
     for page in (manual, odd):
         for element in page.select("*")[:: 3 if page is manual else 1]:
             for within in (page, element.parent, element):
-                assert css(next(selectors_for(element, within)))(within)[0] == element
+                assert select(next(selectors_for(element, within)), within)[0] == element

@@ -1,0 +1,202 @@
+"""Drafts the rule for data that names its own fields: JSON, JSON in a page, and XML feeds."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from scrapekit_suite.core.html import Node
+from scrapekit_suite.core.page import Page
+from scrapekit_suite.drafting.element_names import identifier
+from scrapekit_suite.drafting.elements import children_of, words_in
+from scrapekit_suite.drafting.examples import loosely
+from scrapekit_suite.drafting.fields import Field, as_name, free_name, type_keys
+from scrapekit_suite.drafting.list_rules import key_among
+from scrapekit_suite.drafting.writing import DraftedRule
+from scrapekit_suite.languages.crawlfile.matches import as_text, text_of
+
+_MOST_FIELDS, _ROWS_READ, _DEEPEST_LIST, _DEEPEST_FIELD = 25, 50, 8, 3
+_NEXT_IN_HEADER = r'<([^>]+)>;\s*rel="?next'
+_PAGE_PARAMETERS = ("page", "p", "pageNumber", "page_number", "pageIndex")
+_OFFSET_PARAMETERS = ("offset", "start", "skip", "from")
+
+# Keys, and positions in arrays.
+JsonPath = tuple[str | int, ...]
+
+
+def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> DraftedRule | None:
+    """The rule for the largest array of objects, or for the whole as one record."""
+    found = None if many is False else max(_arrays(data, ()), key=_merit(examples), default=None)
+    if found and many is None and found[0] and isinstance(data, dict):
+        # One record may hold a short list of its own, such as its tags.
+        own = sum(not isinstance(value, dict | list) for value in data.values())
+        is_record = not {"id", "name", "title"}.isdisjoint(data) and own > len(found[1][0])
+        found = None if is_record else found
+    path, rows = found or ((), [data])
+    rule = record_rule(rows[:_ROWS_READ] if not examples else rows, examples)
+    if rule and found:
+        rule.each = _jmespath(path) or "[*]"
+    return rule
+
+
+def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule | None:
+    leaves = [dict(_leaves(row, ())) for row in rows]
+    fields: list[Field] = []
+    for path in dict.fromkeys(path for own in leaves for path in own):
+        values = [own.get(path) for own in leaves]
+        texts = ["" if value is None else as_text(value) for value in values]
+        words = [step for step in path if isinstance(step, str) and step != "rendered"]
+        name = as_name("_".join(words)) or "value"
+        keys: dict[str, Any] = {"json": _jmespath(path)}
+        if all(isinstance(value, str | None) for value in values):
+            keys |= _type_of_texts(name, texts)
+        if any(texts) and not any(word.startswith(("@", "_links")) for word in words):
+            fields.append(Field(name, keys, texts))
+    if not examples:
+        # Of too many, keep those that are least deeply nested.
+        nearest = sorted(fields, key=lambda field: field.keys["json"].count("."))[:_MOST_FIELDS]
+        fields = [field for field in fields if field in nearest]
+    return _rule(fields, examples)
+
+
+def json_next(data: Any, page: Page, row_count: int) -> tuple[Any, str | None]:
+    """How an API gives its next page, and a doubt."""
+    if re.search(_NEXT_IN_HEADER, page.header("Link") or ""):
+        return {"header": "Link", "re": _NEXT_IN_HEADER}, None
+    parameters = dict(parse_qsl(urlsplit(page.url or "").query))
+    if page.visit.body.startswith("{"):
+        parameters |= {".".join(map(str, path)): "" for path, _ in _leaves(_body_of(page), ())}
+    cursors = []
+    for path, value in _leaves(data, ()):
+        words = [word for step in path for word in words_in(str(step))]
+        is_onward = {"next", "after"} & set(words) or words[-1:] == ["cursor"]
+        if is_onward and value and not isinstance(value, bool | list) and 0 not in path:
+            if isinstance(value, str) and value.startswith(("http", "/", "?")):
+                return _jmespath(path), None
+            cursors.append((path, words))
+    for name in parameters:
+        last = name.rpartition(".")[2]
+        if last in _PAGE_PARAMETERS:
+            return {"param": name}, None
+        if last in _OFFSET_PARAMETERS:
+            return {"param": name, "step": row_count}, None
+    if not cursors:
+        return None, None
+    path, words = cursors[0]
+    known = [name for name in parameters if re.search("cursor|after|token", name, re.IGNORECASE)]
+    guesses = [word for word in ("cursor", "after", "offset", "page") if word in words]
+    doubt = None if known else "the parameter's name is a guess"
+    return {"json": _jmespath(path), "param": [*known, *guesses, "cursor"][0]}, doubt
+
+
+def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
+    """The rule for the element of an XML document that repeats most, such as `item`."""
+    records = [element for element in root.select("*") if children_of(element)]
+    counts = Counter(element.tag for element in records)
+    known = [tag for tag in ("item", "entry") if tag in counts]
+    for tag in known[:1] or [tag for tag, _ in counts.most_common(1)]:
+        rows = [element for element in records if element.tag == tag][:_ROWS_READ]
+        columns: dict[tuple[str, str], dict[int, str]] = {}
+        for number, row in enumerate(rows):
+            for name in row.attrs:
+                columns.setdefault((name, f"@{name}"), {})[number] = row.attr(name) or ""
+            for child in children_of(row):
+                link = next(filter(child.attr, ("href", "url")), None)
+                selector = f"./{child.tag}" + (f"/@{link}" if link else "")
+                if link and child.attr("rel") == "alternate":
+                    selector = f'./{child.tag}[@rel="alternate"]/@{link}'
+                value = child.attr(link) if link else text_of(child)
+                columns.setdefault((child.tag, selector), {}).setdefault(number, value or "")
+        fields = []
+        for (name, selector), column in columns.items():
+            values = [column.get(number, "") for number in range(len(rows))]
+            if any(values):
+                keys = {"xpath": selector} | _type_of_texts(name, values)
+                fields.append(Field(as_name(name), keys, values))
+        rule = _rule(fields, examples)
+        if rule:
+            rule.each = identifier(tag)
+            rule.next = "link[rel=next]" if root.select_one("link[rel=next]") else None
+        return rule
+    return None
+
+
+def _rule(fields: list[Field], examples: Mapping[str, str]) -> DraftedRule | None:
+    rule = DraftedRule([])
+    for name, example in examples.items():
+        holder = next((field for field in fields if _holds(field.values, example)), None)
+        if holder:
+            rule.fields.append(Field(name, holder.keys, holder.values))
+        else:
+            rule.missing.append(name)
+    for field in () if examples else fields:
+        field.name = free_name(field.name, [earlier.name for earlier in rule.fields])
+        rule.fields.append(field)
+    rule.key = key_among(rule.fields)
+    return rule if rule.fields else None
+
+
+def _holds(values: Sequence[str], example: str) -> bool:
+    return (loosely(example) or example) in (loosely(value) or value for value in values)
+
+
+def _type_of_texts(name: str, texts: Sequence[str]) -> dict[str, Any]:
+    filled = [text for text in texts if text]
+    if filled and all(re.match(r"/[^\s]*$", text) for text in filled):
+        return {"type": "url"}
+    return type_keys(name, texts)
+
+
+def _merit(examples: Mapping[str, str]) -> Any:
+    def merit(found: tuple[JsonPath, list[Any]]) -> tuple[int, int]:
+        leaves = [value for row in found[1] for _, value in _leaves(row, ())]
+        texts = list(map(as_text, leaves))
+        return sum(_holds(texts, example) for example in examples.values()), len(leaves)
+
+    return merit
+
+
+def _arrays(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, list[Any]]]:
+    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
+        yield path, data
+        if len(data) == 1 and len(path) < _DEEPEST_LIST:
+            yield from _arrays(data[0], (*path, 0))
+    elif isinstance(data, dict) and len(path) < _DEEPEST_LIST:
+        for key, value in data.items():
+            yield from _arrays(value, (*path, key))
+
+
+def _leaves(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any]]:
+    """Each plain value, or array of plain values, in the first levels of an object."""
+    if isinstance(data, dict):
+        for key, value in data.items() if len(path) < _DEEPEST_FIELD else ():
+            yield from _leaves(value, (*path, key))
+    elif isinstance(data, list) and data and isinstance(data[0], dict):
+        # A product's `offers` is often an array of one.
+        if path[-1:] == ("offers",):
+            yield from _leaves(data[0], (*path, 0))
+        elif path and "name" in data[0]:
+            yield (*path, -1, "name"), [row.get("name") for row in data if isinstance(row, dict)]
+    elif path and data != []:
+        yield path, data
+
+
+def _jmespath(path: JsonPath) -> str:
+    """A position of -1 stands for every element."""
+    steps = []
+    for step in path:
+        if isinstance(step, int):
+            steps.append("[*]" if step < 0 else f"[{step}]")
+        else:
+            is_bare = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", step)
+            steps.append("." + (step if is_bare else json.dumps(step, ensure_ascii=False)))
+    return "".join(steps).removeprefix(".")
+
+
+def _body_of(page: Page) -> Any:
+    try:
+        return json.loads(page.visit.body)
+    except ValueError:
+        return {}

@@ -1,0 +1,126 @@
+"""Drafts the rule for HTML pages that are about one thing, from the data that they declare."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from scrapekit_suite.core.html import Node
+from scrapekit_suite.drafting.data_rules import json_rule, record_rule
+from scrapekit_suite.drafting.elements import is_hidden, is_marginal, own_texts, upward
+from scrapekit_suite.drafting.examples import Sighting, page_field, sightings
+from scrapekit_suite.drafting.fields import name_for
+from scrapekit_suite.drafting.labels import label_of
+from scrapekit_suite.drafting.prices import Strikes, is_money
+from scrapekit_suite.drafting.selectors import selectors_for
+from scrapekit_suite.drafting.spots import Spot
+from scrapekit_suite.drafting.writing import DraftedRule
+from scrapekit_suite.languages.crawlfile.jsonld import LinkedData, parse_block
+from scrapekit_suite.languages.crawlfile.jsontext import parse_json
+
+# JSON-LD about the site or about a list, and not about the page's own subject.
+_NOT_SUBJECTS = frozenset(
+    "Blog BreadcrumbList CollectionPage Corporation ImageObject ItemList ListItem Organization "
+    "Person SearchResultsPage SiteNavigationElement WebPage WebSite".split()
+)
+_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:[^"]*[/:])?(\w+)"')
+_MOST_FIELDS = 20
+_META = ('[property="og:description"], meta[name=description]', '[property="og:image"]')
+
+
+def subject_of(root: Node) -> tuple[str, dict[str, Any]] | None:
+    """The type and the JSON-LD object of the one thing that a page says it is about."""
+    scripts = root.select('script[type="application/ld+json"]')
+    data = LinkedData([value for script in scripts for value in parse_block(script.text)[0]])
+    kinds = dict.fromkeys(kind for script in scripts for kind in _TYPE.findall(script.text))
+    by_type = {kind: data.objects_of(kind) for kind in kinds if kind not in _NOT_SUBJECTS}
+    single = [(kind, members[0]) for kind, members in by_type.items() if len(members) == 1]
+    return max(single, key=lambda pair: len(pair[1]), default=None)
+
+
+def page_rule(pages: Sequence[Node]) -> DraftedRule | None:
+    """From JSON-LD, or else from the heading, the price, microdata and labelled values."""
+    root = pages[0]
+    if subject := subject_of(root):
+        others = filter(None, map(subject_of, pages[1:]))
+        members = [subject[1], *(member for kind, member in others if kind == subject[0])]
+        if rule := record_rule(members, {}):
+            rule.each = {"jsonld": subject[0]}
+            return rule
+    spots: dict[str, Spot] = {}
+    for name, spot in _named_spots(root):
+        is_new = all(spot.value != earlier.value for earlier in spots.values())
+        if spot.value and is_new and len(spots) < _MOST_FIELDS:
+            spots.setdefault(name, spot)
+    fields = [page_field(name, [Sighting(0, spot)], pages) for name, spot in spots.items()]
+    return DraftedRule(list(filter(None, fields))) if any(fields) else None
+
+
+def example_page_rule(pages: Sequence[Node], examples: Mapping[str, str]) -> DraftedRule | None:
+    """Each example is looked for in the markup, and then in the JSON-LD."""
+    rule, subject = DraftedRule([]), subject_of(pages[0])
+    for name, example in examples.items():
+        found = sightings(example, pages[0])
+        field = page_field(name, found, pages)
+        if subject and (field is None or field.doubt):
+            declared = record_rule([subject[1]], {name: example})
+            if declared:
+                field = declared.fields[0]
+                field.keys = {"jsonld": subject[0]} | field.keys
+        if field:
+            rule.fields.append(field)
+        else:
+            rule.missing.append(name)
+    return rule if rule.fields else None
+
+
+def embedded_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
+    """For rows that a page carries as JSON, for its scripts to show."""
+    scripts = root.select('script[type="application/json"]')
+    for script in sorted(scripts, key=lambda script: -len(script.text))[:3]:
+        with suppress(ValueError):
+            rule = json_rule(parse_json(script.text), examples, many=True)
+            css = next(css for css in selectors_for(script, root) if not css.startswith("/"))
+            if rule and rule.each and len(rule.fields[0].values) > 2:
+                rule.each = {"css": css, "json": rule.each}
+                return rule
+    return None
+
+
+def _named_spots(root: Node) -> Iterator[tuple[str, Spot]]:
+    heading = root.select_one("main h1, article h1") or root.select_one("h1")
+    if heading:
+        yield "title", Spot(heading)
+    strikes = Strikes(root)
+    for element in root.select("body *")[:5000]:
+        name = element.attr("itemprop")
+        if not (name or own_texts(element)) or element.tag in ("script", "style"):
+            continue
+        if is_marginal(element, root) or any(map(is_hidden, upward(element))):
+            continue
+        spot = Spot(element)
+        if name and element.attr("itemscope") is None:
+            if element.attr("content"):
+                spot = Spot.of_attribute(element, "content")
+            spot = Spot(element, is_link=True) if element.tag == "img" else spot
+            yield name_for(spot, root), spot
+        elif not name:
+            yield from _labelled(spot, root, strikes)
+    for name, css in zip(("description", "image"), _META, strict=True):
+        if meta := root.select_one(css):
+            yield name, Spot.of_attribute(meta, "content", is_link=name == "image")
+
+
+def _labelled(spot: Spot, root: Node, strikes: Strikes) -> Iterator[tuple[str, Spot]]:
+    element = spot.element
+    parts = [Spot.of_text(text) for text in own_texts(element)] if len(element) > 1 else [spot]
+    for part in parts:
+        label = label_of(part, root)
+        if label and label.is_sure and not part.value.endswith(":") and element.tag != "th":
+            yield name_for(part, root), part
+    # A price with a link to another page near it is that of another product.
+    if is_money(spot.value) and len(spot.value) < 20 and not strikes.covers(element):
+        near = (outer for outer in upward(element)[:4] if outer.select_one("h1, a[href] img, h3 a"))
+        holder = next(near, None)
+        if element.closest("a") is None and (holder is None or holder.select_one("h1")):
+            yield "price", spot

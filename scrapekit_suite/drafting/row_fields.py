@@ -1,0 +1,216 @@
+"""Drafts the fields of a list from its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import inf
+
+from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.drafting.columns import Columns
+from scrapekit_suite.drafting.elements import HEADINGS, classes_of, link_around, root_of, upward
+from scrapekit_suite.drafting.fields import (
+    Field,
+    free_name,
+    language_of,
+    name_for,
+    selector_keys,
+    type_keys,
+)
+from scrapekit_suite.drafting.fitting import Cell, fit
+from scrapekit_suite.drafting.prices import is_money
+from scrapekit_suite.drafting.spots import TEXT, Spot, first_value, select_elements
+
+_MOST_FIELDS = 14
+_MOST_COLUMNS_TRIED = 60
+# A value that fewer rows have is left out, unless it is an old price.
+_RARE = 0.15
+
+
+def field_at(spot: Spot, row: Element, columns: Columns, may_widen: bool = True) -> Field | None:
+    """The field that reads this spot, and the same value in the other rows."""
+    return _field(columns.column(spot, row), columns, may_widen=may_widen)
+
+
+def fields_of(columns: Columns) -> list[Field]:
+    """The texts in their order on the page, then the link and the picture."""
+    found = _text_fields(columns)
+    title = _choose_title(found)
+    fields = [field for field, _ in found]
+    for spot, row in filter(None, (_main_link(columns, title), _main_image(columns))):
+        field = field_at(spot, row, columns)
+        if field and len(set(field.values) - {""}) > 1:
+            fields.append(field)
+    taken: set[str] = set()
+    # The fullest of several prices is the price.
+    for field in sorted(fields, key=lambda field: field.values.count("")):
+        field.name = free_name(field.name, taken)
+        taken.add(field.name)
+    return fields
+
+
+def _field(
+    cells: Sequence[Cell], columns: Columns, most_errors: float = inf, may_widen: bool = True
+) -> Field | None:
+    row, spot = cells[0]
+    assert spot
+    best = fit(cells, columns.strikes, may_widen)
+    if best is None or best.errors > most_errors:
+        return None
+    values = [first_value(best.selector, other, spot) for other in columns.rows]
+    is_old_price = is_money(spot.value) and columns.strikes.covers(spot.element)
+    name = name_for(spot, row, is_old_price)
+    kind = {"type": "url"} if spot.is_link else type_keys(name, values, language_of(root_of(row)))
+    if name == "text" and "date" in kind.get("type", ""):
+        name = "date"
+    elif name == "text" and "" in values and len(set(values)) == 2:
+        name = "badge"
+    return Field(name, selector_keys(best.selector) | kind, values, best.doubt)
+
+
+def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
+    spots = {row: list(columns.values_in(row)) for row in columns.rows}
+    usual = Counter(map(len, spots.values())).most_common(1)[0][0]
+    # Ordinary rows first, so that an odd one does not decide how all are split.
+    rows = sorted(columns.rows, key=lambda row: abs(len(spots[row]) - usual))
+    taken, found, tried = _Taken(), list[tuple[Field, Cell]](), 0
+    for row in rows:
+        for spot in spots[row]:
+            if taken.overlaps(spot) or tried >= _MOST_COLUMNS_TRIED:
+                continue
+            tried += 1
+            cells = [
+                Cell(scope, None if other and taken.overlaps(other) else other)
+                for scope, other in columns.column(spot, row)
+            ]
+            filled = [cell.spot for cell in cells if cell.spot]
+            is_worth_it = _is_worth_a_field(filled, columns)
+            field = _field(cells, columns, len(filled) / 2) if is_worth_it else None
+            for other in filled:
+                taken.add(other)
+            if field and all(field.values != earlier.values for earlier, _ in found):
+                for element in _as_list(field, spot, columns):
+                    taken.add(Spot(element))
+                _prefer_machine_date(field, cells, columns)
+                found.insert(_place_for(spot, row, found), (field, cells[0]))
+    largest = sorted(found, key=lambda pair: -_weight(pair[0]))[:_MOST_FIELDS]
+    return [pair for pair in found if pair in largest]
+
+
+class _Taken:
+    """The parts of the rows that already belong to a field."""
+
+    def __init__(self) -> None:
+        self._nodes: set[Node] = set()
+        self._holders: set[Node] = set()
+
+    def add(self, spot: Spot) -> None:
+        self._nodes.add(spot.node)
+        self._holders.update(spot.node.ancestors)
+
+    def overlaps(self, spot: Spot) -> bool:
+        node = spot.node
+        return node in self._holders or not self._nodes.isdisjoint([node, *node.ancestors])
+
+
+def _is_worth_a_field(filled: list[Spot], columns: Columns) -> bool:
+    values = {spot.value for spot in filled}
+    first, share = filled[0], len(filled) / len(columns.rows)
+    if is_money(first.value):
+        return share >= _RARE or columns.strikes.covers(first.element)
+    if share < _RARE or not any(re.search(r"\w.*(?<!:)$", value) for value in values):
+        return False
+    if len(values) > 1 or len(columns.rows) < 3:
+        return True
+    # The same words in every row are a button or a label. In only some rows, they are a badge.
+    return bool(type_keys("", [first.value])) or share < 0.8
+
+
+def _as_list(field: Field, spot: Spot, columns: Columns) -> list[Element]:
+    """Makes a list of a field that rows have in varying numbers, as tags. Gives its elements."""
+    selector = field.keys.get("css")
+    if not selector or spot.ending or "type" in field.keys:
+        return []
+    matches = [select_elements(selector, row) for row in columns.rows]
+    kinds = {
+        tuple((outer.tag, *classes_of(outer)[:1]) for outer in upward(element)[:3])
+        for own in matches
+        for element in own
+    }
+    if len(kinds) > 1 or len({len(own) for own in matches if own}) < 2:
+        return []
+    field.keys, field.doubt = {"each": selector}, None
+    return [element for own in matches for element in own]
+
+
+def _prefer_machine_date(field: Field, cells: Sequence[Cell], columns: Columns) -> None:
+    """The words "2 hours ago" may have the exact time in an attribute."""
+    spots = [cell.spot for cell in cells if cell.spot]
+    if "type" in field.keys or not all(spot.element.attr("datetime") for spot in spots):
+        return
+    exact = [Cell(row, spot and Spot.of_attribute(spot.element, "datetime")) for row, spot in cells]
+    better = _field(exact, columns)
+    if better and "type" in better.keys:
+        field.name, field.keys, field.values = "date", better.keys, better.values
+
+
+def _place_for(spot: Spot, row: Element, found: list[tuple[Field, Cell]]) -> int:
+    """After the last field that stands before the spot in its row."""
+    text = " ".join(row.text.split())
+    own = text.find(spot.value[:20])
+    place = 0
+    for number, (field, (model_row, model)) in enumerate(found, 1):
+        assert model
+        value = first_value(field.selector, row, model)
+        if model_row == row or (value and text.find(value[:20]) <= own):
+            place = number
+    return place
+
+
+def _weight(field: Field) -> float:
+    return sum(len(value) + 10 * ("type" in field.keys) for value in field.values if value)
+
+
+def _choose_title(found: list[tuple[Field, Cell]]) -> Cell | None:
+    """Names the field that says what each row is, and gives its cell."""
+
+    def merit(pair: tuple[Field, Cell]) -> tuple[bool, ...]:
+        field, (row, spot) = pair
+        assert spot
+        return (
+            len(set(field.values)) > 0.7 * len(field.values),
+            field.name in ("title", "name"),
+            any(outer.tag in HEADINGS for outer in upward(spot.element, row)),
+            link_around(spot.element, row) is not None,
+            spot.ending != TEXT,
+        )
+
+    words = [pair for pair in found if not {"type", "each"} & set(pair[0].keys)]
+    if not words:
+        return None
+    field, cell = max(words, key=merit)
+    if field.name != "name" and (field.name == "text" or any(merit((field, cell))[2:4])):
+        for other, _ in found:
+            other.name = "heading" if other.name == "title" else other.name
+        field.name = "title"
+    return cell
+
+
+def _main_link(columns: Columns, title: Cell | None) -> tuple[Spot, Element] | None:
+    row = title.scope if title else columns.rows[0]
+    assert isinstance(row, Element)
+    links = [*row.select("a[href]")]
+    if title and title.spot:
+        inner = title.spot.element.select("a[href]")
+        links = [*filter(None, [link_around(title.spot.element, row)]), *inner, *links]
+    usable = (link for link in links if not re.match(r"#|javascript:", link.attr("href") or ""))
+    link = next(usable, None)
+    return (Spot(link, is_link=True), row) if link else None
+
+
+def _main_image(columns: Columns) -> tuple[Spot, Element] | None:
+    """The first picture that is not the same in most rows, as an icon is."""
+    spots = [
+        (Spot(image, is_link=True), row) for row in columns.rows for image in row.select("img")
+    ]
+    counts = Counter(spot.value for spot, _ in spots)
+    return next((pair for pair in spots if pair[0].value and counts[pair[0].value] <= 2), None)
