@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.misc import load_object
+from scrapy.utils.misc import build_from_crawler, load_object
 from w3lib.url import file_uri_to_path
 
 from scrapekit_suite._scrapy import feed_complete_default_values_from_settings
@@ -27,7 +27,7 @@ class FeedCheck:
         for uri, given in settings.getdict("FEEDS").items():
             feed = feed_complete_default_values_from_settings(given, settings, str(uri))
             if path := exporters.get(feed["format"]):
-                problems += _problems(str(uri), feed, load_object(path))
+                problems += _problems(crawler, str(uri), feed, load_object(path))
         if problems:
             with told_as_load_error(settings):
                 raise DefinitionError(*problems)
@@ -42,14 +42,14 @@ def missing_package(name: str, exporter: Any) -> Problem | None:
     return Problem(Position("<settings>"), message, install_hint(extra))
 
 
-def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem]:
+def _problems(crawler: Crawler, uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem]:
     if missing := missing_package(feed["format"], exporter):
         yield missing
     elif feed.get("mode") in (None, "append"):
         path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
         try:
             if holds_output(path):
-                _check_earlier(path, feed, exporter)
+                _check_earlier(crawler, path, feed, exporter)
         except ValueError as error:
             message = f"{path} cannot be added to: {error}"
             yield Problem(Position("<settings>"), message, "replace it with -O, or name another")
@@ -57,12 +57,15 @@ def _problems(uri: str, feed: dict[str, Any], exporter: Any) -> Iterator[Problem
             pass  # The storage reports it.
 
 
-def _check_earlier(path: Path, feed: dict[str, Any], exporter: Any) -> None:
+def _check_earlier(crawler: Crawler, path: Path, feed: dict[str, Any], exporter: Any) -> None:
     if not getattr(exporter, "can_append", True):
         raise ValueError(f"{feed['format']} files are written whole")
     if hasattr(exporter, "check_earlier"):
         if feed.get("postprocessing"):
             raise ValueError("post-processing hides what it holds")
-        made = exporter(BytesIO(), encoding=feed["encoding"], **feed["item_export_kwargs"])
+        options = {"encoding": feed["encoding"], "fields_to_export": feed["fields"]}
+        made = build_from_crawler(
+            exporter, crawler, BytesIO(), **options | feed["item_export_kwargs"]
+        )
         with path.open("rb") as earlier:
             made.check_earlier(earlier)

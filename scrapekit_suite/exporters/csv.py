@@ -1,20 +1,21 @@
 """CSV with every column, which a spreadsheet can open without running anything."""
 
-import codecs
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from io import TextIOWrapper
 from typing import IO, Any
 
+from scrapekit_suite.exporters.csv_form import CsvForm, fold, form_of
 from scrapekit_suite.exporters.spool import Spool
 from scrapekit_suite.storage.cells import text_of
 
 # LibreOffice drops NUL, and runs what follows.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _HARMLESS = re.compile(r"[+-](?:[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|\.[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.]*,[0-9]+")
 
 
 def csv_cell(cell: Any) -> str:
@@ -25,18 +26,20 @@ def csv_cell(cell: Any) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Csv:
-    encoding: str
+    """Writes a CSV file, which may go on from an earlier one."""
+
+    # The form of a new file.
+    form: CsvForm
     errors: str
     has_header: bool
-    # What Python's `csv.writer` takes.
-    dialect: Mapping[str, Any]
 
     def write(self, spool: Spool, file: IO[bytes], earlier: IO[bytes] | None) -> None:
-        """After the rows of `earlier`, whose columns stay where they are."""
-        encoding = self._encoding_of(earlier) if earlier else self.encoding
-        stream = TextIOWrapper(file, encoding, self.errors, newline="")
-        writer = csv.writer(stream, **self.dialect)
-        old_rows = self.read(earlier) if earlier else iter(())
+        """Write the rows of `earlier`, whose form and columns stay, and then the new ones."""
+        form = self._form_of(earlier, spool.columns) if earlier else self.form
+        stream = TextIOWrapper(file, form.encoding, self.errors, newline="")
+        stream.writelines(form.preamble)
+        writer = csv.writer(stream, **form.dialect)
+        old_rows = (row for _, row in form.rows(earlier)) if earlier else iter(())
         old_header = next(old_rows, []) if self.has_header else []
         names = _fields_under(old_header, spool.columns)
         placed = set(names)
@@ -45,50 +48,38 @@ class Csv:
         if self.has_header and names:
             writer.writerow(old_header + [csv_cell(name) for name in added])
         for row in old_rows:
-            writer.writerow(row + [""] * (len(names) - len(row)) if self.has_header else row)
+            if self.has_header:
+                row += [""] * (len(names) - len(row))
+                while len(row) > len(names) and not row[-1]:
+                    row.pop()
+            writer.writerow(row)
         for cells in spool.rows():
             writer.writerow(["" if name is None else csv_cell(cells.get(name)) for name in names])
         stream.detach()
 
-    def read(self, file: IO[bytes]) -> Iterator[list[str]]:
-        """Raises ValueError."""
-        stream = TextIOWrapper(file, self._encoding_of(file), newline="")
-        try:
-            with _long_cells():
-                rows = filter(None, csv.reader(stream, **{**self.dialect, "strict": True}))
-                if first := next(rows, None):
-                    if self.has_header and len(first) == 1 and self._is_several(first[0]):
-                        raise ValueError("its columns are separated by another character")
-                    yield first
-                    for row in rows:
-                        if self.has_header and len(row) > len(first):
-                            raise ValueError("a row has more cells than its first line")
-                        yield row
-        except csv.Error as error:
-            raise ValueError(f"it is not valid CSV: {error}") from None
-        except UnicodeError:
-            raise ValueError(f"it is not in {self.encoding}") from None
-        finally:
-            stream.detach()
+    def check(self, earlier: IO[bytes], fields: Iterable[str]) -> None:
+        """Raise ValueError if rows with these fields cannot be added to a file."""
+        form = self._form_of(earlier, fields)
+        own = self.form.dialect.get("delimiter", ",")
+        is_regional = form.dialect.get("delimiter", own) != own
+        with closing(form.rows(earlier)) as rows:
+            _, header = next(rows, (0, []))
+            for line, row in rows:
+                if self.has_header and any(row[len(header) :]):
+                    raise ValueError(f"line {line} has more cells than the header")
+                for cell in filter(_DECIMAL_COMMA.fullmatch, row if is_regional else ()):
+                    message = f"line {line} has the number {cell} with a comma"
+                    raise ValueError(f"{message}, and new rows would have a decimal point")
 
-    def _is_several(self, heading: str) -> bool:
-        """One that holds our own separator was in quotes, and so is one name."""
-        own = self.dialect.get("delimiter", ",")
-        return own not in heading and bool(re.search("[,;\t]", heading))
-
-    def _encoding_of(self, file: IO[bytes]) -> str:
-        """Spreadsheets save UTF-8 with a byte-order mark, and need it to read the file again."""
-        file.seek(0)
-        has_mark = file.read(3) == codecs.BOM_UTF8
-        file.seek(0)
-        return "utf-8-sig" if has_mark else self.encoding
+    def _form_of(self, earlier: IO[bytes], fields: Iterable[str]) -> CsvForm:
+        return form_of(earlier, self.form, list(map(csv_cell, fields)) if self.has_header else None)
 
 
 def _fields_under(header: list[str], fields: Iterable[str]) -> list[str | None]:
-    """A header that a person has typed may differ in case and spaces."""
+    """The field of each heading, which a person may have typed with other case and spaces."""
     found: list[str | None] = [None] * len(header)
     left = list(fields)
-    spellings: list[Callable[[str], str]] = [str, lambda text: text.strip().casefold()]
+    spellings: list[Callable[[str], str]] = [str, fold]
     for spelt in spellings:
         known = {spelt(csv_cell(name)): name for name in left}
         for index, heading in enumerate(header):
@@ -97,12 +88,3 @@ def _fields_under(header: list[str], fields: Iterable[str]) -> list[str | None]:
         placed = set(found)
         left = [name for name in left if name not in placed]
     return found
-
-
-@contextmanager
-def _long_cells() -> Iterator[None]:
-    before = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)

@@ -1,7 +1,6 @@
 """Formats with columns. They are written at the end, when every column is known."""
 
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Mapping
 from typing import IO, Any, Self
 
@@ -9,7 +8,9 @@ from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter
 
 from scrapekit_suite._scrapy import unknown_options
+from scrapekit_suite.components import definition_of
 from scrapekit_suite.exporters.csv import Csv
+from scrapekit_suite.exporters.csv_form import CsvForm
 from scrapekit_suite.exporters.earlier import earlier_in, whole_content_of
 from scrapekit_suite.exporters.spool import Spool
 from scrapekit_suite.storage.cells import Declared, cells_of, declared_by
@@ -24,15 +25,17 @@ class _TableExporter(BaseItemExporter):
         self.file = file
         self._declared = declared or {}
         if chosen := self.fields_to_export:
-            pairs = chosen.items() if isinstance(chosen, Mapping) else ((at, at) for at in chosen)
+            pairs = (
+                chosen.items() if isinstance(chosen, Mapping) else zip(chosen, chosen, strict=True)
+            )
             self._declared = {heading: self._declared.get(name) for name, heading in pairs}
         else:
             self.fields_to_export = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: Any, **options: Any) -> Self:
-        definition = getattr(crawler.spider, "compiled", None)
-        return cls(file, declared=declared_by(getattr(definition, "shapes", ())), **options)
+        definition = definition_of(crawler)
+        return cls(file, declared=declared_by(definition.shapes if definition else ()), **options)
 
     def start_exporting(self) -> None:
         self._spool = Spool()
@@ -76,11 +79,11 @@ class CsvExporter(_TableExporter):
         super().__init__(file, dont_fail=True, **options)
         # One character that the encoding lacks must not cost the whole file.
         errors = errors or "backslashreplace"
-        dialect = unknown_options(self)
-        self._csv = Csv(self.encoding or "utf-8", errors, include_headers_line, dialect)
+        form = CsvForm(self.encoding or "utf-8", unknown_options(self))
+        self._csv = Csv(form, errors, include_headers_line)
 
     def check_earlier(self, earlier: IO[bytes]) -> None:
-        deque(self._csv.read(earlier), maxlen=0)
+        self._csv.check(earlier, self._declared)
 
     @property
     def _types(self) -> Declared:

@@ -50,10 +50,10 @@ def check(feeds, **formats):
     ("name", "earlier", "said"),
     [
         ("a.json", b'[{"a": 1},', "does not hold a JSON array"),
-        ("a.csv", b"a;b\n1;2\n", "separated by another character"),
+        ("a.csv", b"a;b\n1;2,5\n", "line 2 has the number 2,5 with a comma"),
         ("a.csv", b"a\n\xe9\n", "not in utf-8"),
         ("a.csv", b'a\n"cut', "not valid CSV"),
-        ("a.csv", b"A title\na,b\n", "more cells than its first line"),
+        ("a.csv", b"a,b\n1,2,3\n", "line 2 has more cells than the header"),
         ("a.parquet", b"text", "not a Parquet file"),
         ("a.xlsx", b"PK", "written whole"),
     ],

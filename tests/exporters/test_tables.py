@@ -95,6 +95,28 @@ def test_csv_appending_merges_the_columns(export, mode):
     assert [file.name for file in path.parent.iterdir()] == [path.name]
 
 
+@pytest.mark.parametrize(
+    ("earlier", "added"),
+    [
+        ("a;b c\r\n1;x, y\r\n", "4;3"),
+        ("A\tB  C\r\n1\t2\r\n", "4\t3"),
+        ("sep=|\r\na|b_c\r\n", "4|3"),
+        ("Prices, by shop;\r\n;\r\na;b c\r\n1;2\r\n", "4;3"),
+        ("A title\n\nExported,today\nb c,a\r\n1,2\r\n", "3,4"),
+        (",,\r\n,a,b c\r\n,1,2\r\n", ",4,3"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_csv_appending_keeps_the_form_that_a_spreadsheet_gave_it(export, earlier, added, encoding):
+    path = export(CsvExporter, [{"b_c": 3, "a": 4}], earlier.encode(encoding))
+    assert path.read_bytes() == f"{earlier}{added}\r\n".encode(encoding)
+
+
+def test_csv_appending_takes_no_value_for_a_header_or_a_separator(export):
+    path = export(CsvExporter, [{"new": 1}], b"old\r\nx;y\r\nnew\r\nz;w\r\n")
+    assert csv_rows(path.read_bytes())[:3] == [["old", "new"], ["x;y", ""], ["new", ""]]
+
+
 def test_csv_appending_bears_a_long_cell(export):
     path = export(CsvExporter, [{"a": 1}], b"a\r\n" + b"x" * 200_000)
     assert path.read_bytes() == b"a\r\n" + b"x" * 200_000 + b"\r\n1\r\n"
