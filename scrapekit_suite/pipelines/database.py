@@ -7,10 +7,10 @@ from pathlib import Path
 
 from scrapy.crawler import Crawler
 
-from scrapekit_suite.components import Component
+from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.pipelines.rows import Rows, shapes_of
-from scrapekit_suite.settings import DATABASE_TABLE, DATABASE_URL
+from scrapekit_suite.settings import DATABASE_TABLE, DATABASE_URL, KEY
 from scrapekit_suite.storage.cells import declared_by
 from scrapekit_suite.storage.sink import Envelope
 from scrapekit_suite.storage.sql.database import Database, DatabaseError
@@ -33,8 +33,24 @@ class DatabaseSink(Component):
             kind: declared_by(shape for shape in shapes if shape.kind == kind)
             for kind in {shape.kind for shape in shapes}
         }
+        chosen_key = KEY.read(crawler.settings)
+        keys = {
+            kind: {chosen_key or shape.key for shape in shapes if shape.kind == kind}
+            for kind in declared
+        }
+        spider = crawler.spider
+        assert spider
         try:
-            self._database = Database(url, table, declared)
+            self._database = Database(
+                url,
+                table,
+                declared,
+                keys=keys or {None: [chosen_key]},
+                has_ids=isinstance(spider, DefinitionSpider) and spider.is_job,
+                scraper=spider.compiled.name
+                if isinstance(spider, DefinitionSpider)
+                else spider.name,
+            )
         except DatabaseError as error:
             message = f"{DATABASE_URL.name}: the database cannot be used: {error}"
             hint = "check the URL, such as sqlite:///items.db or postgresql://user@host/name"

@@ -1,9 +1,7 @@
 import json
 import sqlite3
-import time
 from contextlib import closing
 
-import psycopg
 import pyarrow.parquet as pq
 import pytest
 
@@ -12,7 +10,7 @@ from scrapekit_suite.exporters import NEW_FORMATS
 from scrapekit_suite.pipelines.rows import Rows
 from scrapekit_suite.storage.sink import Envelope
 from tests.postgres import PASSWORD, Postgres
-from tests.support import closed_port, links
+from tests.support import ENVIRONMENT, closed_port, links
 
 URL = "sqlite:///data/items.db"
 RULES = """
@@ -80,27 +78,20 @@ def test_a_bad_setting_stops_the_run_before_any_request(serve, crawl, settings, 
     assert "Traceback" not in done.log
 
 
-def test_rows_are_written_as_the_crawl_goes_and_it_stops_when_the_server_does(serve, crawl):
-    def has_rows():
-        with psycopg.connect(server.url) as connection:
-            return connection.execute("SELECT to_regclass('items')").fetchone()[0]
+def test_a_server_that_has_stopped_fails_the_run_and_the_rows_are_kept(
+    serve, crawl, tmp_path, monkeypatch
+):
+    def page(request):
+        server.stop()
+        return "<h1>a</h1>"
 
-    def endless(request):
-        number = int(request.path.strip("/") or 0)
-        if number == 1:
-            deadline = time.monotonic() + 50
-            while not has_rows() and time.monotonic() < deadline:
-                time.sleep(0.05)
-            seen.append(has_rows())
-            server.stop()
-        return f"<h1>{number}</h1>" + links(f"/{number + 1}")
-
-    seen = []
+    monkeypatch.setitem(ENVIRONMENT, "XDG_STATE_HOME", str(tmp_path))
     with Postgres() as server:
-        site = serve({"*": endless, "/robots.txt": ""})
-        done = crawl(site.url, SCRAPEKIT_DATABASE_URL=server.url)
-    assert (seen, done.status) == (["items"], 1)
+        done = crawl(serve({"/": page}).url, SCRAPEKIT_DATABASE_URL=server.url)
+    (kept,) = tmp_path.glob("scrapekit/rows/*.partial")
+    assert (json.loads(kept.read_text())["fields"], done.status) == ({"name": "a"}, 1)
     assert "FAILED database" in done.log
+    assert str(kept) in done.log
     assert PASSWORD not in done.log
 
 
