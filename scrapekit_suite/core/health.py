@@ -11,6 +11,8 @@ from scrapekit_suite.core.secrets import without_login
 TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
 # The kinds of fact that fail a run whatever their number. A job does their pages again by itself.
 RUN_FAILING = ("fault", "item_error")
+# The fact that an item lacks one of its files, for which a job can do its page again.
+FILE_MISSING = "file_missing"
 ALREADY_READ = "redirected to a page that was already read"
 
 _SAMPLES = 3

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from scrapekit_suite.core.digest import digest
-from scrapekit_suite.core.health import BLANK, RUN_FAILING, Fact
+from scrapekit_suite.core.health import BLANK, FILE_MISSING, RUN_FAILING, Fact
 from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.items import stored_item
@@ -49,7 +49,7 @@ class Work:
 
     @property
     def has_failed(self) -> bool:
-        return self.has("failed") or self.fails_the_run
+        return self.has("failed") or self.has(FILE_MISSING) or self.fails_the_run
 
     @property
     def fails_the_run(self) -> bool:

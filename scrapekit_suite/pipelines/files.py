@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +11,7 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.files import FilesPipeline, FSFilesStore
@@ -20,12 +21,20 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.core.errors import bad_setting, described
+from scrapekit_suite.core.health import FILE_MISSING
 from scrapekit_suite.core.urls import web_url
 from scrapekit_suite.exceptions import reason_for
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
+from scrapekit_suite.pipelines.file_kinds import (
+    PAGE_EXTENSIONS,
+    START_BYTES,
+    impostor_for,
+    looks_like_html,
+)
 from scrapekit_suite.pipelines.rows import fields_named
 from scrapekit_suite.settings import FILES, FILES_STORE
+from scrapekit_suite.storage.sink import current_envelope
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +49,19 @@ def prepare_for_files(settings: BaseSettings) -> None:
 
 
 class WholeFilesStore(FSFilesStore):
-    """Half a file, left by a kill or a full disk, would pass for up to date on the next run."""
+    """A folder in which only a whole, real file passes for up to date."""
+
+    def stat_file(self, path: Any, info: Any) -> Any:
+        """Have a page fetched again if its name does not say that a page was meant."""
+        file = Path(self.basedir, path)
+        if file.suffix.lower() not in PAGE_EXTENSIONS and file.is_file():
+            with file.open("rb") as stored:
+                if looks_like_html(stored.read(START_BYTES)):
+                    return {}
+        return super().stat_file(path, info)
 
     def persist_file(self, path: Any, buf: BytesIO, *args: Any, **kwargs: Any) -> None:
+        """Store it in one step, so that a kill or a full disk leaves no half of it."""
         draft = f"{path}.{os.getpid()}.part"
         try:
             super().persist_file(draft, buf, *args, **kwargs)
@@ -52,13 +71,15 @@ class WholeFilesStore(FSFilesStore):
 
 
 class FieldFilesPipeline(FilesPipeline):
-    """Its requests are no visits, so they get none of a definition's headers."""
+    """Downloads each item's files. Its requests get none of a definition's headers."""
 
     def __init__(self, store: Any, *, crawler: Crawler) -> None:
         super().__init__(store, crawler=crawler)
         self._fields = fields_named(crawler, FILES)
         self._health = health_of(crawler)
         self._collector = self._health.collector if self._health.has_definition else None
+        # The URLs that failed for a reason which may well be gone by the next run.
+        self._unavailable: set[str] = set()
         if self.files_result_field in self._fields:
             message = f"the downloads would replace the field {self.files_result_field!r}"
             raise bad_setting(message, "set FILES_RESULT_FIELD to another name")
@@ -97,12 +118,19 @@ class FieldFilesPipeline(FilesPipeline):
     async def media_downloaded(
         self, response: Response, request: Request, info: Any, *, item: Any = None
     ) -> Any:
-        if response.status not in (200, 201) or not response.body:
-            is_empty = response.status in (200, 201)
-            return self._count("empty" if is_empty else f"HTTP {response.status}", request.url)
-        return await super().media_downloaded(response, request, info, item=item)
+        if response.status not in (200, 201):
+            reason: str | None = f"HTTP {response.status}"
+        else:
+            reason = impostor_for(request.url, response) if response.body else "empty"
+        if not reason:
+            return await super().media_downloaded(response, request, info, item=item)
+        if response.status not in (404, 410):
+            self._unavailable.add(request.url)
+        return self._count(reason, request.url)
 
     def media_failed(self, failure: Failure, request: Request, info: Any) -> Any:
+        if not isinstance(failure.value, IgnoreRequest):
+            self._unavailable.add(request.url)
         self._count(reason_for(failure.value), request.url)
 
     async def file_downloaded(self, *args: Any, **kwargs: Any) -> str:
@@ -126,7 +154,20 @@ class FieldFilesPipeline(FilesPipeline):
             for is_done, file in results
             if is_done and file
         ]
+        if len(stored) < len(results):
+            # Told here, as items that share a URL share one download and one count.
+            self._health.health.tell(FILE_MISSING)
+            if not stored:
+                self._mark_as_unfetched(item)
         return super().item_completed(stored, item, info)
+
+    def _mark_as_unfetched(self, item: Any) -> None:
+        """Keep an empty list from replacing the stored one, unless the files are really gone."""
+        for link in self._links(ItemAdapter(item)):
+            with suppress(ValueError):
+                if Request(web_url(link)).url in self._unavailable:
+                    current_envelope.get().unfetched += (self.files_result_field,)
+                    return
 
     def _links(self, fields: ItemAdapter) -> Iterator[str]:
         for value in map(fields.get, self._fields):
@@ -135,7 +176,10 @@ class FieldFilesPipeline(FilesPipeline):
                     yield str(link)
 
     def _may_have_cookies(self, url: str) -> bool:
-        """A definition's Cookie header is in the jar too, which minds neither port nor scheme."""
+        """Whether a request may use the cookie jar, which minds neither port nor scheme.
+
+        A definition's Cookie header is in that jar too.
+        """
         spider: Any = self.crawler.spider
         return not self._collector or bool(
             spider.compiled.login and not spider.frontier.refusal(url)

@@ -1,5 +1,11 @@
 import json
+import sqlite3
+from contextlib import closing
 
+import pytest
+from scrapy.http import Response
+
+from scrapekit_suite.pipelines.file_kinds import impostor_for
 from tests.support import redirect
 
 PNG = 200, {"Content-Type": "image/png"}, b"picture"
@@ -19,7 +25,7 @@ def test_files_are_fetched_without_headers_and_failures_show(serve, crawl, write
     stored = {tmp_path / "store" / file["path"]: b"picture" for file in item["files"]}
     assert {path: path.read_bytes() for path in tmp_path.glob("store/*/*")} == stored
     assert "secret" in str(site.asked[-1].headers)
-    assert not [at for at in other.asked if "secret" in str(at.headers)]
+    assert not [sent for sent in other.asked if "secret" in str(sent.headers)]
     assert done.status == 1
     assert "2 of 4 file download values" in done.log
     assert "HTTP 404" in done.log
@@ -76,4 +82,65 @@ def test_a_file_that_leads_to_the_login_is_fetched_after_logging_in_again(serve,
     done = crawl(site.url, rules + "fields: {cover: b}", SCRAPEKIT_FILES="cover", FILES_STORE="s")
     assert done.status == 0, done.log
     assert [path.read_bytes() for path in tmp_path.glob("s/*/*")] == [b"picture"]
-    assert [at.headers["X-Key"] for at in site.asked if at.path == "/a.png"] == [None, None]
+    assert [sent.headers["X-Key"] for sent in site.asked if sent.path == "/a.png"] == [None, None]
+
+
+PDF = 200, {"Content-Type": "application/pdf"}, b"%PDF real"
+CHECK = b"<!-- wait -->\n<!DOCTYPE html><h1>Checking your browser</h1>"
+
+
+@pytest.mark.parametrize(
+    ("name", "content_type", "body", "is_impostor"),
+    [
+        ("a.PDF?v=1", "text/html", CHECK, True),
+        ("a.jpg", "image/jpeg", CHECK, True),
+        ("a.csv", "text/html", CHECK, True),
+        ("a.zip", "application/json", b'{"error": "slow down"}', True),
+        ("a.pdf", "text/plain", b"Access denied", True),
+        ("a.pdf", "text/html", b"<br />Warning: deprecated\n%PDF-1.7", False),
+        ("a.png", "text/html", b"\x89PNG\r\n\x1a\n\0", False),
+        ("a.csv", "text/html", b"a,b\n1,2", False),
+        ("a.svg", "text/html", b'<?xml version="1.0"?><svg/>', False),
+        ("a.xls", "application/vnd.ms-excel", b"<table><tr><td>1", False),
+        ("a.html", "text/html", CHECK, False),
+        ("article.php", "text/html", CHECK, False),
+    ],
+)
+def test_a_page_in_place_of_a_file_is_told_apart(name, content_type, body, is_impostor):
+    url = f"https://example.com/{name}"
+    response = Response(url, headers={"Content-Type": content_type}, body=body)
+    assert bool(impostor_for(url, response)) == is_impostor
+
+
+def test_a_bot_check_is_not_kept_as_the_file(serve, crawl, tmp_path):
+    site = serve({"/a.pdf": CHECK.decode(), "/get": CHECK.decode()})
+    site.pages["/"] = f"<b>{site.url}/a.pdf</b><i>{site.url}/get</i>"
+    settings = {"SCRAPEKIT_FILES": "cover,more", "FILES_STORE": "store"}
+    assert "a web page in place of a .pdf file" in crawl(site.url, RULES, **settings).log
+    assert not list(tmp_path.glob("store/*/*.pdf"))
+    site.pages |= {"/a.pdf": PDF, "/get": PDF}
+    assert crawl(site.url, RULES, **settings).status == 0
+    assert [path.read_bytes() for path in tmp_path.glob("store/*/*")] == [b"%PDF real"] * 2
+
+
+def test_a_job_retries_a_failed_download_for_each_page_that_needs_it(serve, crawl):
+    site = serve({"/a.pdf": (403, {}, b"no")})
+    site.pages["/"] = f"<h1>1</h1><b>{site.url}/a.pdf</b><a href=/2>2</a>"
+    site.pages["/2"] = f"<h1>2</h1><b>{site.url}/a.pdf</b>"
+    rules = "follow: a\nfields: {name: h1, cover: b}"
+    settings = {"SCRAPEKIT_FILES": "cover", "FILES_STORE": "store", "JOBDIR": "job"}
+    assert crawl(site.url, rules, **settings).status == 1
+    site.pages["/a.pdf"] = PDF
+    done = crawl(site.url, rules, SCRAPEKIT_RETRY_FAILED=1, **settings)
+    assert (done.status, [len(item["files"]) for item in done.items]) == (0, [1, 1])
+
+
+def test_a_failed_download_does_not_empty_the_stored_list(serve, crawl, tmp_path):
+    site = serve({})
+    site.pages["/"] = f"<h1>1</h1><b>{site.url}/a.pdf</b>"
+    rules = "key: name\nexpect: {max_errors: 100%}\nfields: {name: h1, cover: b}"
+    settings = {"SCRAPEKIT_FILES": "cover", "SCRAPEKIT_DATABASE_URL": "sqlite:///a.db"}
+    for store, site.pages["/a.pdf"] in ("first", PDF), ("second", CHECK.decode()):
+        assert crawl(site.url, rules, FILES_STORE=store, **settings).status == 0
+    with closing(sqlite3.connect(tmp_path / "a.db")) as database:
+        assert database.execute("SELECT json_array_length(files) FROM items").fetchall() == [(1,)]
