@@ -18,7 +18,7 @@ from scrapekit_suite.extensions.load_errors import told_as_load_error
 
 
 class FeedCheck:
-    """An extension only so that it runs for every spider, once the settings are final."""
+    """Checks the feeds. It is an extension so that it runs once the settings are final."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> NoReturn:

@@ -12,7 +12,7 @@ from scrapekit_suite.core.atomic_write import replacing
 
 @contextmanager
 def earlier_in(file: Any) -> Iterator[IO[bytes] | None]:
-    """None if there is none, or if the file is a stream. Leaves the file at its end."""
+    """Open what a feed's file already holds. That is None for an empty file or a stream."""
     if _is_copy(file):
         try:
             yield file
@@ -42,18 +42,18 @@ def whole_content_of(file: Any) -> Iterator[IO[bytes]]:
 
 
 def holds_output(path: Path) -> bool:
-    """Standard output stays a stream, even when the shell sends it to a file."""
+    """Whether a file has content. Standard output has none, even if it is sent to a file."""
     is_stream = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
     return not is_stream and path.is_file() and path.stat().st_size > 0
 
 
 def _is_copy(file: Any) -> bool:
-    """The suite's storage hands over a copy, which may be changed freely."""
+    """Whether this is the copy that the suite's storage hands over, which we may change."""
     can = (getattr(file, name, bool)() for name in ("readable", "seekable"))
     return all(can) and file.tell() > 0
 
 
 def _appended_path(file: Any) -> Path | None:
-    """Scrapy's storage hands over the real file, which cannot be read."""
+    """The path of a file that Scrapy's storage has opened, in a mode that cannot read."""
     is_real = getattr(file, "mode", None) == "ab" and isinstance(file.name, str | Path)
     return Path(file.name).resolve() if is_real and holds_output(Path(file.name)) else None

@@ -75,7 +75,7 @@ def _array_end(file: IO[bytes]) -> int:
 
 
 class JsonLinesExporter(JsonLinesItemExporter):
-    """Plain items go through orjson, which is several times faster."""
+    """Exports JSON Lines. Plain items go through orjson, which is several times faster."""
 
     def __init__(self, file: Any, **options: Any) -> None:
         super().__init__(file, **options)

@@ -38,7 +38,7 @@ def write_parquet(spool: Spool, file: IO[bytes], declared: Declared) -> None:
 
 
 def column_names(file: IO[bytes]) -> list[str]:
-    """Raises ValueError."""
+    """The columns of a Parquet file. Raises ValueError for any other file."""
     try:
         return list(pq.ParquetFile(file).schema_arrow.names)
     except (pa.ArrowException, OSError):

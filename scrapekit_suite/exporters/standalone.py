@@ -13,7 +13,7 @@ from scrapekit_suite.exporters.check import missing_package
 
 
 def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> int:
-    """Return how many there were. Raises ValueError for a format that cannot be written."""
+    """Write the items, and count them. Raises ValueError for a format that cannot be written."""
     settings = Settings()
     offer_formats(settings)
     replace_formats(settings)
@@ -33,6 +33,6 @@ def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> 
 
 
 def export_file(items: Iterable[Any], target: Path) -> int:
-    """The file is replaced only by a whole one."""
+    """Write the items to a path, whose file is replaced only by a whole one."""
     with replacing(target) as file:
         return export_items(items, file, target.suffix[1:].lower())

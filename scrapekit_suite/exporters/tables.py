@@ -66,7 +66,7 @@ class _TableExporter(BaseItemExporter):
 
 
 class CsvExporter(_TableExporter):
-    """Takes the options of Scrapy's own. Lists are JSON, so `join_multivalued` has no effect."""
+    """Exports CSV, with Scrapy's options. Lists are JSON, so `join_multivalued` has no effect."""
 
     def __init__(
         self,

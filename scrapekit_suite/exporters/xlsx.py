@@ -77,7 +77,7 @@ class _Book:
         self._write(self._header, self._bold)
 
     def _write(self, values: list[Any], style: Any = None) -> None:
-        """Never through the library's `write`, which makes formulas and links of text."""
+        """Write a value by its type. The library's `write` would make formulas of text."""
         for index, value in enumerate(values):
             number, column = divmod(index, self._limits.columns)
             sheet, row = self._sheets[number], self._row

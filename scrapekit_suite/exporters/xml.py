@@ -43,7 +43,7 @@ class XmlExporter(XmlItemExporter):
 
 @lru_cache(maxsize=1000)
 def _element_name(name: str, encoding: str) -> str:
-    """As SQL/XML has it: `unit price` becomes `unit_x0020_price`."""
+    """A field's name as an element's, as in SQL/XML: `unit price` becomes `unit_x0020_price`."""
 
     def spelt(char: re.Match[str]) -> str:
         is_fine = not char[0].isascii() and _is_name("a" * bool(char.start()) + char[0], encoding)

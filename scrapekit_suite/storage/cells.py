@@ -51,7 +51,7 @@ _AS_THEY_ARE = frozenset({str, bool, int, date, datetime, bytes, JsonText, type(
 
 
 def declared_by(shapes: Iterable[Shape]) -> Declared:
-    """The columns of all of them. Where they disagree on a type, the values decide."""
+    """Merge the shapes' columns. Where they disagree on a type, the values decide."""
     declared: dict[str, type | None] = {}
     for shape in shapes:
         for name, wanted in shape.columns.items():
@@ -60,7 +60,7 @@ def declared_by(shapes: Iterable[Shape]) -> Declared:
 
 
 def cells_of(fields: Mapping[Any, Any], declared: Declared | None = None) -> Cells:
-    """With `declared`, the text of a date becomes a date."""
+    """Turn each value into a cell. With `declared`, the text of a date becomes a date."""
     if type(fields) is Cells:
         return fields
     cells = Cells(
@@ -124,12 +124,12 @@ def json_text(value: Any) -> str:
 
 
 def exact_float(number: int | float | Decimal) -> float | None:
-    """None if a float would lose digits of it."""
+    """The number as a float, or None if that would lose digits."""
     if isinstance(number, int):
         return float(number) if abs(number) <= EXACT_IN_FLOAT else None
     return float(number) if Decimal(repr(float(number))) == Decimal(str(number)) else None
 
 
 def digest_of(value: Any) -> str:
-    """The same in every process and release, whatever the order of a mapping."""
+    """A digest that is the same in every process and release, whatever a mapping's order."""
     return blake2b(json.dumps(as_json(value), sort_keys=True).encode(), digest_size=16).hexdigest()

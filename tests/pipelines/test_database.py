@@ -10,7 +10,7 @@ from scrapekit_suite.exporters import NEW_FORMATS
 from scrapekit_suite.pipelines.rows import Rows
 from scrapekit_suite.storage.sink import Envelope
 from tests.postgres import PASSWORD, Postgres
-from tests.support import ENVIRONMENT, closed_port, links
+from tests.support import closed_port, links
 
 URL = "sqlite:///data/items.db"
 RULES = """
@@ -78,16 +78,14 @@ def test_a_bad_setting_stops_the_run_before_any_request(serve, crawl, settings, 
     assert "Traceback" not in done.log
 
 
-def test_a_server_that_has_stopped_fails_the_run_and_the_rows_are_kept(
-    serve, crawl, tmp_path, monkeypatch
-):
+def test_a_server_that_has_stopped_fails_the_run_and_the_rows_are_kept(serve, crawl, tmp_path):
     def page(request):
         server.stop()
         return "<h1>a</h1>"
 
-    monkeypatch.setitem(ENVIRONMENT, "XDG_STATE_HOME", str(tmp_path))
+    env = {"XDG_STATE_HOME": str(tmp_path)}
     with Postgres() as server:
-        done = crawl(serve({"/": page}).url, SCRAPEKIT_DATABASE_URL=server.url)
+        done = crawl(serve({"/": page}).url, env=env, SCRAPEKIT_DATABASE_URL=server.url)
     (kept,) = tmp_path.glob("scrapekit/rows/*.partial")
     assert (json.loads(kept.read_text())["fields"], done.status) == ({"name": "a"}, 1)
     assert "FAILED database" in done.log
