@@ -30,10 +30,11 @@ def write_parquet(spool: Spool, file: IO[bytes], declared: Declared) -> None:
     schema = pa.schema([(text_of(name), type_) for name, (type_, _) in columns.items()])
     with pq.ParquetWriter(file, schema) as writer:
         for batch in spool.batches():
-            arrays = [
-                pa.array([None if (at := row.get(name)) is None else fit(at) for row in batch], to)
-                for name, (to, fit) in columns.items()
-            ]
+            arrays = []
+            for name, (arrow_type, convert) in columns.items():
+                cells = (row.get(name) for row in batch)
+                values = [None if cell is None else convert(cell) for cell in cells]
+                arrays.append(pa.array(values, arrow_type))
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
 
 
@@ -56,8 +57,8 @@ def _settled(profile: Profile, declared: Kind | None) -> tuple[Any, Callable[[An
     # So that the files of different days agree, though one has only whole prices, or none.
     if declared and (not kinds or declared == "float"):
         kinds.add(declared)
-    if len(kinds) == 1 and (kind := next(iter(kinds))) in _TYPES:
-        return _TYPES[kind], lambda cell: cell
+    if len(kinds) == 1 and kinds <= _TYPES.keys():
+        return _TYPES[kinds.pop()], lambda cell: cell
     if kinds and kinds <= {"integer", "float", "decimal"}:
         if "float" in kinds and profile.fits_float:
             return pa.float64(), float

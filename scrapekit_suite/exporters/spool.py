@@ -25,7 +25,8 @@ class Profile:
     fits_float: bool = True
 
     def add(self, cell: Any) -> None:
-        self.kinds.add(kind := kind_of(cell))
+        kind = kind_of(cell)
+        self.kinds.add(kind)
         if kind in ("integer", "decimal"):
             number = Decimal(cell)
             self.digits = max(self.digits, number.adjusted() + 1)

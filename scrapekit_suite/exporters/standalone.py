@@ -20,9 +20,10 @@ def export_items(items: Iterable[Any], file: IO[bytes], name: str = "jsonl") -> 
     formats = settings.getwithbase("FEED_EXPORTERS")
     if name not in formats:
         raise ValueError(f"{name!r} is no format: choose from {', '.join(sorted(formats))}")
-    if missing := missing_package(name, kind := load_object(formats[name])):
+    exporter_class = load_object(formats[name])
+    if missing := missing_package(name, exporter_class):
         raise ValueError(f"{missing.message}: {missing.hint}")
-    exporter = kind(file, encoding="utf-8")
+    exporter = exporter_class(file, encoding="utf-8")
     exporter.start_exporting()
     count = 0
     for item in items:
