@@ -1,5 +1,6 @@
 """All that the suite spider asks of the browser. It imports Playwright only when it is started."""
 
+import operator
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,13 @@ class Browsing:
         except BrowserError as error:
             raise self._health.no_browser(error) from None
 
-    async def read(self, definition: Definition, page: Page, request: Request) -> list[Any]:
+    async def read(
+        self,
+        definition: Definition,
+        page: Page,
+        request: Request,
+        within_limit: Callable[..., list[Any]] = operator.call,
+    ) -> list[Any]:
         """`Definition.read`, with the crawl's browser. `request` is what gave the page."""
         from scrapekit_suite.browser.page_run import PageRun
 
@@ -78,9 +85,11 @@ class Browsing:
             return await step.extract_in(browser.sandbox(step), page)
         while True:
             try:
-                return list(step.extract(page))
+                return within_limit(lambda page: list(step.extract(page)), page)
             except PartNeededError as need:
-                page.parts[id(need.part)] = await self.read(need.part, need.page, request)
+                page.parts[id(need.part)] = await self.read(
+                    need.part, need.page, request, within_limit
+                )
 
     def _reporting(self) -> "Reporting":
         from scrapekit_suite.browser.run import Reporting

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite.core.model import Definition, Found
-from scrapekit_suite.core.page import Download
+from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.time_limit import HAS_TIMER, INTERRUPTER, Interrupted, Spent
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.settings import TUNING
@@ -21,6 +21,8 @@ _PAGES_BEFORE_HELP = 50
 _BUSY_SHARE = 0.05
 # A page that blocks the event loop for this long is read again in the helper.
 _SLOW_SECONDS = 1
+
+_Read = Callable[[Page], list[Found]]
 
 
 class PageReader:
@@ -55,7 +57,7 @@ class PageReader:
         self._limit.watch_signals()
         helper = self._helper
         if not helper:
-            return self._read_to_limit(download)
+            return self.within_limit(self._definition.read, download.page())
         if self._suits(helper):
             return await self._read_with(helper, download)
         try:
@@ -69,6 +71,16 @@ class PageReader:
         finally:
             self._slow_pages_under_way -= 1
 
+    def within_limit(self, read: _Read, page: Page) -> list[Found]:
+        """Read a page in this process, and raise `ExtractionError` once its time has run out."""
+        self._limit.watch_signals()
+        try:
+            return self._run(read, page, self._limit.is_over)
+        except Interrupted:
+            if self._limit.is_stopping():
+                raise ReadingStoppedError from None
+            raise self._limit.timeout_error() from None
+
     def _suits(self, helper: Helper) -> bool:
         """Pages pass one slow page. Where there are more, each would block the event loop."""
         if self._needs_helper or self._slow_pages_under_way > 1:
@@ -78,7 +90,7 @@ class PageReader:
     async def _read_with(self, helper: Helper, download: Download) -> list[Found]:
         parsed = await helper.parse(download)
         if parsed is None:
-            return self._read_to_limit(download)
+            return self.within_limit(self._definition.read, download.page())
         self._pages_helped += 1
         others, links = parsed
         new_links = (link for link in links if not self._is_seen(*link))
@@ -87,7 +99,7 @@ class PageReader:
     def _read_briefly(self, helper: Helper, download: Download) -> list[Found]:
         """Read it here unless it is slow, and start the helper once reading keeps us busy."""
         began = time.perf_counter()
-        found = self._read_here(download, self._is_slow)
+        found = self._run(self._definition.read, download.page(), self._is_slow)
         now = time.perf_counter()
         self._first_read = self._first_read or began
         self._busy_seconds += now - began
@@ -100,18 +112,8 @@ class PageReader:
     def _is_slow(self, spent: Spent) -> bool:
         return spent.processor >= _SLOW_SECONDS or self._limit.is_over(spent)
 
-    def _read_to_limit(self, download: Download) -> list[Found]:
-        try:
-            return self._read_here(download, self._limit.is_over)
-        except Interrupted:
-            if self._limit.is_stopping():
-                raise ReadingStoppedError from None
-            raise self._limit.timeout_error() from None
-
-    def _read_here(self, download: Download, is_over: Callable[[Spent], bool]) -> list[Found]:
-        if self._can_interrupt:
-            return INTERRUPTER.run(self._definition.read, download.page(), is_over)
-        return self._definition.read(download.page())
+    def _run(self, read: _Read, page: Page, is_over: Callable[[Spent], bool]) -> list[Found]:
+        return INTERRUPTER.run(read, page, is_over) if self._can_interrupt else read(page)
 
     async def _on_closed(self) -> None:
         self._crawler.stats.set_value("scrapekit/pages_read_by_helper", self._pages_helped)

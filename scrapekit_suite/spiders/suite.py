@@ -214,7 +214,8 @@ class SuiteSpider(DefinitionSpider):
     async def _read(self, download: Download, request: Request) -> list[Found]:
         try:
             if self.browsing and self.compiled.reads_in_browser:
-                return await self.browsing.read(self.compiled, download.page(), request)
+                limited = self._reader.within_limit
+                return await self.browsing.read(self.compiled, download.page(), request, limited)
             return await self._reader.read(download)
         except BrowserError as error:
             raise self._health.no_browser(error) from None

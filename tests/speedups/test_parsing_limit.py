@@ -47,6 +47,13 @@ def test_the_page_fails_and_the_run_goes_on(serve, crawl):
     assert (done.values(), CAUSE in done.log) == (["one", "three"], True), done.log
 
 
+def test_a_file_that_hands_pages_to_a_browser_keeps_the_limit(serve, crawl, write):
+    write("part.js", "($) => $('h1').text()")
+    rules = RULES.replace("{name:", "{part: {zscrape: part.js}, name:")
+    done = crawl(serve(PAGES).url + "/2", rules, SCRAPEKIT_READ_TIMEOUT=0.5)
+    assert CAUSE in done.log, done.log
+
+
 def test_a_users_own_code_is_interrupted(serve, write, scrapekit):
     write("own.py", OWN_RULE)
     write("a.sk", "@main\nStuck")
