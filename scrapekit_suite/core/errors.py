@@ -42,6 +42,10 @@ class Problem:
         return "\n    ".join([f"{self.position}: {severity}: {self.message}", *details])
 
 
+class MissingInput(Problem):
+    """An argument or an environment variable that each run must supply, and this one has not."""
+
+
 class DefinitionError(Exception):
     """A definition cannot be run. It carries every problem found, in the order of the file."""
 

@@ -1,17 +1,14 @@
 """Run with an egg on the path, this checks the definitions as the server will find them."""
 
-import re
 import sys
 
 from scrapy.utils.project import get_project_settings
 
-from scrapekit_suite.core.errors import DefinitionError, Problem
+from scrapekit_suite.core.errors import DefinitionError, MissingInput, Problem
 from scrapekit_suite.core.flow import BrowserError
 from scrapekit_suite.core.health import counted
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders.catalog import sites_in
-
-_LEFT_TO_THE_JOB = re.compile(r"the argument .* must be given|the environment variable .* not set")
 
 
 def main() -> int:
@@ -30,9 +27,7 @@ def main() -> int:
             print(f"{site.path}: not checked, since this machine lacks the `browser` extra")
             continue
         except DefinitionError as error:
-            warnings = [
-                problem for problem in error.problems if _LEFT_TO_THE_JOB.match(problem.message)
-            ]
+            warnings = [problem for problem in error.problems if isinstance(problem, MissingInput)]
             errors = [problem for problem in error.problems if problem not in warnings]
         failures += bool(errors)
         for problem in warnings:

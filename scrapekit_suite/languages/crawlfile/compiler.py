@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from scrapekit_suite.core.charsets import charset_named
-from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.errors import MissingInput, suggest
 from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
 from scrapekit_suite.core.scope import Scope, host_pattern
@@ -90,7 +90,7 @@ def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) 
             problems.add(default.position, f"the argument {name!r} is reserved", "rename it")
         elif default.value is None and name not in given:
             message = f"the argument {name!r} must be given"
-            problems.add(default.position, message, f"pass -a {name}=VALUE")
+            problems.errors.append(MissingInput(default.position, message, f"pass -a {name}=VALUE"))
     defaults = {name: None if at.value is None else at.text for name, at in file.args.items()}
     return defaults | dict(given)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.errors import MissingInput, suggest
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.environment import lookup
 from scrapekit_suite.languages.crawlfile.matches import as_text
@@ -85,7 +85,8 @@ def _variable(name: str, written: Scalar, place: Place) -> dict[str, str]:
     value = lookup.get()(variable)
     if not value:
         message = f"the environment variable {variable} is not set, or is empty"
-        place.problems.add(written.position, message, f"set it: export {variable}=...")
+        hint = f"set it: export {variable}=..."
+        place.problems.errors.append(MissingInput(written.position, message, hint))
         return {}
     place.build.secrets[variable] = value
     return {name: value}
