@@ -11,7 +11,7 @@ from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.extending import at_naming_line, named_file
 from scrapekit_suite.languages.crawlfile.matches import Json, Match
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.queries import Step, nothing
+from scrapekit_suite.languages.crawlfile.queries import Select, nothing
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
 # The key in a selector, and the language that it names.
@@ -24,7 +24,7 @@ LANGUAGES = {
 }
 
 
-def delegate_step(key: str, written: Scalar, place: Place) -> Step:
+def delegate_step(key: str, written: Scalar, place: Place) -> Select:
     part = _load(LANGUAGES[key], written, place)
     if part is None:
         return nothing

@@ -12,7 +12,7 @@ from scrapekit_suite.languages.crawlfile.link_text import link_in
 from scrapekit_suite.languages.crawlfile.matches import Match, elements_of
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, has_steps
 
@@ -48,7 +48,7 @@ def first_link(matches: list[Match], reading: Reading) -> str | None:
 
 @dataclass(frozen=True, slots=True)
 class Follow:
-    select: Step
+    select: Select
     allow: Sequence[re.Pattern[str]]
     deny: Sequence[re.Pattern[str]]
 

@@ -11,7 +11,7 @@ from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.requests import FORM
 
@@ -23,7 +23,7 @@ _BUTTONS = "input[type=submit], button:not([type=button]):not([type=reset])"
 @dataclass(frozen=True, slots=True)
 class Login:
     values: Mapping[str, str]
-    check: Step | None
+    check: Select | None
     scope: Scope
     position: Position
 

@@ -19,7 +19,7 @@ from scrapekit_suite.languages.crawlfile.links import Follow, first_link
 from scrapekit_suite.languages.crawlfile.matches import Match
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, PageStep
 from scrapekit_suite.languages.crawlfile.place import Build, Place
-from scrapekit_suite.languages.crawlfile.queries import Step, regex_step
+from scrapekit_suite.languages.crawlfile.queries import Select, regex_step
 from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import levels_of
@@ -152,7 +152,7 @@ def _own_link(match: Match, reading: Reading) -> str | None:
     return first_link([match], reading)
 
 
-def _select(keys: schema.Selector, css: str | None, place: Place) -> Step:
+def _select(keys: schema.Selector, css: str | None, place: Place) -> Select:
     return compile_steps(_with(keys, css), place, is_there).select
 
 

@@ -14,7 +14,7 @@ from scrapekit_suite.languages.crawlfile.links import first_link
 from scrapekit_suite.languages.crawlfile.matches import Json, Match, text_of
 from scrapekit_suite.languages.crawlfile.parameters import get_parameter, with_parameter
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.selectors import (
     compile_selector,
@@ -46,11 +46,11 @@ def page_number(visit: Visit) -> int:
 class Paging:
     """By a link, by a cursor (`select` and `param`), or by a counter (`param` alone)."""
 
-    select: Step | None
+    select: Select | None
     param: str | None
     step: int
     max_pages: int | None
-    condition: Step | None
+    condition: Select | None
 
     @classmethod
     def compile(cls, keys: schema.Next, place: Place) -> "Paging":

@@ -32,7 +32,8 @@ from scrapekit_suite.languages.crawlfile.text import EDGE, number_text
 if TYPE_CHECKING:
     from scrapekit_suite.languages.crawlfile.xml_queries import XmlQuery
 
-Step = Callable[[Match, Reading], list[Match]]
+# Finds the matches within a match.
+Select = Callable[[Match, Reading], list[Match]]
 
 _ABSOLUTE_XPATH = re.compile(r"[(\s]*/")
 _READS_SOURCE_SET = re.compile(r"""(?:/@|^@|::attr\(["']?)[\w-]*srcset\b""")
@@ -53,7 +54,7 @@ def is_only_jmespath(text: str) -> bool:
     return _fails(lambda: _markup_query(text, is_xpath)) and not _fails(lambda: _jmes(text))
 
 
-def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
+def short_step(written: Scalar, place: Place) -> tuple[Select, Kind]:
     """Compile a selector written as text: JMESPath on JSON, and CSS or XPath elsewhere."""
     text = written.text.strip()
     is_xpath = markup.is_xpath(text)
@@ -74,7 +75,7 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
 
     # Most files never meet JSON, and need not import its query language.
     @cache
-    def on_json() -> Step:
+    def on_json() -> Select:
         return nothing if _fails(lambda: _jmes(text)) else json_step(written, place)
 
     def step(context: Match, reading: Reading) -> list[Match]:
@@ -88,7 +89,7 @@ def short_step(written: Scalar, place: Place) -> tuple[Step, Kind]:
     return (step, "either") if may_be_json else (on_markup, "markup")
 
 
-def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
+def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Select:
     """Compile CSS or XPath. A JSON string is read as HTML."""
     text = written.text.strip()
     if is_xpath and place.in_row and place.kind != "json" and _ABSOLUTE_XPATH.match(text):
@@ -125,7 +126,7 @@ def markup_step(written: Scalar, place: Place, is_xpath: bool) -> Step:
     return source_sets if _READS_SOURCE_SET.search(text) else step
 
 
-def json_step(written: Scalar, place: Place) -> Step:
+def json_step(written: Scalar, place: Place) -> Select:
     """Compile JMESPath. The text of markup is read as JSON."""
     expression: Any = None
     with place.problems.catch(written.position, 'write JMESPath; quote odd names, as in "a-b".c'):
@@ -156,7 +157,7 @@ def _source_text(context: Node | TableRow | str, reading: Reading) -> str:
     return context if isinstance(context, str) else node_of(context).text
 
 
-def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None) -> Step:
+def regex_step(written: Scalar, place: Place, *, alone: bool, wanted: str | None) -> Select:
     pattern = compile_regex(written, place.problems)
     group = min(pattern.groups, 1)
 

@@ -32,7 +32,7 @@ class RequestTemplate:
     content_type: str | None
 
     @classmethod
-    def compile(cls, keys: schema.Request, url: Scalar, place: Place) -> "RequestTemplate":
+    def compile(cls, keys: schema.RequestKeys, url: Scalar, place: Place) -> "RequestTemplate":
         def part(written: Scalar) -> Any:
             return (
                 Template.parse(written, place) if isinstance(written.value, str) else written.value

@@ -22,7 +22,7 @@ from scrapekit_suite.languages.crawlfile.matches import (
 )
 from scrapekit_suite.languages.crawlfile.paging import EmptyRow, Paging
 from scrapekit_suite.languages.crawlfile.place import Place
-from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rendering import Render, compile_render, pages_in_browser
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
@@ -92,7 +92,7 @@ class Level:
 
     step: str
     ending: Ending
-    each: Step | None
+    each: Select | None
     # None where a row is the record as it stands.
     record: Record | None
     paging: Paging | None
@@ -178,7 +178,7 @@ class Level:
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    link: Step | None
+    link: Select | None
     request: RequestTemplate | None
     level: Level
 

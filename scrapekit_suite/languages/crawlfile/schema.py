@@ -92,7 +92,7 @@ class Next(Selector):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Request(Keys):
+class RequestKeys(Keys):
     url: Text | None = about("The address.")
     method: Text | None = about("GET, or POST if there is a form or a body.")
     headers: dict[str, Text] = about("Headers for this request.", dict)
@@ -101,7 +101,7 @@ class Request(Keys):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Start(Request):
+class Start(RequestKeys):
     short: Text | None = about("A URL, which may hold ranges such as {1..50}.")
     file: Text | None = about("A file with a URL on each line.")
     sitemap: Text | None = about("A sitemap, an index of them, or a robots.txt that names them.")
@@ -137,7 +137,7 @@ class Reads(Keys):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Detail(Reads, Request):
+class Detail(Reads, RequestKeys):
     link: Selector | None = about("The link to the page, read in the row.")
 
 

@@ -21,7 +21,7 @@ from scrapekit_suite.languages.crawlfile.matches import (
 )
 from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
-from scrapekit_suite.languages.crawlfile.queries import Step
+from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.tables import table_rows
 from scrapekit_suite.languages.crawlfile.templates import select_shown
@@ -36,7 +36,7 @@ Test = Callable[[Match], object]
 
 
 class Selector(NamedTuple):
-    select: Step
+    select: Select
     # What its matches are, as far as the file tells.
     kind: Kind
 
@@ -76,7 +76,7 @@ def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
     from_page = is_of_page and place.in_row
     if keys.from_:
         place = replace(place, in_row=False, kind="either")
-    steps: list[Step] = []
+    steps: list[Select] = []
     sources = [name for name in _SOURCES if getattr(keys, name)]
     if len(sources) > 1:
         message = f"both {sources[0].rstrip('_')!r} and {sources[1].rstrip('_')!r}"
@@ -108,7 +108,7 @@ def _has_value(keys: schema.Selector) -> bool:
     return bool(keys.value) or any(map(_has_value, keys.try_))
 
 
-def _chain(steps: list[Step]) -> Step:
+def _chain(steps: list[Select]) -> Select:
     def select(context: Match, reading: Reading) -> list[Match]:
         matches = [context]
         for step in steps:
@@ -162,7 +162,7 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
     return Selector(_constant(written, getattr(keys, "type", None), place), "json")
 
 
-def _constant(written: Scalar, wanted: str | None, place: Place) -> Step:
+def _constant(written: Scalar, wanted: str | None, place: Place) -> Select:
     """Compile `value`. As text `1.10` stays as written, and as a number it meets no locale."""
     is_number = wanted in ("number", "integer")
     if written.value is None or (not isinstance(written.value, str) and (is_number or not wanted)):
