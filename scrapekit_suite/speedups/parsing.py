@@ -46,7 +46,7 @@ class PageReader:
         # Off the main thread, only a process can be made to keep the limit.
         self._needs_helper = bool(self._limit.seconds) and not self._can_interrupt
         self._shares_work = TUNING.read(crawler.settings) and _has_spare_core()
-        self._pages_read_here = self._pages_helped = self._slow_pages_under_way = 0
+        self._pages_read_here = self.pages_helped = self._slow_pages_under_way = 0
         self._first_read = self._busy_seconds = 0.0
         crawler.signals.connect(self._on_closed, signals.spider_closed)
         is_wanted = self._needs_helper or (self._shares_work and _is_in_a_hurry(crawler.settings))
@@ -91,7 +91,7 @@ class PageReader:
         parsed = await helper.parse(download)
         if parsed is None:
             return self.within_limit(self._definition.read, download.page())
-        self._pages_helped += 1
+        self.pages_helped += 1
         others, links = parsed
         new_links = (link for link in links if not self._is_seen(*link))
         return [*others, *(Visit(url, depth=depth) for url, depth in new_links)]
@@ -116,7 +116,7 @@ class PageReader:
         return INTERRUPTER.run(read, page, is_over) if self._can_interrupt else read(page)
 
     async def _on_closed(self) -> None:
-        self._crawler.stats.set_value("scrapekit/pages_read_by_helper", self._pages_helped)
+        self._crawler.stats.set_value("scrapekit/pages_read_by_helper", self.pages_helped)
         if self._helper:
             await self._helper.close()
 
