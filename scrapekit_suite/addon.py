@@ -110,6 +110,7 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("extensions.health.HealthExtension", -30, always),
         # It would write a pickle.
         Use("jobs.job.Job", -20, in_a_job, "scrapy.extensions.spiderstate.SpiderState"),
+        Use("extensions.history.HistoryExtension", -15, with_a_definition),
         Use("extensions.saving.SavingExtension", -10, always),
         Use(
             "extensions.feedexport.FeedSink",

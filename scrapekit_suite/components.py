@@ -36,6 +36,10 @@ class DefinitionSpider(Spider):
         """Return a digest of the definition's files and arguments."""
         raise NotImplementedError
 
+    def series(self) -> str:
+        """Return a digest of what makes runs comparable: the name, the arguments and the start."""
+        raise NotImplementedError
+
     def on_failure(self, failure: Failure) -> list[Any]:
         """The errback of its requests."""
         raise NotImplementedError

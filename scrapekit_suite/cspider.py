@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scrapekit_suite.core.errors import CrawlError, Position
-from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.languages.cspider.module import is_loading
 from scrapekit_suite.languages.cspider.processing import LOCK, NO_LOCK, Spider
 from scrapekit_suite.languages.cspider.program import Program

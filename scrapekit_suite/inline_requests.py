@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from scrapekit_suite.convert import request_for
@@ -16,10 +18,15 @@ _SITEMAP_TIMEOUT = 300
 
 
 async def fetch_now(
-    crawler: Crawler, visit: Visit, meta: Mapping[str, Any] | None = None
+    crawler: Crawler, visit: Visit, meta: Mapping[str, Any] | None = None, is_foreign: bool = False
 ) -> Response:
-    """Download a page. Raise `ExtractionError` for anything but a 2xx response."""
+    """Download a page. Raise `ExtractionError` for anything but a 2xx response.
+
+    One that `is_foreign` gets no header or cookie of the crawl's, and is not held to the scope.
+    """
     request = request_for(visit._replace(once=False))
+    if is_foreign:
+        request = Request(visit.url, NO_CALLBACK, meta={"dont_merge_cookies": True})
     if visit.step == SITEMAP_STEP:
         request.meta.update(_sitemap_limits(crawler.settings))
     request.meta.update(meta or {})

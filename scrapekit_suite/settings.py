@@ -17,8 +17,8 @@ from typing import Any, Generic, TypeVar, cast, get_args
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.core.expect import share
 from scrapekit_suite.core.flow import FlowSettings, Render
-from scrapekit_suite.core.health import share
 
 _T = TypeVar("_T")
 _Default = TypeVar("_Default")
@@ -38,6 +38,8 @@ class Setting(Generic[_T, _Default]):
     default: _Default
     # Whether it makes a run store something. A preview turns all such settings off.
     writes: bool = False
+    # The value that does so, if leaving it out does not.
+    off: str | None = None
 
     def __post_init__(self) -> None:
         SETTINGS[self.name] = self
@@ -117,6 +119,14 @@ def _components(value: Any) -> dict[Any, int]:
     return {_imported(path): int(rank) for path, rank in priorities.items() if rank is not None}
 
 
+def _folder_or_off(value: Any) -> Path | None:
+    if str(value).lower() in ("off", "0", "false", "no", "none"):
+        return None
+    if str(value).lower() in ("on", "1", "true", "yes"):
+        raise ValueError("it is on unless it is set")
+    return Path(value).expanduser()
+
+
 def _package(value: Any) -> ModuleType:
     return value if isinstance(value, ModuleType) else import_module(value)
 
@@ -160,6 +170,11 @@ MAX_ERRORS = Setting("SCRAPEKIT_MAX_ERRORS", _share, "say 10%", None)
 FILLED = Setting(
     "SCRAPEKIT_FILLED", _mapping_of(_share), 'a mapping such as {"price": "80%"}', None
 )
+MAX_DROP = Setting("SCRAPEKIT_MAX_DROP", _share, "say 25%", None)
+HISTORY = Setting(
+    "SCRAPEKIT_HISTORY", _folder_or_off, f"{_FOLDER}, or off", None, writes=True, off="off"
+)
+ACCEPT = Setting("SCRAPEKIT_ACCEPT", _switch, _SWITCH, False)
 REPORT = Setting("SCRAPEKIT_REPORT", Path, "the path of a file", None, writes=True)
 
 # Saving.
@@ -231,6 +246,15 @@ WORKBENCH_TIMEOUT = Setting("SCRAPEKIT_WORKBENCH_TIMEOUT", _amount, _SECONDS, 15
 def retry_delay(settings: Mapping[str, Any]) -> float:
     """Return the wait before a first retry, which the environment may give too."""
     return RETRY_DELAY.read(settings if RETRY_DELAY.is_set(settings) else os.environ)
+
+
+def history_folder(settings: Mapping[str, Any]) -> Path | None:
+    """Return where the history of runs is kept, or None if it is turned off."""
+    if HISTORY.is_set(settings):
+        return HISTORY.read(settings)
+    from platformdirs import user_state_path
+
+    return user_state_path("scrapekit", appauthor=False)
 
 
 def flow_settings(settings: Mapping[str, Any]) -> FlowSettings:

@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.flow import offline_settings
-from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.model import Definition, Item
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
@@ -29,6 +29,7 @@ _SETTINGS = {
     "TWISTED_REACTOR_ENABLED": False,
     # The process is the caller's, and so are its log and its garbage collector.
     "LOG_INSTALL_ROOT_HANDLER": False,
+    "SCRAPEKIT_HISTORY": "off",
     "EXTENSIONS": {"scrapekit_suite.speedups.garbage.GarbageTuning": None},
 }
 

@@ -1,13 +1,24 @@
 import json
+from pathlib import Path
 from textwrap import dedent
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings
 
-from tests.support import Site, as_options, command
+from tests.support import ENV, Site, as_options, command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def history_folder(monkeypatch, tmp_path_factory):
+    """No test is compared with another's runs, or writes to the user's own history."""
+    folder = str(tmp_path_factory.getbasetemp() / f"state-{uuid4().hex}")
+    monkeypatch.setenv("XDG_STATE_HOME", folder)
+    monkeypatch.setitem(ENV, "XDG_STATE_HOME", folder)
+    return Path(folder, "scrapekit")
 
 
 @pytest.fixture

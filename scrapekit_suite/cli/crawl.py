@@ -19,7 +19,7 @@ from scrapekit_suite.cli.common import say
 from scrapekit_suite.cli.terminal import Terminal
 from scrapekit_suite.components import definition_of
 from scrapekit_suite.core.errors import CrawlError
-from scrapekit_suite.core.health import FailedCheck
+from scrapekit_suite.core.expect import FailedCheck
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.exporters import offer_formats
 from scrapekit_suite.extensions.feedexport import pipe_closed

@@ -8,7 +8,7 @@ import click
 
 from scrapekit_suite.cli.common import refuse, say
 from scrapekit_suite.core.errors import DefinitionError, install_hint
-from scrapekit_suite.core.health import counted
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.project import current_project
 
 

@@ -10,8 +10,8 @@ import click
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.flow import offline_settings
-from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.urls import web_url

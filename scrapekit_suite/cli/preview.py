@@ -16,10 +16,11 @@ from scrapy.settings import Settings
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapekit_suite.core.errors import printable
-from scrapekit_suite.core.health import Expect, counted
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_lines
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.project import Project
 from scrapekit_suite.testing.isolation import isolate

@@ -4,7 +4,7 @@ import click
 
 from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, printable
-from scrapekit_suite.core.health import counted
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.testing.errors import SavedTestError
 
 

@@ -23,6 +23,7 @@ from scrapekit_suite.core.errors import DefinitionError
     metavar="N",
     help="Show the first N items as a table, and save nothing.",
 )
+@click.option("--accept", is_flag=True, help="Take a change of the site as the new normal.")
 def run(
     definition: str,
     urls: tuple[str, ...],
@@ -31,6 +32,7 @@ def run(
     append_to: tuple[str, ...],
     write_to: tuple[str, ...],
     limit: int | None,
+    accept: bool,
 ) -> None:
     """Crawl with a definition. URLs replace its start URLs.
 
@@ -42,6 +44,8 @@ def run(
 
     if "crawler" in args:
         raise click.UsageError("Scrapy reserves the argument name 'crawler'")
+    if accept:
+        settings = {**settings, "SCRAPEKIT_ACCEPT": "True"}
     given = [*urls, args["url"]] if "url" in args else list(urls)
     spider_args = {**args, "definition": definition, "url": given}
     try:

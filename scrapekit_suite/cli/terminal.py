@@ -12,7 +12,8 @@ from scrapy.settings import Settings
 
 from scrapekit_suite.cli.common import say
 from scrapekit_suite.core.errors import printable
-from scrapekit_suite.core.health import Health, counted
+from scrapekit_suite.core.health import Health
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.spiders import SuiteSpider
 
 if TYPE_CHECKING:

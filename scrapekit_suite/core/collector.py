@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from scrapekit_suite.core.health import Expect, Health
+from scrapekit_suite.core.expect import Expect
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, KeyedItem
-from scrapekit_suite.core.notes import Coverage, Dropped, Failed, Fallback, Note, Unreadable
+from scrapekit_suite.core.notes import Coverage, Dropped, Failed, Fallback, Lost, Note, Unreadable
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.seen import Seen
 from scrapekit_suite.core.visit import Visit
@@ -15,13 +16,15 @@ _SAMPLE_LENGTH = 60
 
 
 class Collector:
+    """Takes in what pages give: it drops repeated keys, makes items, and counts in `health`."""
+
     def __init__(
         self,
         definition: Definition,
         expect: Expect | None = None,
         make_item: Callable[[Any], Any] | None = None,
     ) -> None:
-        self.health = Health(expect or definition.expect, definition.selectors)
+        self.health = Health(expect or definition.expect, definition.selectors, definition.watches)
         self._definition = definition
         self.mask = definition.secrets.mask
         self._make_item = make_item
@@ -44,7 +47,8 @@ class Collector:
             else:
                 records.append(found)
         made = list(map(self._make_item, records)) if self._make_item else records
-        items = [item for at, item in zip(records, made, strict=True) if self._count(at, item, url)]
+        pairs = zip(records, made, strict=True)
+        items = [item for record, item in pairs if self._count(record, item, url)]
         for note in notes:
             self._note(note, url)
         if is_page and not any(isinstance(note, Failed) for note in notes):
@@ -65,13 +69,14 @@ class Collector:
         kind = None
         if isinstance(record, KeyedItem):
             kind = record.kind
-            if (identity := record.identity()) and self.keys.add(identity, 0) is not None:
+            identity = record.identity()
+            if identity and self.keys.add(identity, 0) is not None:
                 self.health.skipped.add(REPEATED_KEY, url)
                 return False
             if record.unfetched:
                 self._unfetched[id(item)] = item, record.unfetched
         fields = record if isinstance(record, dict | Mapping) else {}
-        self.health.count_item(fields, kind, self._definition.declares_fields)
+        self.health.count_item(fields, kind, self._definition.declares_fields, url)
         if self.on_item:
             self.on_item(record, item)
         return True
@@ -84,6 +89,8 @@ class Collector:
             case Unreadable():
                 text = repr(self.mask(note.text)[:_SAMPLE_LENGTH])
                 health.unreadable.add(note.reason, f"{text} on {url}" if url else text)
+            case Lost():
+                health.lose_page(note.reason, url or self._definition.name)
             case Failed():
                 health.failed.add(note.reason, url)
             case Dropped():

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem
+from scrapekit_suite.core.expect import Expect, SelectorLabel, Watch
 from scrapekit_suite.core.flow import FlowPlan, is_scripted
-from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.notes import Failed as Failed
 from scrapekit_suite.core.notes import Note as Note
 from scrapekit_suite.core.notes import Skipped as Skipped
@@ -71,9 +71,17 @@ class Rescuer(Protocol):
     """An extractor that has something to give even when its page cannot be had."""
 
     def expects(self, visit: Visit, status: int) -> bool:
-        """Whether this error status is a normal answer, as a 404 is after the last page."""
+        """Whether this error status is normal, as a 404 is after the last page."""
 
     def rescue(self, visit: Visit) -> Iterable[Found]: ...
+
+
+@runtime_checkable
+class ListReader(Protocol):
+    """An extractor that knows which of its pages stand for many others."""
+
+    def stands_for_many(self, visit: Visit, status: int | None) -> bool:
+        """Whether losing this page, with this error status if it had one, fails the run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,8 +140,9 @@ class Definition:
     # `Page.exchange`, whatever its type and even if another URL led to the same page.
     separate_starts: bool = False
     secrets: Secrets = field(default_factory=Secrets)
-    # Every selector, named as its `Coverage` notes name it.
-    selectors: tuple[str, ...] = ()
+    # Every selector, and those that must match somewhere. `Coverage` notes name them by `str`.
+    selectors: tuple[SelectorLabel, ...] = ()
+    watches: tuple[Watch, ...] = ()
     # Whether an item holds all of its fields, so that a field it lacks is another kind of item's.
     declares_fields: bool = False
     shapes: tuple[Shape, ...] = ()

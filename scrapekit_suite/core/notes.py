@@ -19,6 +19,10 @@ class Failed(Note):
     """The page counts as a failed request, though it may still give items."""
 
 
+class Lost(Failed):
+    """The page has failed, and it stands for many, so the run fails."""
+
+
 class Dropped(Note):
     """A record that lacks something it must have."""
 

@@ -1,12 +1,14 @@
 """A run's health as data and as text. The stats and the closing report come from the data."""
 
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from scrapekit_suite.core.errors import printable
-from scrapekit_suite.core.health import TALLIES, Health, counted, percent
+from scrapekit_suite.core.health import TALLIES, Health
 from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.tally import counted, percent
 
 REPORT_VERSION = 1
 _REASONS_KEPT = 100
@@ -14,16 +16,21 @@ _REASONS_SHOWN = 8
 
 
 def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
-    faults = [fault._asdict() for fault in health.failed_checks()]
+    """Return the report as JSON values, with secrets masked."""
+    failed = [check._asdict() for check in health.failed_checks()]
     report: dict[str, Any] = {
         "version": REPORT_VERSION,
-        "healthy": not faults,
-        "faults": faults,
+        "healthy": not failed,
+        "faults": failed,
         "notices": health.notices,
+        "started": health.started.isoformat(timespec="seconds"),
+        "duration": round((datetime.now(UTC) - health.started).total_seconds(), 3),
+        "compared_with": len(health.earlier) if health.is_complete else 0,
         "pages": health.pages,
         "items": health.items,
+        "dropped_by_pipelines": health.items_dropped,
         "kinds": dict(health.kinds),
-        "filled": {name: health.fill_rate(name) for name in health.filled},
+        "filled": {name: health.fields.share(name) for name in health.fields.filled},
         "never_matched": list(health.unmatched),
     }
     for kind in TALLIES:
@@ -45,8 +52,11 @@ def report_lines(report: dict[str, Any]) -> list[str]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in report["kinds"].items())
     items = counted(report["items"], "item") + (kinds and f" ({kinds})")
     lines = [f"{items} from {counted(report['pages'], 'page')}"]
-    if rates := ", ".join(f"{name} {percent(rate)}" for name, rate in report["filled"].items()):
+    rates = ", ".join(f"{name} {percent(rate)}" for name, rate in report["filled"].items())
+    if rates:
         lines.append(f"filled: {rates}")
+    if report["dropped_by_pipelines"]:
+        lines.append(f"pipelines dropped {counted(report['dropped_by_pipelines'], 'item')}")
     lines += [f"never matched: {selector}" for selector in report["never_matched"]]
     for kind in TALLIES:
         tally = report[kind]
@@ -54,9 +64,10 @@ def report_lines(report: dict[str, Any]) -> list[str]:
         for entry in shown:
             samples = f" ({', '.join(entry['samples'])})" if entry["samples"] else ""
             lines.append(f"{kind} {entry['count']:,}: {entry['reason']}{samples}")
-        if others := tally["count"] - sum(entry["count"] for entry in shown):
+        others = tally["count"] - sum(entry["count"] for entry in shown)
+        if others:
             lines.append(f"{kind} {others:,} more")
-    lines += [f"FAILED {fault['check']}: {fault['message']}" for fault in report["faults"]]
+    lines += [f"FAILED {failed['check']}: {failed['message']}" for failed in report["faults"]]
     lines += report["notices"]
     # Reasons may quote what a site sent.
     return list(map(printable, lines))

@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import quote
+from ipaddress import ip_address
+from urllib.parse import quote, urlsplit
 
 from ada_url import join_url, normalize_url
 
@@ -67,6 +68,19 @@ def origin_of(url: str) -> str:
     'http://example.com:8080'
     """
     return f"{url.partition(':')[0]}://{host_of(url)}"
+
+
+def is_local(url: str) -> bool:
+    """Whether a normalised URL names this machine or a private network, by its host alone.
+
+    >>> is_local("http://localhost:8000/"), is_local("http://[::1]/"), is_local("http://a.test/")
+    (True, True, False)
+    """
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return f".{host.rstrip('.')}".endswith((".localhost", ".local", ".internal"))
 
 
 def page_key(url: str) -> str:

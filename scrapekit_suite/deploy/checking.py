@@ -6,7 +6,7 @@ from scrapy.utils.project import get_project_settings
 
 from scrapekit_suite.core.errors import DefinitionError, MissingInput, Problem
 from scrapekit_suite.core.flow import BrowserError
-from scrapekit_suite.core.health import counted
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders.catalog import sites_in
 

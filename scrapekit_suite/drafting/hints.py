@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.health import counted
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.drafting.evidence import Case, Evidence, Recorded, is_blank
 from scrapekit_suite.drafting.field_hints import FieldSearch, UnsureError
 from scrapekit_suite.drafting.row_hints import each_for

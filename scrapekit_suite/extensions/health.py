@@ -9,7 +9,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import HtmlResponse, Response
-from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
@@ -17,16 +16,19 @@ from scrapekit_suite.components import Component, definition_of
 from scrapekit_suite.convert import as_item
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, described
-from scrapekit_suite.core.health import ALREADY_READ, Expect, FailedCheck
+from scrapekit_suite.core.expect import Expect, FailedCheck
+from scrapekit_suite.core.health import ALREADY_READ
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_stats, save_report
-from scrapekit_suite.exceptions import AlreadyReadError, ReportedDropError, is_refusal, reason_for
+from scrapekit_suite.exceptions import ReportedDropError
 from scrapekit_suite.extensions.load_errors import report_file, told_as_load_error
 from scrapekit_suite.settings import ITEM_CLASS, ONLY_CHANGED
 
 logger = logging.getLogger("scrapekit_suite.health")
 
-# Signals, in the order in which they are sent. The first asks for the items to be saved.
+# Signals, in the order in which they are sent. Nothing more will be counted.
+run_counted = object()
+# The items are to be saved.
 run_ending = object()
 # Local feeds may now replace their files, if the run is healthy.
 feeds_due = object()
@@ -37,7 +39,15 @@ run_reported = object()
 
 # A hand-written spider has no expectations: only a failure to save its items fails it.
 _HAND_WRITTEN = Definition("", {}, expect=Expect(min_items=0, max_errors=1))
-_CUT_SHORT = frozenset({"shutdown", "memusage_exceeded", "closespider_errorcount"})
+_CUT_SHORT = frozenset(
+    {
+        "closespider_errorcount",
+        "closespider_timeout",
+        "closespider_timeout_no_item",
+        "memusage_exceeded",
+        "shutdown",
+    }
+)
 _FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
 _MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
@@ -57,6 +67,7 @@ class HealthExtension(Component):
         self.health = self.collector.health
         self.may_replace_files = False
         self._has_no_browser = False
+        self._reason_when_idle = ""
         connect = crawler.signals.connect
         if definition:
             connect(self._on_opened, signals.spider_opened)
@@ -86,17 +97,6 @@ class HealthExtension(Component):
             self.fail("no_browser", "; ".join(problems))
         return CloseSpider("no_browser", error=True)
 
-    def count_failure(self, error: BaseException | None, request: Request) -> None:
-        """Count a request that gave no page, after Scrapy's retries."""
-        reason = reason_for(error)
-        if isinstance(error, AlreadyReadError):
-            self.count_repeat(request)
-        elif is_refusal(error):
-            self.refuse(reason, request.url)
-        else:
-            detail = "" if isinstance(error, HttpError) else str(error)
-            self.page_failed(reason, request.url, detail)
-
     def count_repeat(self, request: Request) -> None:
         """Count a redirect to a page that was read already. Many are how a ban often looks."""
         asked = request.meta.get("redirect_urls")
@@ -114,18 +114,21 @@ class HealthExtension(Component):
             self.health.skipped.add(_MAY_BE_CUT, response.url)
 
     def refuse(self, reason: str, url: str) -> None:
+        self.health.refused.add(reason, self.shortened(url))
+
+    def shortened(self, url: str) -> str:
+        """Cut a URL that is too long for a report. A secret cut in two could not be masked."""
         url = self.collector.mask(url)
-        self.health.refused.add(reason, url if len(url) < _URL_SHOWN else url[:100] + "...")
+        return url if len(url) < _URL_SHOWN else url[:100] + "..."
 
     def page_failed(self, reason: str, url: str, detail: str = "") -> None:
         self.health.failed.add(reason, url)
         logger.error("Failed %s: %s%s", url, reason, detail and f" ({detail})")
 
-    def sitemap_failed(self, reason: str, url: str) -> None:
-        """One request, but it may stand for any share of the site."""
-        self.page_failed(reason, url)
-        if self.health.expect.max_errors < 1:
-            self.health.fail_check("sitemap", f"{url}: {reason}", of_page=True)
+    def page_lost(self, reason: str, url: str, detail: str = "", check: str = "lost_page") -> None:
+        """Count a failed page that stands for many, and so fails the run."""
+        self.health.lose_page(reason, url, check)
+        logger.error("Lost %s: %s%s", url, reason, detail and f" ({detail})")
 
     def check_feed_stats(self, items_due: int = 0) -> None:
         """Fail the run if Scrapy's stats show that a feed was not stored whole."""
@@ -158,19 +161,28 @@ class HealthExtension(Component):
         # Another extension may keep the spider open (DontCloseSpider wins over this).
         failed = next(self.health.failed_checks(), None)
         if failed:
+            self._reason_when_idle = failed.check
             raise CloseSpider(failed.check, error=True)
 
     async def _on_closed(self, reason: str, error: bool = False) -> None:
-        self.health.was_stopped = error or reason in _CUT_SHORT
-        is_unexplained = error and not self.health.has_failed(reason)
-        if is_unexplained or (reason in _CUT_SHORT and self.has_definition):
-            self.health.fail_check(reason, "the crawl was stopped before its end")
+        self._note_ending(reason, error)
         if self._has_other_exporter:
             self.may_replace_files = True
             self.crawler.signals.send_catch_log(feeds_due)
             self._set_stats()
         else:
             await self._end()
+
+    def _note_ending(self, reason: str, error: bool) -> None:
+        health = self.health
+        if reason == self._reason_when_idle:
+            return
+        is_cut_short = reason in _CUT_SHORT and self.has_definition
+        health.was_stopped = error or is_cut_short
+        # Any other reason is a limit that the user has set, such as CLOSESPIDER_ITEMCOUNT.
+        health.is_sample = not health.was_stopped and reason != "finished"
+        if health.was_stopped and not health.has_failed(reason):
+            health.fail_check(reason, "the crawl was stopped before its end")
 
     async def _on_stopped(self) -> None:
         if self._has_other_exporter:
@@ -187,6 +199,7 @@ class HealthExtension(Component):
             self.check_feed_stats(
                 unfiltered * self.crawler.stats.get_value("item_scraped_count", 0)
             )
+        await self._send(run_counted)
         await self._send(run_ending)
         await self._send(run_judged, healthy=self.health.is_healthy)
         if self.has_definition:

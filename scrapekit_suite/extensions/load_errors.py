@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from scrapekit_suite.core.errors import DefinitionError
-from scrapekit_suite.core.health import Expect, FailedCheck, Health
+from scrapekit_suite.core.expect import Expect, FailedCheck
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.report import report_of, save_report
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.settings import REPORT

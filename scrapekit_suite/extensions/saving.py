@@ -27,6 +27,9 @@ _Sink = Any  # `Sink`, with coroutines for methods
 class ItemLog(Notes, Protocol):
     """Where a job keeps its items until it ends. Its methods raise `StoreError`."""
 
+    # Tells the job from any other.
+    id: str
+
     @property
     def is_due(self) -> bool:
         """Whether its items are to be saved now. An interrupted job just ends."""
@@ -36,6 +39,9 @@ class ItemLog(Notes, Protocol):
 
     def envelopes(self, after: int) -> AsyncIterator[tuple[int, list[Envelope]]]:
         """Yield the position and the items of each page."""
+
+    async def set_note_once(self, name: str, value: str) -> str:
+        """Set a note unless another process has, and return what it then says."""
 
     def turn(self) -> AbstractAsyncContextManager[None]:
         """Wait until no other worker is saving, and keep them waiting."""

@@ -39,11 +39,11 @@ class LogEntry(NamedTuple):
         if is_repeat:
             health.skipped.add(ALREADY_READ, self.url)
             return
-        for claim, (kind, filled, _) in enumerate(self.records, 1):
+        for claim, (kind, tokens, _) in enumerate(self.records, 1):
             if claim in self.lost:
                 health.skipped.add(REPEATED_KEY, self.url)
-            elif filled is not None:
-                health.count_item(filled, kind, declares_fields)
+            elif tokens is not None:
+                health.count_item(tokens, kind, declares_fields, self.url, raw=False)
 
     def envelopes(self, job_id: str) -> list[Envelope]:
         """Return its items, each with an id that a second try of the page gives it again."""

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapekit_suite.core.errors import StoreError, bad_setting, install_hint, printable
-from scrapekit_suite.core.health import Expect, Health, counted
+from scrapekit_suite.core.expect import Expect
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.jobs.log import Header, JobLog
 from scrapekit_suite.jobs.store import Store
 from scrapekit_suite.jobs.stores.sqlite import FILE_NAME, SqliteStore

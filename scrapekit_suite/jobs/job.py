@@ -9,7 +9,8 @@ from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import StoreError, described
-from scrapekit_suite.core.health import Fact, counted
+from scrapekit_suite.core.health import Fact
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.dupefilters import frontier_of
 from scrapekit_suite.exceptions import HostUnavailableError
 from scrapekit_suite.extensions.health import health_of, run_reported
@@ -40,6 +41,7 @@ class Job(Component):
         with told_as_load_error(crawler.settings):
             self.settings = JobSettings.read(crawler.settings)
             self.log = open_log(self.settings, spider.compiled, spider.fingerprint())
+        self.id = self.log.header.id
         self.codec = self.log.codec
         self.is_shared = self.log.store.is_shared
         self.drives_browser = spider.compiled.flow is not None
@@ -134,13 +136,16 @@ class Job(Component):
 
     async def envelopes(self, after: int) -> AsyncIterator[tuple[int, list[Envelope]]]:
         async for entry in self.entries(after):
-            yield entry.position, entry.envelopes(self.log.header.id)
+            yield entry.position, entry.envelopes(self.id)
 
     async def note(self, name: str) -> str | None:
         return await self.client.call(self.log.store.note, name)
 
     async def set_note(self, name: str, value: str) -> None:
         await self.client.call(self.log.store.set_note, name, value)
+
+    async def set_note_once(self, name: str, value: str) -> str:
+        return await self.client.call(self.log.store.set_note_once, name, value)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

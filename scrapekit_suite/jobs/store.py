@@ -84,6 +84,9 @@ class Store(Protocol):
 
     def set_note(self, name: str, value: str) -> None: ...
 
+    def set_note_once(self, name: str, value: str) -> str:
+        """Set a note unless it is set, and return what it then says."""
+
     def take_turn(self) -> bool:
         """Become, or stay, the one worker that saves the items. A turn runs out like a lease."""
 

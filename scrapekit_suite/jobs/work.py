@@ -6,8 +6,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from scrapekit_suite.core.digest import digest
-from scrapekit_suite.core.health import BLANK, FILE_MISSING, RUN_FAILING, Fact
+from scrapekit_suite.core.health import FILE_MISSING, RUN_FAILING, Fact
 from scrapekit_suite.core.model import KeyedItem
+from scrapekit_suite.core.profile import token_of
 from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.items import stored_item
 from scrapekit_suite.jobs.store import Commit, Lease, Task
@@ -40,7 +41,7 @@ class Work:
         self.page = ""
         self.facts: list[Fact] = []
         self.tasks: list[Task] = []
-        # For each record: its kind, which of its fields are filled, and its item once that is kept.
+        # For each record: its kind, a token of each field's value, and its item once that is kept.
         self._records: list[list[Any]] = []
         self._claims: list[str] = []
         # Holds on to each item, so that its id stays its own.
@@ -70,7 +71,7 @@ class Work:
     def expect(self, record: Any, item: Any) -> None:
         """Note that an item sets out for the pipelines."""
         fields = record if isinstance(record, dict | Mapping) else {}
-        filled = {name: None if value in BLANK else 1 for name, value in fields.items()}
+        filled = {name: token_of(value) for name, value in fields.items()}
         is_keyed = isinstance(record, KeyedItem)
         kind, identity = (record.kind, record.identity()) if is_keyed else (None, ())
         self._in_pipelines[id(item)] = item, self._add([kind, filled, None], identity)

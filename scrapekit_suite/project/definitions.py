@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite import settings as known
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_setting
-from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.source import File, Source, split_member
 from scrapekit_suite.languages.loader import Compiler, language_module, load
@@ -104,6 +104,7 @@ class Project:
         given = {
             "min_items": known.MIN_ITEMS.read(self.settings),
             "max_errors": known.MAX_ERRORS.read(self.settings),
+            "max_drop": known.MAX_DROP.read(self.settings),
             "filled": {**expect.filled, **(known.FILLED.read(self.settings) or {})},
         }
         return replace(expect, **_without_none(given))

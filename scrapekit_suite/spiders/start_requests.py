@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.urls import page_key
+from scrapekit_suite.core.urls import is_local, page_key
 from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
 from scrapekit_suite.dupefilters import Frontier
 from scrapekit_suite.extensions.health import HealthExtension
@@ -31,21 +31,20 @@ class StartVisits:
         self._frontier = frontier
         self._health = health
         self._sitemaps: set[str] = set()
+        self._starts_locally = False
 
     async def pages(self, visits: Iterator[Visit], nesting: int = 0) -> AsyncIterator[Visit]:
         for visit in visits:
             await self._room()
             if visit.step != SITEMAP_STEP:
                 yield visit
-            elif reason := self._frontier.refusal(visit.url):
-                self._health.refuse(reason, visit.url)
             elif page_key(visit.url) not in self._sitemaps:
                 self._sitemaps.add(page_key(visit.url))
                 try:
                     async for page in self.pages(await self._entries(visit, nesting), nesting + 1):
                         yield page
                 except ExtractionError as error:
-                    self._health.sitemap_failed(error.reason, visit.url)
+                    self._health.page_lost(error.reason, visit.url, check="sitemap")
 
     async def _room_in_engine(self) -> None:
         # Scrapy would otherwise queue a million start URLs before it reads one response.
@@ -57,5 +56,10 @@ class StartVisits:
 
         if nesting >= MAX_SITEMAP_NESTING:
             raise ExtractionError(f"sitemaps nested {MAX_SITEMAP_NESTING} deep")
-        response = await fetch_now(self._crawler, sitemap)
+        # A site may keep its sitemaps on another host, which is sent nothing of the definition's.
+        is_elsewhere = self._frontier.refusal(sitemap.url) is not None
+        if is_elsewhere and is_local(sitemap.url) and not self._starts_locally:
+            raise ExtractionError("a sitemap on a local address, for a site that is not on one")
+        self._starts_locally |= not nesting and is_local(sitemap.url)
+        response = await fetch_now(self._crawler, sitemap, is_foreign=is_elsewhere)
         return sitemap_entries(response.body, response.url)

@@ -1,6 +1,5 @@
 """The spider that runs a definition."""
 
-import json
 from collections.abc import AsyncIterator, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,17 +12,17 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite.components import DefinitionSpider
 from scrapekit_suite.convert import download_of, exchange_of, request_for, visit_of
-from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import BrowserError, require_browser_extra
 from scrapekit_suite.core.health import Health
-from scrapekit_suite.core.model import Definition, Found, Rescuer, Skipped
+from scrapekit_suite.core.model import Definition, Found, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.source import File, texts_read
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.dupefilters import Frontier
+from scrapekit_suite.exceptions import AlreadyReadError, is_refusal, reason_for
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.middlewares.secrets import mask_log
@@ -31,6 +30,8 @@ from scrapekit_suite.project import Project
 from scrapekit_suite.settings import ENCODING, JOBDIR, REDIS_URL, RUN
 from scrapekit_suite.speedups.parsing import PageReader
 from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
+from scrapekit_suite.spiders.identity import fingerprint_of, series_of
+from scrapekit_suite.spiders.losses import Losses
 from scrapekit_suite.spiders.start_requests import StartVisits
 
 if TYPE_CHECKING:
@@ -75,15 +76,10 @@ class SuiteSpider(DefinitionSpider):
         return health_of(self.crawler).health
 
     def fingerprint(self) -> str:
-        # Of contents and not of paths, which differ between machines.
-        args = self._args.items()
-        given = {name: value for name, value in args if name != "url_file" and value != []}
-        if isinstance(given.get("url"), str):
-            given["url"] = [given["url"]]
-        # A definition that was made in Python has no text.
-        texts = self._texts or [visit.url for visit in self.compiled.starts()]
-        parts = [self.compiled.name, list(map(digest, texts)), given]
-        return digest(json.dumps(parts, default=str, sort_keys=True))
+        return fingerprint_of(self.compiled, self._texts, self._args)
+
+    def series(self) -> str:
+        return series_of(self.compiled, self._starts, self._args, self.settings)
 
     def _load(self, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
@@ -114,6 +110,7 @@ class SuiteSpider(DefinitionSpider):
         crawler, compiled = self.crawler, self.compiled
         self._health = health_of(crawler)
         self._collector = self._health.collector
+        self._losses = Losses(compiled, self._health)
         if self.is_job:
             from scrapekit_suite.jobs.job import job_of
 
@@ -158,8 +155,7 @@ class SuiteSpider(DefinitionSpider):
         self._health.check_end(response)
         download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
         if download is None:
-            self._collector.collect([Skipped("not a text page")], response.url)
-            return self._rescue(visit)
+            return self._on_no_text(visit, response)
         try:
             found = await self._read(download, response.request)
             if depth_before is not None:
@@ -168,48 +164,51 @@ class SuiteSpider(DefinitionSpider):
                 return self._requests(links)
             items, visits = self._collector.collect(found, response.url)
         except ExtractionError as error:
-            self._health.page_failed(error.reason, response.url, str(error.__cause__ or ""))
-            return self._rescue(visit)
+            cause = str(error.__cause__ or "")
+            return self._losses.count(visit, error.reason, response.url, response.status, cause)
         return items + self._requests(visits)
 
     def on_failure(self, failure: Failure) -> list[Any]:
         request: Request = failure.request  # type: ignore[attr-defined]
         error, visit = failure.value, visit_of(request)
-        step = self.compiled.steps.get(visit.step)
-        if isinstance(error, HttpError):
-            # Scrapy keeps these stats only for requests that have no errback.
-            stats = self.crawler.stats
-            stats.inc_value("httperror/response_ignored_count")
-            stats.inc_value(f"httperror/response_ignored_status_count/{error.response.status}")
-            if isinstance(step, Rescuer) and step.expects(visit, error.response.status):
-                return []
-            # Several links may redirect to one dead page.
+        reason = reason_for(error)
+        if isinstance(error, AlreadyReadError):
+            self._health.count_repeat(request)
+            return self._losses.rescue(visit)
+        if is_refusal(error):
+            return self._losses.count_refusal(visit, reason, request.url)
+        if not isinstance(error, HttpError):
+            return self._losses.count(visit, reason, request.url, detail=str(error))
+        status = error.response.status
+        # Scrapy keeps these stats only for requests that have no errback.
+        self.crawler.stats.inc_value("httperror/response_ignored_count")
+        self.crawler.stats.inc_value(f"httperror/response_ignored_status_count/{status}")
+        if not self._losses.stands_for_many(visit, status):
+            # Several links may redirect to one dead page, which counts once.
             page = self.frontier.page_of(request)
             if self.job and page:
                 # Not the page's own name, which is left for a response that is good.
                 self.job.claim(f"failed {page}")
             if self.frontier.mark_read(request, 0) is not None:
                 return []
-        self._health.count_failure(error, request)
-        return self._rescue(visit)
+        return self._losses.count(visit, reason, request.url, status)
+
+    def _on_no_text(self, visit: Visit, response: Response) -> list[Any]:
+        reason = "not a text page"
+        if self._losses.stands_for_many(visit, response.status):
+            return self._losses.count(visit, reason, response.url, response.status)
+        self._collector.collect([Skipped(reason)], response.url)
+        return self._losses.rescue(visit)
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []
         for visit in filter(self.frontier.is_new, visits):
             reason = self.frontier.refusal(visit.url)
             if reason:
-                self._health.refuse(reason, visit.url)
-                output += self._rescue(visit)
+                output += self._losses.count_refusal(visit, reason, visit.url)
             else:
                 output.append(request_for(visit, self.on_failure, self.compiled.rendering))
         return output
-
-    def _rescue(self, visit: Visit) -> list[Any]:
-        """Return the items that were waiting for a page which cannot be had."""
-        step = self.compiled.steps.get(visit.step) if visit.values else None
-        if step is None or not isinstance(step, Rescuer):
-            return []
-        return self._collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
 
     async def _read(self, download: Download, request: Request) -> list[Found]:
         try:

@@ -10,7 +10,7 @@ from os.path import commonprefix
 from typing import Any
 from unicodedata import normalize
 
-from scrapekit_suite.core.health import counted
+from scrapekit_suite.core.tally import counted
 from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.testing.outcome import PageResults
 

@@ -9,8 +9,8 @@ from scrapekit_suite.core.notes import Coverage, Failed, Note
 from scrapekit_suite.core.secrets.scrubbing import scrub_headers, scrub_request
 from scrapekit_suite.core.visit import Visit
 
-# Digests with which paging notices a repeat. They change with any word of a page.
-_DIGESTS = ("before", "read")
+# What paging carries to notice a repeat or an end. It changes with any word of a page.
+_DIGESTS = ("before", "list", "read")
 
 
 @dataclass(frozen=True)

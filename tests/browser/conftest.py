@@ -7,8 +7,9 @@ import pytest
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.signals import item_scraped
 
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.flow import FlowPlan
-from scrapekit_suite.core.health import Expect, Health
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit

@@ -1,6 +1,7 @@
 import pytest
 
-from scrapekit_suite.core.health import Expect, Health, share
+from scrapekit_suite.core.expect import Expect, share
+from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
 

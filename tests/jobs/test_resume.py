@@ -104,9 +104,9 @@ def test_another_definition_or_format_is_refused(crawls, tree, write, tmp_path):
     changed = crawls.run(**JOB)
     assert (changed.status, "another JOBDIR" in changed.log) == (2, True)
     with sqlite3.connect(tmp_path / "job/job.sqlite") as db:
-        db.execute("""UPDATE notes SET value = '{"version": 2}' WHERE name = 'header'""")
+        db.execute("""UPDATE notes SET value = '{"version": 3}' WHERE name = 'header'""")
     db.close()
-    assert "it is in format 2" in crawls.run(**JOB).log
+    assert "it is in format 3" in crawls.run(**JOB).log
     write("job/job.sqlite", "not a database" * 100)
     assert "the job in job cannot be used" in crawls.run(**JOB).log
 

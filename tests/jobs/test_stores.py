@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from scrapekit_suite.jobs.store import Commit, StoreAwayError, StoreError, Task
-from scrapekit_suite.jobs.store_client import Line
-from scrapekit_suite.jobs.stores.redis import Server
+from scrapekit_suite.jobs.store_client import StoreClient
+from scrapekit_suite.jobs.stores.redis import RedisServer
 from scrapekit_suite.jobs.stores.sqlite import SqliteStore
 
 
@@ -19,7 +19,7 @@ def store(request, tmp_path):
     if request.param == "folder":
         store = SqliteStore(tmp_path)
     else:
-        store = Server(request.getfixturevalue("server").url).run("site/one", 1000)
+        store = RedisServer(request.getfixturevalue("server").url).run("site/one", 1000)
     assert store.begin('"first"', task("start")) == '"first"'
     yield store
     store.close()
@@ -62,13 +62,13 @@ def test_a_store_that_is_given_up_on_is_asked_no_more():
     async def ask_often():
         return await asyncio.gather(*(line.call(ask) for _ in range(5)), return_exceptions=True)
 
-    line = Line(Server("redis://127.0.0.1:1").run("site/one"), lambda: 0)
+    line = StoreClient(RedisServer("redis://127.0.0.1:1").run("site/one"), lambda: 0)
     assert (list(map(str, asyncio.run(ask_often()))), asked) == (["timeout"] * 5, [1])
     line.close()
 
 
 def test_only_the_first_worker_to_commit_a_task_counts(server):
-    slow, quick = (Server(server.url).run("site/one", 0) for _ in range(2))
+    slow, quick = (RedisServer(server.url).run("site/one", 0) for _ in range(2))
     slow.begin("{}", task("start"))
     (lease,), (taken,) = slow.lease(1, True), quick.lease(1, True)
     assert (lease.deaths, taken.deaths, quick.lease(1, False)) == (0, 1, [])

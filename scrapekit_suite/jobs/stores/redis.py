@@ -145,6 +145,9 @@ class RedisStore:
     def set_note(self, name: str, value: str) -> None:
         self._call(redis_scripts.SET_NOTE, name, value)
 
+    def set_note_once(self, name: str, value: str) -> str:
+        return str(self._call(redis_scripts.SET_NOTE_ONCE, name, value).decode())
+
     def take_turn(self) -> bool:
         life = math.ceil(self.lease_seconds * 1000)
         return bool(self.server.call(redis_scripts.TAKE_TURN, [self._turn], self._worker, life))

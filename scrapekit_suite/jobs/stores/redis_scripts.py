@@ -105,6 +105,14 @@ for number = 3, #ARGV do redis.call('SREM', claims, ARGV[number]) end
 CHECK = _IF_THERE
 SET_NOTE = _IF_THERE + "redis.call('HSET', notes, ARGV[1], ARGV[2])"
 
+SET_NOTE_ONCE = (
+    _IF_THERE
+    + """
+redis.call('HSETNX', notes, ARGV[1], ARGV[2])
+return redis.call('HGET', notes, ARGV[1])
+"""
+)
+
 TAKE_TURN = """
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end

@@ -127,6 +127,11 @@ class SqliteStore:
         with self._transaction() as db:
             db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, value])
 
+    def set_note_once(self, name: str, value: str) -> str:
+        with self._transaction() as db:
+            db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?)", [name, value])
+        return self.note(name) or ""
+
     def take_turn(self) -> bool:
         return True
 

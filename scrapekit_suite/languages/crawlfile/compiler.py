@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import MissingInput, suggest
-from scrapekit_suite.core.health import Expect
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
 from scrapekit_suite.core.scope import Scope, host_pattern
 from scrapekit_suite.core.secrets import Secrets
@@ -75,7 +75,8 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
     return replace(
         definition,
         secrets=secrets,
-        selectors=tuple(build.selectors),
+        selectors=tuple(dict.fromkeys(build.selectors)),
+        watches=tuple(build.watches),
         parts=tuple(build.parts.values()),
         warnings=tuple(problems.warnings),
     )
@@ -191,8 +192,8 @@ def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
     for name in keys.filled.keys() - known if all(map(_declares_fields, rules)) else ():
         hint = suggest(name, known, "name a field of the items")
         problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)
-    written = {"min_items": keys.min_items, "max_errors": keys.max_errors, "filled": keys.filled}
-    return Expect(**{name: value for name, value in written.items() if value is not None})  # type: ignore[arg-type]
+    written = {name: getattr(keys, name) for name in schema.keys_of(schema.Expect)}
+    return Expect(**{name: value for name, value in written.items() if value is not None})
 
 
 def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Definition:

@@ -39,10 +39,15 @@ class Record:
     constants: frozenset[str]
 
     @classmethod
-    def compile(cls, keys: Mapping[str, schema.Field], place: Place) -> "Record":
+    def compile(
+        cls, keys: Mapping[str, schema.Field], place: Place, tries: tuple[str, ...] = ()
+    ) -> "Record":
+        """`tries` names the counts of how often such a record is read."""
         fields = {}
         for name, field in keys.items():
-            fields[name] = _compile_field(field, place.at(name))
+            may_be_missing = field.optional or field.default or field.type == "exists"
+            with place.watching(name, None if may_be_missing else tries):
+                fields[name] = _compile_field(field, place.at(name))
             place = place.after(name)
         return cls(
             fields,
@@ -128,7 +133,9 @@ def _single(keys: schema.Field, place: Place) -> _Read:
         return _nested(
             select,
             Record.compile(
-                keys.fields, place.row(kind) if has_context else replace(place, kind=kind)
+                keys.fields,
+                place.row(kind) if has_context else replace(place, kind=kind),
+                (f"{label} records",),
             ),
             label,
         )
@@ -167,6 +174,7 @@ def _nested(select: Callable[[Match, Reading], list[Match]], record: Record, lab
     def read(row: Match, reading: Reading) -> Any:
         if not (matches := select(row, reading)) or not is_there(matches[0]):
             return None
+        reading.count(f"{label} records")
         values = record.read(matches[0], reading, {})
         if name := lacking(values, record.required):
             reading.extras.append(Skipped(f"a record of {label} lacks the required field {name}"))

@@ -16,6 +16,8 @@ from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, has_steps
 
+_PAGING = re.compile(r"(?<![a-z])(?:next|older|paginat|pager)", re.IGNORECASE)
+
 
 def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:
     """Absolute http(s) URLs without fragments. A bad link costs only itself."""
@@ -51,6 +53,8 @@ class Follow:
     select: Select
     allow: Sequence[re.Pattern[str]]
     deny: Sequence[re.Pattern[str]]
+    # Whether it is written as a link to the next page is, such as `a.next`.
+    is_paging: bool
 
     @classmethod
     def compile(cls, keys: schema.Follow, place: Place) -> "Follow":
@@ -60,6 +64,11 @@ class Follow:
             compile_selector(keys, place.at("follow"), has_link).select,
             [compile_regex(pattern, place.problems) for pattern in keys.allow],
             [compile_regex(pattern, place.problems) for pattern in keys.deny],
+            any(
+                _PAGING.search(written.text)
+                for written in (keys.short, keys.css, keys.xpath)
+                if written
+            ),
         )
 
     def urls(self, reading: Reading) -> Iterable[str]:

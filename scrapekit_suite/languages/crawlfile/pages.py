@@ -8,21 +8,24 @@ from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError, Position
 from scrapekit_suite.core.model import Extractor, Found
-from scrapekit_suite.core.notes import Skipped
+from scrapekit_suite.core.notes import Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.links import Follow
-from scrapekit_suite.languages.crawlfile.paging import (
-    MAX_EMPTY_PAGES,
-    EmptyRow,
-    digest,
-    page_number,
+from scrapekit_suite.languages.crawlfile.list_end import (
+    LIST,
+    ListEnd,
+    ListPage,
+    Row,
+    is_past_the_end,
 )
+from scrapekit_suite.languages.crawlfile.paging import page_number
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
 from scrapekit_suite.languages.crawlfile.views import RowKeeper, read_views
+from scrapekit_suite.languages.crawlfile.wrong_page import BOT_CHECK, is_bot_check, notice_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,36 +42,41 @@ class PageStep:
     def extract(self, page: Page) -> list[Found]:
         if self.level and self.level.render and self.level.render.has_views:
             return read_views(page, self.level, self.args, self._read_view)
-        reading = Reading(page, self.args)
-        results, contents = self.level.read(reading) if self.level else ([], [])
-        reading.records.append(page.visit.values.get("record", {}))
-        urls = [url for follow in self.follow for url in follow.urls(reading)] if page.url else []
-        is_waiting = _is_waiting(page.visit) and not reading.has_rows
-        if self.level and (paging := self.level.paging):
-            held = contents if self.level.gives_records else urls
-            content = digest(held) if paging.is_counter else ""
-            is_empty = all(isinstance(row, EmptyRow) for row in held)
-            empty_pages = page.visit.values.get("empty_pages", 0) + 1 if is_empty else 0
-            has_more = not paging.is_counter or (
-                held
-                and content != page.visit.values.get("before")
-                and empty_pages < MAX_EMPTY_PAGES
-            )
-            if not has_more and page_number(page.visit) > 1:
-                return list(self.rescue(page.visit))
+        reading, visit = Reading(page, self.args), page.visit
+        results, rows = self.level.read(reading) if self.level else ([], [])
+        reading.records.append(visit.values.get("record", {}))
+        links = self._links(reading) if page.url else []
+        is_waiting = _is_waiting(visit) and not reading.has_rows
+        if self.level and self.level.paging:
+            paging = self.level.paging
+            if not self.level.gives_records:
+                rows = [Row(link.url, link.url, False, None) for link in links]
+            list_page = ListPage(reading, paging, rows)
+            ending = list_page.ending()
+            following = paging.after(reading, self.level.step) if ending is ListEnd.NONE else None
+            loss = list_page.loss(has_next=following is not None)
+            if loss:
+                return [loss, *self.rescue(visit)]
+            if ending is ListEnd.PAST:
+                return list(self._without_page(visit, was_lost=False))
             # Before the links, so that a `follow` to the same page does not take its place.
-            if has_more and (visit := paging.after(reading, self.level.step, content)):
-                values = {**visit.values, "empty_pages": empty_pages, "waiting": is_waiting}
-                lane = "next" * self.is_left_unread(visit.url)
-                results.append(visit._replace(values=values, lane=lane))
+            if following:
+                values = {**following.values, LIST: list_page.facts(), "waiting": True}
+                if not is_waiting:
+                    del values["waiting"]
+                lane = "next" * self.is_left_unread(following.url)
+                results.append(following._replace(values=values, lane=lane))
                 is_waiting = False
+        elif LIST in visit.values and not links and is_bot_check(reading):
+            return [Lost(BOT_CHECK)]
         if is_waiting:
-            results += self.rescue(page.visit)
-        urls += [found.url for found in reading.extras if isinstance(found, Visit)]
+            results += self._without_page(visit, was_lost=bool(notice_in(reading)))
+        links += [Visit(found.url) for found in reading.extras if isinstance(found, Visit)]
         results += [found for found in reading.extras if not isinstance(found, Visit)]
-        depth = 0 if self.max_depth is None else page.visit.depth + 1
-        if self.max_depth is None or depth <= self.max_depth:
-            results += [Visit(url, depth=depth) for url in urls]
+        if self.max_depth is None:
+            results += links
+        elif visit.depth < self.max_depth:
+            results += [link._replace(depth=visit.depth + 1) for link in links]
         return [*results, reading.coverage()]
 
     def _read_view(self, level: Level, view: Page) -> list[Found]:
@@ -82,11 +90,33 @@ class PageStep:
 
     def expects(self, visit: Visit, status: int) -> bool:
         paging = self.level and self.level.paging
-        return status == 404 and bool(paging and paging.is_counter) and page_number(visit) > 1
+        return bool(paging and is_past_the_end(visit, paging, status))
+
+    def stands_for_many(self, visit: Visit, status: int | None) -> bool:
+        if page_number(visit) > 1:
+            return True
+        level = self.level
+        has_rows = level and (level.each or not level.gives_records)
+        is_first_page = level and has_rows and level.paging and "record" not in visit.values
+        has_rows_with_details = level and level.each and level.detail and "record" in visit.values
+        # A list that the site no longer has is no loss, and fails like any dead link.
+        is_list = LIST in visit.values or is_first_page or has_rows_with_details
+        return bool(is_list) and status not in (404, 410)
 
     def rescue(self, visit: Visit) -> Iterable[Found]:
+        return self._without_page(visit, was_lost=True)
+
+    def _without_page(self, visit: Visit, was_lost: bool) -> Iterable[Found]:
+        """Finish the record that waits for a detail, which has given it nothing."""
         if self.level and _is_waiting(visit):
-            yield self.level.rescue(visit.values["record"], visit.values["found"])
+            yield self.level.rescue(visit.values["record"], visit.values["found"], was_lost)
+
+    def _links(self, reading: Reading) -> list[Visit]:
+        return [
+            Visit(url, values={LIST: {}}) if follow.is_paging else Visit(url)
+            for follow in self.follow
+            for url in follow.urls(reading)
+        ]
 
 
 def _is_waiting(visit: Visit) -> bool:
@@ -117,6 +147,9 @@ class ByMatch:
             if choice.match is None or choice.match.search(url or ""):
                 return choice.step
         return self.otherwise
+
+    def stands_for_many(self, visit: Visit, status: int | None) -> bool:
+        return self.step_for(visit.url).stands_for_many(visit, status)
 
     def extract(self, page: Page) -> list[Found]:
         step = self.step_for(page.url)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapekit_suite.core.notes import Failed
 from scrapekit_suite.core.seen import request_key
@@ -23,18 +23,9 @@ from scrapekit_suite.languages.crawlfile.selectors import (
     is_there,
 )
 
-# A site may answer every number with a row such as "Nothing on page 99".
-MAX_EMPTY_PAGES = 10
-
-
-class EmptyRow(NamedTuple):
-    """A row in which no field found anything. It does not end the list."""
-
-    text: str
-
 
 def digest(value: object) -> str:
-    """Short, and the same in every process."""
+    """Return a short name for a value, which is the same in every process."""
     return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
 
 
@@ -44,7 +35,7 @@ def page_number(visit: Visit) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Paging:
-    """By a link, by a cursor (`select` and `param`), or by a counter (`param` alone)."""
+    """Finds the next page: by a link, a cursor (`select` and `param`) or a counter (`param`)."""
 
     select: Select | None
     param: str | None
@@ -78,8 +69,8 @@ class Paging:
     def is_counter(self) -> bool:
         return self.select is None
 
-    def after(self, reading: Reading, step: str, content: str) -> Visit | None:
-        """`content` is the digest of what this page gave."""
+    def after(self, reading: Reading, step: str) -> Visit | None:
+        """Return the visit of the next page, if there is one."""
         now = reading.page.visit
         # Read even on the last page allowed, so that the report knows that the selector works.
         request = self._request(reading)
@@ -87,10 +78,10 @@ class Paging:
             return None
         if request is None or page_number(now) == self.max_pages:
             return None
-        values = {**now.values, "page": page_number(now) + 1, "before": content}
+        values = {**now.values, "page": page_number(now) + 1}
         if not now.once:
             # A detail's pages are not in the run's duplicate filter, so its record keeps its own.
-            values["read"] = [*now.values.get("read", ()), _key(now), _key(_as_answered(reading))]
+            values["read"] = [*now.values.get("read", ()), _key(now), _key(_as_redirected(reading))]
             if _key(request) in values["read"]:
                 return None
         return request._replace(step=step, depth=now.depth, once=now.once, values=values)
@@ -104,7 +95,9 @@ class Paging:
                 return None
             same_origin = bool(now.url) and origin_of(url) == origin_of(now.url)
             own = now.headers.items() if same_origin else ()
-            return Visit(url, headers={k: v for k, v in own if k.lower() != "content-type"})
+            return Visit(
+                url, headers={name: value for name, value in own if name.lower() != "content-type"}
+            )
         if self.select:
             cursor = _value_of(matches)
             return (
@@ -112,7 +105,7 @@ class Paging:
                 if cursor is None or cursor is False
                 else with_parameter(now, self.param, cursor)
             )
-        for request in (now, _as_answered(reading)):
+        for request in (now, _as_redirected(reading)):
             number = get_parameter(request, self.param)
             if type(number) is int:
                 return with_parameter(request, self.param, number + self.step)
@@ -124,7 +117,7 @@ class Paging:
         return None
 
 
-def _as_answered(reading: Reading) -> Visit:
+def _as_redirected(reading: Reading) -> Visit:
     return reading.page.visit._replace(url=reading.page.url or "")
 
 

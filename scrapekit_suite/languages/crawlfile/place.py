@@ -1,9 +1,11 @@
 """What a selector knows when it is compiled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from scrapekit_suite.core.expect import SelectorLabel, Watch
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.languages.common.problems import Problems
 
@@ -20,7 +22,8 @@ class Build:
     load_part: LoadPart
     args: Mapping[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
-    selectors: dict[str, None] = field(default_factory=dict)
+    selectors: list[SelectorLabel] = field(default_factory=list)
+    watches: list[Watch] = field(default_factory=list)
     parts: dict[tuple[str, str], Definition] = field(default_factory=dict)
 
 
@@ -42,6 +45,19 @@ class Place:
     @property
     def problems(self) -> Problems:
         return self.build.problems
+
+    @contextmanager
+    def watching(self, name: str | None, tries: tuple[str, ...] | None) -> Iterator[None]:
+        """Make the first selector that the block compiles one that must match, if `tries` is given.
+
+        `name` is the field that it fills.
+        """
+        before = len(self.build.selectors)
+        yield
+        for selector in self.build.selectors[before : before + 1]:
+            # A nested record may have no selector of its own, and then this is an inner field's.
+            if tries and (name is None or selector.text.startswith(f"{self.at(name).label}:")):
+                self.build.watches.append(Watch(selector, name, tries))
 
     def row(self, kind: Kind) -> "Place":
         return replace(self, in_row=True, kind=kind)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.core.health import share
+from scrapekit_suite.core.expect import share
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.spaces import plain_spaces
 from scrapekit_suite.languages.common.tree import Items, Node, Pairs, Scalar, plain

@@ -88,5 +88,10 @@ class Reading:
     def absolute(self, link: str) -> str | None:
         return resolve(self._base_url, link, self.page.encoding)
 
+    def count(self, name: str, times: int = 1) -> None:
+        """Count how often the selectors of a `Watch` were tried."""
+        if times:
+            self.value_counts[name] = self.value_counts.get(name, 0) + times
+
     def coverage(self) -> Coverage:
         return Coverage("", frozenset(self.matched), self.value_counts)

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.errors import ExtractionError, suggest
 from scrapekit_suite.core.model import Found, Item, KeyedItem
 from scrapekit_suite.core.notes import Dropped, Skipped
+from scrapekit_suite.core.profile import BLANK
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.fields import Record, lacking
 from scrapekit_suite.languages.crawlfile.formats import Format, format_of
 from scrapekit_suite.languages.crawlfile.links import first_link, web_links
+from scrapekit_suite.languages.crawlfile.list_end import Row
 from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     Match,
@@ -20,7 +22,7 @@ from scrapekit_suite.languages.crawlfile.matches import (
     elements_of,
     raw_text_of,
 )
-from scrapekit_suite.languages.crawlfile.paging import EmptyRow, Paging
+from scrapekit_suite.languages.crawlfile.paging import Paging
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -28,6 +30,7 @@ from scrapekit_suite.languages.crawlfile.rendering import Render, compile_render
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
 from scrapekit_suite.languages.crawlfile.tables import record_of
+from scrapekit_suite.languages.crawlfile.wrong_page import notice_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +69,10 @@ class Ending:
     def finish(self, record: Item, found: bool) -> Found:
         if not (found or self.is_constant):
             return Skipped(f"no field found anything (rule on line {self.line})")
-        if self.required and (name := lacking(record, self.required)):
-            return Dropped(f"the required field {name} is missing")
-        if self.key and (name := lacking(record, self.key)):
-            return Dropped(f"the key {name} is missing")
+        for what, names in ("required field", self.required), ("key", self.key):
+            missing = names and lacking(record, names)
+            if missing:
+                return Dropped(f"the {what} {missing} is missing")
         return (
             KeyedItem(record, self.key, self.kind, self.rule) if self.key or self.kind else record
         )
@@ -103,13 +106,16 @@ class Level:
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
-        each = compile_selector(keys.each, place.at("each"), is_there) if keys.each else None
+        # Names of the counts that say how often a selector was tried; see `read`.
+        tries = f"{step} rows", f"{step} empty rows"
+        with place.watching(None, None if keys.optional else (f"{step} pages",)):
+            each = compile_selector(keys.each, place.at("each"), is_there) if keys.each else None
         row = place.row(each.kind) if each else place
-        record = Record.compile(keys.fields, row) if keys.fields or not each else None
+        record = Record.compile(keys.fields, row, tries) if keys.fields or not each else None
         detail = None
         if keys.detail:
             after = row.after(*keys.fields) if record else replace(row, any_name=True)
-            detail = Detail.compile(keys.detail, f"{step}.detail", ending, after)
+            detail = Detail.compile(keys.detail, f"{step}.detail", ending, after, tries)
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
         requested_next = None if not keys.next or pages_in_browser(keys.next) else keys.next
         paging = Paging.compile(requested_next, place) if requested_next else None
@@ -123,45 +129,72 @@ class Level:
         if self.detail:
             yield from self.detail.level.levels()
 
-    def read(self, reading: Reading) -> tuple[list[Found], list[object]]:
-        """The page's items and details, and for a counter, what each row held."""
+    def read(self, reading: Reading) -> tuple[list[Found], list[Row]]:
+        """Return the page's items and details and, if it has a `next`, what each row held."""
         if self.format is Format.JSON:
             reading.require_json()
         if not self.gives_records:
             return [], []
         carried = reading.page.visit.values
-        rows = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
-        if not rows:
+        matches = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
+        if not matches:
+            reading.count(f"{self.step} pages")
             is_misplaced = self.format is Format.DATA and reading.is_html
             where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
             return [Skipped(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
         reading.has_rows = True
         results: list[Found] = []
-        contents: list[object] = []
-        for row in rows:
+        rows: list[Row] = []
+        empty_rows = 0
+        for match in matches:
             reading.found = False
-            record = self._record(row, reading, carried.get("record", {}))
+            record = self._record(match, reading, carried.get("record", {}))
+            if "record" in carried and not self.each:
+                self._check_detail(record, reading)
             found = reading.found or carried.get("found", False)
-            visit = self.detail.visit(row, reading, record, found) if self.detail else None
-            if self.paging and self.paging.is_counter and (reading.found or visit):
-                constants = self.record.constants if self.record else ()
-                read = [value for name, value in record.items() if name not in constants]
-                contents.append((read, visit and (visit.url, visit.body)))
-            elif self.paging and self.paging.is_counter and self.each:
-                contents.append(EmptyRow(raw_text_of(row)))
+            visit = self.detail.visit(match, reading, record, found) if self.detail else None
+            is_empty = not (reading.found or visit)
+            empty_rows += is_empty
+            if self.paging and (self.each or not is_empty):
+                rows.append(self._row(match, record, visit, is_empty))
             results.append(visit or self._finish(record, found))
-        return results, contents
+        reading.count(f"{self.step} rows", len(matches) - empty_rows)
+        reading.count(f"{self.step} empty rows", empty_rows)
+        return results, rows
 
-    def rescue(self, carried: Mapping[str, Any], found: bool) -> Found:
-        """Finish an item without this page."""
-        return self._finish(self.record.unread(carried) if self.record else dict(carried), found)
+    def rescue(self, carried: Mapping[str, Any], found: bool, was_lost: bool = False) -> Found:
+        """Finish an item without this page, which it has no link to or which `was_lost`."""
+        record = self.record.unread(carried) if self.record else dict(carried)
+        item = self._finish(record, found)
+        if not (was_lost and isinstance(item, dict)):
+            return item
+        own = (name for level in self.levels() if level.record for name in level.record.fields)
+        unfetched = tuple(name for name in own if carried.get(name) is None)
+        return KeyedItem(item, self.ending.key, self.ending.kind, self.ending.rule, unfetched)
+
+    def _check_detail(self, record: Item, reading: Reading) -> None:
+        """Raise `ExtractionError` for a notice that a site has sent in place of the page."""
+        names = self.record.fields if self.record else ()
+        missing = sum(record[name] in BLANK for name in names)
+        if missing and 2 * missing >= len(names):
+            notice = notice_in(reading)
+            if notice:
+                raise ExtractionError(notice, reading.page.url)
 
     def _finish(self, record: Item, found: bool) -> Found:
-        return (
-            self.detail.level.rescue(record, found)
-            if self.detail
-            else self.ending.finish(record, found)
-        )
+        if self.detail:
+            return self.detail.level.rescue(record, found)
+        return self.ending.finish(record, found)
+
+    def _row(self, match: Match, record: Item, detail: Visit | None, is_empty: bool) -> Row:
+        if is_empty:
+            return Row(match, raw_text_of(match), is_empty, None)
+        constants = self.record.constants if self.record else ()
+        values = [value for name, value in record.items() if name not in constants]
+        request = detail and (detail.url, detail.body)
+        key = [record.get(name) for name in self.ending.key]
+        identity = None if not key else request if None in key else key
+        return Row(match, (values, request), is_empty, identity)
 
     def _record(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
         if self.record:
@@ -178,20 +211,25 @@ class Level:
 
 @dataclass(frozen=True, slots=True)
 class Detail:
+    """Makes the request for the page on which a row's record goes on."""
+
     link: Select | None
     request: RequestTemplate | None
     level: Level
 
     @classmethod
-    def compile(cls, keys: schema.Detail, step: str, ending: Ending, row: Place) -> "Detail":
+    def compile(
+        cls, keys: schema.Detail, step: str, ending: Ending, row: Place, tries: tuple[str, ...]
+    ) -> "Detail":
         sends_more = keys.method or keys.headers or keys.form or keys.body
         if bool(keys.link) == bool(keys.url) or (keys.link and sends_more):
             hint = "write 'link: a', or a request that begins with 'url'"
             row.problems.add(keys.position, "a detail needs either 'link' or 'url'", hint)
-        link = compile_selector(keys.link, row.at("link"), has_link).select if keys.link else None
+        with row.watching(None, None if keys.optional else tries):
+            link = compile_selector(keys.link, row.at("link"), has_link) if keys.link else None
         request = RequestTemplate.compile(keys, keys.url, row) if keys.url else None
         page = replace(row, in_row=False, kind="either")
-        return cls(link, request, Level.compile(keys, step, ending, page))
+        return cls(link.select if link else None, request, Level.compile(keys, step, ending, page))
 
     def visit(self, row: Match, reading: Reading, record: Item, found: bool) -> Visit | None:
         reading.records.append(record)

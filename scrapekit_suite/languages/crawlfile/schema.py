@@ -72,6 +72,7 @@ class Field(Selector):
     locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
     format: Text | None = about("A strptime pattern, or unix.")
     default: Data | None = about("Used when the value is missing.")
+    optional: bool = about("The run is healthy even if this matches nowhere.", bool)
     required: bool = about("Drop the record if this is missing.", bool)
 
 
@@ -132,6 +133,7 @@ class Reads(Keys):
     render: Render | None = about("Load the page in a browser first.")
     each: Selector | None = about("Each match is a row, and gives one record.")
     fields: dict[str, Field] = about("Names, and how to read their values.", dict)
+    optional: bool = about("The run is healthy even if its each or link matches nowhere.", bool)
     detail: "Detail | None" = about("Finish each record on another page.")
     next: Next | None = about("The next page of the same list.")
 
@@ -159,6 +161,7 @@ class Login(Keys):
 class Expect(Keys):
     min_items: int | None = about("Fewer items fail the run.")
     max_errors: Share | None = about("A larger share of errors fails the run.")
+    max_drop: Share | None = about("A larger drop from earlier runs fails the run.")
     filled: dict[str, Share] = about("The least share of items that have each field.", dict)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from scrapekit_suite.core.expect import SelectorLabel
 from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.notes import Fallback, Skipped
 from scrapekit_suite.languages.common.tree import Scalar
@@ -59,8 +60,9 @@ def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) 
     if keys.value or not has_steps(keys):
         return Selector(select, kind)
     file_name = PurePath(keys.position.file).name
-    label = f"{place.label}: {_described(keys)} ({file_name}:{keys.position.line})"
-    place.build.selectors[label] = None
+    named = SelectorLabel(f"{place.label}: {_described(keys)}", f"{file_name}:{keys.position.line}")
+    place.build.selectors.append(named)
+    label = str(named)
 
     def watched(context: Match, reading: Reading) -> list[Match]:
         if matches := select(context, reading):

@@ -10,7 +10,7 @@ from typing import Any
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.model import Found, PartNeededError
-from scrapekit_suite.core.notes import Failed
+from scrapekit_suite.core.notes import Lost
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.views import View, unpack_views
 from scrapekit_suite.core.visit import Visit
@@ -146,7 +146,7 @@ def read_views(
         if number < len(packed.views):
             _remember(seen, Counter(rows.keys))
     if packed.error:
-        results.append(Failed(packed.error))
+        results.append(Lost(packed.error))
     return results
 
 

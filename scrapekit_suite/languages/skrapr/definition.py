@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapekit_suite.core.errors import Position, suggest
+from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.flow import FlowPlan, Run
-from scrapekit_suite.core.health import Expect
 from scrapekit_suite.core.model import Definition, Shape
 from scrapekit_suite.core.scope import host_patterns
 from scrapekit_suite.core.source import Source

@@ -1,0 +1,160 @@
+"""Whether a page of a list leads on, lies past the list's end, or has been lost.
+
+Each page hands the next a few facts about the list so far, in its visit's values.
+"""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from scrapekit_suite.core.notes import Lost
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last
+from scrapekit_suite.languages.crawlfile.list_shape import ListPlace, find_list, shape_of
+from scrapekit_suite.languages.crawlfile.matches import Json, Match
+from scrapekit_suite.languages.crawlfile.paging import Paging, digest, page_number
+from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.wrong_page import (
+    BOT_CHECK,
+    is_bot_check,
+    says_nothing_found,
+)
+
+# Where a visit keeps those facts. Any visit that has it is for a page of a list.
+LIST = "list"
+# A site may answer every number with a row such as "Nothing on page 99".
+MAX_EMPTY_PAGES = 10
+# New rows push old ones onto the next page, so one page of known keys may be chance.
+_MAX_KNOWN_PAGES = 3
+_KEYS_KEPT = 500
+# What sites answer to a page number that is too high.
+_PAST_THE_END = (400, 404, 410, 416, 422)
+
+
+class Row(NamedTuple):
+    """What a list needs to know of one of its rows."""
+
+    match: Match
+    # What it held, or its bare text if no field found anything.
+    content: object
+    is_empty: bool
+    # Its key, or the request for its detail if the key is there. None if there is no key.
+    identity: object
+
+
+class ListEnd(Enum):
+    # The list goes on, if `next` finds a request.
+    NONE = auto()
+    # The page's rows count, and no page follows.
+    LAST = auto()
+    # The page only repeats or is blank, and gives nothing.
+    PAST = auto()
+
+
+class ListPage:
+    """One page of a list, among the pages before it."""
+
+    def __init__(self, reading: Reading, paging: Paging, rows: Sequence[Row]) -> None:
+        self._reading, self._paging, self._rows = reading, paging, rows
+        self._visit = reading.page.visit
+        self._before: Mapping[str, Any] = self._visit.values.get(LIST, {})
+        self._is_first = page_number(self._visit) == 1
+        self._keys = [digest(row.identity)[:8] for row in rows if row.identity is not None]
+        self._list = ListPlace() if rows else find_list(reading, self._before.get("shape"))
+        held = [row.content for row in rows] or self._list.content
+        self._content = digest(sorted(self._keys) if 0 < len(self._keys) == len(rows) else held)
+        # Rows that `each` filters out of a JSON list are real, however many pages they fill.
+        is_filtered = bool(self._list.size) and isinstance(reading.root, Json)
+        self._is_empty = not is_filtered and all(row.is_empty for row in rows)
+        known = set(self._before.get("keys", ()))
+        self._is_known = bool(self._keys) and known.issuperset(self._keys)
+
+    def loss(self, has_next: bool) -> Lost | None:
+        """Return why this is not the page that the list has led to, if it is not."""
+        # A short page may be chance, which is likelier than a link to a page that is not there.
+        if self._is_first or (self._before.get("is_last") and self._paging.is_counter):
+            return None
+        reason = self._reason_for_loss(has_next)
+        return Lost(reason) if reason else None
+
+    def ending(self) -> ListEnd:
+        before = self._before
+        if self._is_known and before.get("known_pages", 0) + 1 >= _MAX_KNOWN_PAGES:
+            return ListEnd.LAST
+        if not self._paging.is_counter:
+            is_back_at_the_start = self._is_redirected and self._content == before.get("first")
+            return ListEnd.PAST if is_back_at_the_start and not self._is_empty else ListEnd.NONE
+        is_over = (
+            not (self._rows or self._list.size)
+            or self._content in (before.get("first"), before.get("last"))
+            or (self._is_empty and before.get("empty_pages", 0) + 1 >= MAX_EMPTY_PAGES)
+        )
+        if not is_over:
+            return ListEnd.NONE
+        return ListEnd.LAST if self._is_first else ListEnd.PAST
+
+    def facts(self) -> dict[str, Any]:
+        """Return what the next page is told."""
+        before, reading = self._before, self._reading
+        shape = before.get("shape")
+        if not shape or not shape.get("had_rows"):
+            first = next((row.match for row in self._rows if not row.is_empty), None)
+            shape = shape_of(reading, first)
+        size = max(len(self._rows), find_list(reading, shape).size)
+        seen = before.get("rows", 0) + size
+        is_last = says_it_is_last(reading, self._paging, size, seen)
+        if is_last is None and 0 < size < before.get("most_rows", 0):
+            is_last = True
+        return {
+            "first": before.get("first", self._content),
+            "last": self._content,
+            "keys": list(dict.fromkeys([*before.get("keys", ()), *self._keys]))[-_KEYS_KEPT:],
+            "known_pages": (before.get("known_pages", 0) + 1) * self._is_known,
+            "empty_pages": (before.get("empty_pages", 0) + 1) * self._is_empty,
+            "rows": seen,
+            "most_rows": max(before.get("most_rows", 0), size),
+            "is_last": is_last,
+            "shape": shape,
+        }
+
+    def _reason_for_loss(self, has_next: bool) -> str | None:
+        reading, shape = self._reading, self._before.get("shape", {})
+        is_counter = self._paging.is_counter
+        if not self._is_empty or self._list.size:
+            # With no `each`, the heading of a bot check passes for a record.
+            is_whole_page = len(self._rows) == 1 and self._rows[0].match is reading.root
+            is_dead_end = is_whole_page and (is_counter or not has_next)
+            return BOT_CHECK if is_dead_end and is_bot_check(reading) else None
+        if not reading.page.text.strip():
+            is_normal = is_counter and reading.page.status != 202
+            return None if is_normal else "an empty response in place of the next page"
+        if self._list.error:
+            return self._list.error
+        if isinstance(reading.root, Json) or (has_next and not is_counter):
+            return None
+        if is_bot_check(reading):
+            return BOT_CHECK
+        if says_nothing_found(reading) or not shape.get("had_rows"):
+            return None
+        if self._is_redirected:
+            return "redirected away from the list"
+        # Past its end, a counter may well get a bare page, but a link has promised more.
+        is_alike = self._list.is_alike if self._list.is_alike is not None else is_counter
+        return None if is_alike else "a page of another kind than those before it"
+
+    @property
+    def _is_redirected(self) -> bool:
+        asked = urlsplit(self._visit.url)
+        found = urlsplit(self._reading.page.url or self._visit.url)
+        return (asked.path.rstrip("/"), asked.query) != (found.path.rstrip("/"), found.query)
+
+
+def is_past_the_end(visit: Visit, paging: Paging, status: int) -> bool:
+    """Whether a response that gave no page is how this list ends."""
+    if page_number(visit) == 1:
+        return False
+    was_last = visit.values.get(LIST, {}).get("is_last")
+    if status == 404 and paging.is_counter:
+        return was_last is not False
+    return bool(was_last) and (status in _PAST_THE_END or status == 200)

@@ -1,0 +1,50 @@
+"""Counts a page that could not be had by what it stood for, and saves what waited for it."""
+
+from typing import Any
+
+from scrapekit_suite.core.model import Definition, ListReader, Rescuer
+from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.extensions.health import HealthExtension
+
+
+class Losses:
+    """Each method that counts returns the items that were waiting for the page."""
+
+    def __init__(self, definition: Definition, health: HealthExtension) -> None:
+        self._steps = definition.steps
+        self._health = health
+
+    def count(
+        self, visit: Visit, reason: str, url: str, status: int | None = None, detail: str = ""
+    ) -> list[Any]:
+        """Count a page that failed, unless that is how its list ends."""
+        step = self._steps.get(visit.step)
+        if status and isinstance(step, Rescuer) and step.expects(visit, status):
+            return self.rescue(visit)
+        if self.stands_for_many(visit, status):
+            self._health.page_lost(reason, url, detail)
+        else:
+            self._health.page_failed(reason, url, detail)
+        return self.rescue(visit)
+
+    def count_refusal(self, visit: Visit, reason: str, url: str) -> list[Any]:
+        """Count a page that may not be asked for. Only a mere link can be left out unharmed."""
+        if self._waits_for(visit) or self.stands_for_many(visit, None):
+            return self.count(visit, reason, self._health.shortened(url))
+        self._health.refuse(reason, url)
+        return self.rescue(visit)
+
+    def rescue(self, visit: Visit) -> list[Any]:
+        step = self._steps.get(visit.step)
+        if not (visit.values and isinstance(step, Rescuer)):
+            return []
+        return self._health.collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
+
+    def _waits_for(self, visit: Visit) -> bool:
+        step = self._steps.get(visit.step)
+        return bool(visit.values) and isinstance(step, Rescuer) and any(step.rescue(visit))
+
+    def stands_for_many(self, visit: Visit, status: int | None) -> bool:
+        """Whether the page's failure is the end of a list, or its loss."""
+        step = self._steps.get(visit.step)
+        return isinstance(step, ListReader) and step.stands_for_many(visit, status)
