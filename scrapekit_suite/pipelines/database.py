@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting
-from scrapekit_suite.pipelines.rows import Rows, shapes_of
+from scrapekit_suite.pipelines.rows import Rows, may_change_fields, shapes_of
 from scrapekit_suite.settings import DATABASE_TABLE, DATABASE_URL, KEY
 from scrapekit_suite.storage.cells import declared_by
 from scrapekit_suite.storage.sink import Envelope
@@ -46,6 +46,7 @@ class DatabaseSink(Component):
                 table,
                 declared,
                 keys=keys or {None: [chosen_key]},
+                are_fields_known=not may_change_fields(crawler),
                 has_ids=isinstance(spider, DefinitionSpider) and spider.is_job,
                 scraper=spider.compiled.name
                 if isinstance(spider, DefinitionSpider)

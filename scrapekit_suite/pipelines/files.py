@@ -19,10 +19,11 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
 
-from scrapekit_suite.components import add_entries
+from scrapekit_suite.components import add_entries, definition_of
 from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.core.health import FILE_MISSING
 from scrapekit_suite.core.urls import web_url
+from scrapekit_suite.dupefilters import frontier_of
 from scrapekit_suite.exceptions import reason_for
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
@@ -180,10 +181,10 @@ class FieldFilesPipeline(FilesPipeline):
 
         A definition's Cookie header is in that jar too.
         """
-        spider: Any = self.crawler.spider
-        return not self._collector or bool(
-            spider.compiled.login and not spider.frontier.refusal(url)
-        )
+        definition = definition_of(self.crawler)
+        if not definition:
+            return True
+        return bool(definition.login) and not frontier_of(self.crawler).refusal(url)
 
     def _count(self, reason: str, url: str) -> None:
         self.inc_stats("failed")

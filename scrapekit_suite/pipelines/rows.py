@@ -34,7 +34,7 @@ def fields_named(
     names = setting.read(crawler.settings)
     shapes = shapes_of(crawler)
     known = {name for shape in shapes for name in shape.columns}
-    if shapes and not any(shape.is_open for shape in shapes) and not _may_gain_fields(crawler):
+    if shapes and not any(shape.is_open for shape in shapes) and not may_change_fields(crawler):
         for name in (name for name in names if name not in known):
             hint = suggest(name, known, "name a field of the items")
             message = f"{setting.name}: {name!r} is not a field"
@@ -42,7 +42,7 @@ def fields_named(
     return names
 
 
-def _may_gain_fields(crawler: Crawler) -> bool:
+def may_change_fields(crawler: Crawler) -> bool:
     pipelines = map(load_object, crawler.settings.getdict("ITEM_PIPELINES"))
     has_others = any(not kind.__module__.startswith(f"{__package__}.") for kind in pipelines)
     return has_others or bool(crawler.settings["SCRAPEKIT_ITEM_CLASS"])

@@ -261,6 +261,13 @@ def test_a_missing_right_is_found_at_once(postgres, rights, how, said):
         guest_of(postgres, *rights).open(**{"columns": {"n": int, "a": str}, **how})
 
 
+def test_rights_are_checked_where_a_pipeline_may_change_the_fields(postgres):
+    guest = guest_of(postgres, "SELECT, INSERT ON TABLE_", SEQUENCE)
+    guest.open({"dropped": str}, are_fields_known=False).close()
+    with pytest.raises(DatabaseError, match="permission denied for table"):
+        guest.open({"dropped": str}, ("n",), are_fields_known=False)
+
+
 def test_the_right_to_make_a_table_is_checked_at_once(postgres):
     postgres.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
     guest = guest_of(postgres)
@@ -279,7 +286,10 @@ def test_a_read_only_database_is_refused_at_once(store):
 
 @pytest.mark.parametrize(
     ("rights", "key", "values"),
-    [("INSERT", (), ["new", "old"]), ("SELECT, INSERT, UPDATE", ("n",), ["new"])],
+    [
+        ("INSERT (n, a)", (), ["new", "old"]),
+        ("SELECT, INSERT, UPDATE (a)", ("n",), ["new"]),
+    ],
 )
 def test_the_rights_to_write_rows_are_enough(postgres, rights, key, values):
     postgres.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC")

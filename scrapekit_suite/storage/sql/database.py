@@ -62,12 +62,14 @@ class Database:
         *,
         keys: Mapping[str | None, Collection[tuple[str, ...]]] | None = None,
         has_ids: bool = False,
+        are_fields_known: bool = True,
         scraper: str = "",
     ) -> None:
         """Check that the database can be used.
 
         `declared` and `keys` have the columns and the keys of each kind, and `has_ids` says that
-        rows will have an `id`. A run removes only what failed runs of the same `scraper` left.
+        rows will have an `id`. Unless `are_fields_known`, rows may lack declared columns. A run
+        removes only what failed runs of the same `scraper` have left.
         """
         self._dialect = dialect_for(url)
         self._table, self._scraper = table, scraper
@@ -81,7 +83,8 @@ class Database:
                 if not layout:
                     check_creating(self._dialect, name.schema)
                     continue
-                check_writing(layout, columns, (keys or {}).get(kind) or [()], has_ids=has_ids)
+                fields = columns if are_fields_known else ()
+                check_writing(layout, fields, (keys or {}).get(kind) or [()], has_ids=has_ids)
                 self._needs_trial |= not layout.is_ours
         file = self._dialect.file
         owner = digest_of([self._dialect.address, table, scraper])[:8]

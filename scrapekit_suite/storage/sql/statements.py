@@ -35,18 +35,18 @@ class Statements:
             statement += " " + self._dialect.upsert_clause(self._unique, self._changed)
         self._run(statement, self._inserted, rows)
 
-    def try_without_rows(self) -> None:
-        """Fail as `save` would for a missing right, or for a view that cannot be written."""
+    def without_rows(self) -> Iterator[str]:
+        """Statements that touch no row, and fail as `save` would for a missing right or a view."""
         if self._inserted:
             nulls = ", ".join("NULL" for _ in self._inserted)
-            self._dialect.run(f"{self._insert} SELECT {nulls} WHERE 1 = 0")
+            yield f"{self._insert} SELECT {nulls} WHERE 1 = 0"
         if self._unique:
             quote, table = self._dialect.quote, self._layout.quoted
             read = ", ".join(map(quote, [*self._unique, *self._changed]))
-            self._dialect.run(f"SELECT {read} FROM {table} WHERE 1 = 0")
+            yield f"SELECT {read} FROM {table} WHERE 1 = 0"
             if self._changed:
                 changes = ", ".join(f"{quote(name)} = NULL" for name in self._changed)
-                self._dialect.run(f"UPDATE {table} SET {changes} WHERE 1 = 0")
+                yield f"UPDATE {table} SET {changes} WHERE 1 = 0"
 
     def stored_value(self, name: str, row: Values) -> Any:
         """What a column holds in the stored row that this one matches, as text."""
