@@ -18,12 +18,13 @@ _LEVEL_RUNS = 5
 _RANGE_RUNS = 8
 # Below this many items, a result may well be a feed that varies freely.
 _SMALL = 50
-# The deviations that are assumed until the history shows its own: of the square root of a count,
-# and of the arcsine of the root of a share. On those scales chance has one size at every level.
-_COUNT_DEVIATION = 0.35
-_SMALL_COUNT_DEVIATION = 1.6
-_SHARE_DEVIATION = 0.04
-_PARTIAL_SHARE_DEVIATION = 0.09
+# Counts are compared by their square roots, and shares by the arcsines of theirs, since on those
+# scales chance has one size at every level. These are the least drops that count there, however
+# steady the history is. The first is 28 of 100 items, and the last takes 50% to 17%.
+_COUNT_MARGIN = 1.48
+_SMALL_COUNT_MARGIN = 7.0
+_SHARE_MARGIN = 0.17
+_PARTIAL_SHARE_MARGIN = 0.36
 # The chances below which a field's drop is no accident: any drop, and one from all to none.
 _CHANCE = 0.0002
 _CHANCE_OF_VANISHING = 0.005
@@ -85,15 +86,14 @@ def _is_fewer(count: int, before: Sequence[int], max_drop: float) -> bool:
     if count >= lowest:
         return False
     # A history that swings widely still has a floor.
-    if lowest >= _SMALL and count < lowest * (1 - max_drop) ** 4:
+    if lowest >= _SMALL and count < lowest * (1 - max_drop) ** 5:
         return True
-    roots = [math.sqrt(number) for number in before]
-    if lowest >= _SMALL:
-        return _is_far_below(math.sqrt(count), roots, _COUNT_DEVIATION)
-    # A few equal counts in a row are soon a sign that it is no feed.
-    weight = 1 / len(before) if len(set(before)) == 1 else 1
-    deviation = max(_SMALL_COUNT_DEVIATION * weight, _COUNT_DEVIATION * 2)
-    return _is_far_below(math.sqrt(count), roots, deviation)
+    margin = _COUNT_MARGIN
+    if lowest < _SMALL:
+        # Runs that hardly differ soon show that it is no feed.
+        is_steady = max(before) <= lowest * 1.25
+        margin = max(margin, _SMALL_COUNT_MARGIN / len(before) ** (1 if is_steady else 1 / 3))
+    return _is_far_below(math.sqrt(count), list(map(math.sqrt, before)), margin)
 
 
 def _stopped_paging(now: Profile, earlier: Sequence[Profile]) -> bool:
@@ -123,9 +123,9 @@ def _is_emptier(field: FieldProfile, before: Sequence[FieldProfile], max_drop: f
     if not field.filled:
         return True
     # A field that many items lack, such as a discount, moves more than one that all have.
-    deviation = _SHARE_DEVIATION if lowest > 0.9 else _PARTIAL_SHARE_DEVIATION
+    margin = _SHARE_MARGIN if lowest > 0.9 else _PARTIAL_SHARE_MARGIN
     angles = [math.asin(math.sqrt(share)) for share in shares]
-    return _is_far_below(math.asin(math.sqrt(field.share)), angles, deviation)
+    return _is_far_below(math.asin(math.sqrt(field.share)), angles, margin)
 
 
 def _has_collapsed(field: FieldProfile, before: Sequence[FieldProfile], max_drop: float) -> bool:
@@ -155,25 +155,22 @@ def _has_moved_tenfold(field: FieldProfile, before: Sequence[FieldProfile]) -> b
     deviation = 1.25 * max(field.deviation, last.deviation)
     error = deviation * math.sqrt(1 / field.numbers + 1 / last.numbers)
     fewest = min(field.numbers, last.numbers)
-    return move > (4 + 20 / fewest) * error and move > 4 * _deviation(magnitudes, 0)
+    return move > (4 + 20 / fewest) * error and move > 4 * _deviation(magnitudes)
 
 
-def _is_far_below(value: float, before: Sequence[float], assumed: float) -> bool:
+def _is_far_below(value: float, before: Sequence[float], least_margin: float) -> bool:
     """Whether a value lies under the prediction interval of the earlier ones."""
     runs = len(before)
     # Wider while the deviation rests on few runs, as Student's t is.
-    multiple = 3 if runs == 1 else 3 + 3 / runs
-    margin = multiple * _deviation(before, assumed) * math.sqrt(1 + 1 / min(runs, _LEVEL_RUNS))
-    return value < _level(before) - margin
+    multiple = 3 + 8 / runs
+    margin = multiple * _deviation(before) * math.sqrt(1 + 1 / min(runs, _LEVEL_RUNS))
+    return value < _level(before) - max(margin, least_margin)
 
 
-def _deviation(values: Sequence[float], assumed: float) -> float:
-    """Estimate the deviation from run to run, which a trend or one step hardly widens.
-
-    `assumed` counts as one more observation.
-    """
-    squares = sum((after - value) ** 2 / 2 for value, after in pairwise(values))
-    return math.sqrt((assumed**2 + squares) / len(values))
+def _deviation(values: Sequence[float]) -> float:
+    """Estimate the deviation from run to run, which a trend or one step hardly widens."""
+    squares = [(after - value) ** 2 / 2 for value, after in pairwise(values)]
+    return math.sqrt(sum(squares) / max(len(squares), 1))
 
 
 def _level(values: Sequence[float]) -> float:

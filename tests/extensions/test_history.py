@@ -1,0 +1,148 @@
+"""Each run is compared with the earlier healthy ones."""
+
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from scrapekit_suite.core.profile import FieldProfile, Profile
+from scrapekit_suite.storage import history
+from scrapekit_suite.storage.history import History, Outcome, Run
+from tests.jobs.support import Redis
+from tests.support import read_lines
+
+RULES = "each: li\nfields:\n  name: b\n  price: {css: .price, type: number}"
+
+
+def shop(count=100, price_class="price"):
+    row = "<li><b>name {0}</b><i class={1}>{0}.5</i>"
+    return "".join(row.format(n, price_class if n % 2 else "price") for n in range(count))
+
+
+@pytest.fixture
+def site(serve):
+    return serve({"*": shop(), "/robots.txt": ""})
+
+
+def test_a_drop_fails_until_it_is_accepted(site, crawl, tmp_path):
+    def run(*arguments):
+        done = crawl(site.url, RULES, "-O", "out.jsonl", *arguments, SCRAPEKIT_REPORT="report")
+        report = json.loads((tmp_path / "report").read_text())
+        kept = len(read_lines(tmp_path / "out.jsonl"))
+        return done.log, (done.status, kept, report["compared_with"])
+
+    log, outcome = run()
+    assert (outcome, "there is no earlier run to compare with" in log) == ((0, 100, 0), True)
+    site.pages["*"] = shop(30)
+    log, outcome = run()
+    assert (outcome, "--accept" in log) == ((1, 100, 1), True)
+    assert "FAILED drift: 30 items, down from 100" in log
+    assert run()[1] == (1, 100, 1)
+    log, outcome = run("--accept")
+    assert (outcome, "accepted: 30 items, down from 100" in log) == ((0, 30, 1), True)
+    assert run()[1] == (0, 30, 1)
+
+
+@pytest.mark.parametrize("job", [False, True])
+def test_the_message_names_the_selector_and_pages(site, crawl, job):
+    assert crawl(site.url, RULES, JOBDIR="first" * job).status == 0
+    site.pages["*"] = shop(price_class="cost")
+    assert (
+        "FAILED drift: price is filled in 50% of items, down from 100%; "
+        f"price: .price (site.yaml:5); see {site.url}/"
+    ) in crawl(site.url, RULES, JOBDIR="second" * job).log
+
+
+def test_other_arguments_and_a_changed_definition_start_afresh(site, crawl):
+    crawl(site.url, RULES)
+    site.pages["*"] = shop(10)
+    assert "no earlier run" in crawl(site.url, RULES, f"{site.url}/other").log
+    done = crawl(site.url, RULES.replace("name: b", "name: li > b"))
+    assert done.status == 0
+    for said in "starts afresh", "new in it: name: li > b", "gone in it: name: b", "down from 100":
+        assert said in done.log
+
+
+def test_samples_and_previews_are_neither_compared_nor_remembered(site, crawl, history_folder):
+    start = f"{site.url}/{{1..60}}"
+    crawl(start, RULES, "--limit", "3")
+    assert not history_folder.exists()
+    site.pages["*"] = shop(2)
+    assert crawl(start, RULES).status == 0
+    done = crawl(start, RULES, CLOSESPIDER_ITEMCOUNT=1, CONCURRENT_REQUESTS=1)
+    assert (done.status, "neither compared nor remembered" in done.log) == (0, True)
+    with closing(sqlite3.connect(history_folder / "history.sqlite")) as database:
+        assert database.execute("SELECT items FROM runs").fetchall() == [(120,)]
+
+
+def test_it_can_be_moved_or_turned_off_and_holds_no_secret(site, crawl, write, history_folder):
+    start, secret = f"{site.url}/?key=${{env.KEY}}", {"KEY": "TOPSECRET99"}
+    assert crawl(start, RULES, env=secret, SCRAPEKIT_HISTORY="mine").status == 0
+    site.pages["*"] = shop(price_class="cost")
+    assert crawl(start, RULES, env=secret, SCRAPEKIT_HISTORY="mine").status == 1
+    assert crawl(start, RULES, env=secret, SCRAPEKIT_HISTORY="off").status == 0
+    assert not history_folder.exists()
+    stored = write("x", "").with_name("mine").joinpath("history.sqlite").read_bytes()
+    assert (b"TOPSECRET" in stored, b"name 1" in stored) == (False, False)
+    assert crawl(start, RULES, env=secret, SCRAPEKIT_HISTORY="x").status == 2
+
+
+def test_a_state_folder_that_cannot_be_used_costs_no_items(site, crawl, write):
+    done = crawl(site.url, RULES, env={"XDG_STATE_HOME": str(write("a file", ""))})
+    assert (done.status, len(done.items), "cannot be used" in done.log) == (0, 100, True)
+
+
+def test_every_language_is_compared(site, write, scrapekit):
+    write("site.sk", "@main\nPushBetween <b> exclude </b> exclude\nPopIntoVar name")
+    start = f"{site.url}/{{1..20}}"
+    site.pages["*"] = lambda request: f"<b>page {request.path}</b>"
+    assert scrapekit("run", "site.sk", start).status == 0
+    site.pages["*"] = "<b>Accept cookies</b>"
+    assert "name has one value in 100% of items" in scrapekit("run", "site.sk", start).log
+
+
+def test_workers_with_other_histories_reach_one_verdict(site, crawl, tmp_path_factory):
+    crawl(site.url, RULES)
+    site.pages["*"] = shop(30)
+    server = Redis(tmp_path_factory.mktemp("redis")).start()
+    try:
+        shared = {"SCRAPEKIT_REDIS_URL": server.url, "SCRAPEKIT_RUN": "one"}
+        for folder in "", "another machine":
+            done = crawl(site.url, RULES, SCRAPEKIT_HISTORY=folder, **shared)
+            assert "30 items, down from 100" in done.log
+    finally:
+        server.kill()
+
+
+def remember(store, number, healthy=True):
+    run = Run("series", str(number), "shop", "text", number)
+    store.begin(run)
+    profile = Profile(number, fields={"a": FieldProfile(1, 2)})
+    store.end(run, Outcome(1, healthy, False, None, number, profile))
+    return run
+
+
+def test_it_is_bounded_and_keeps_the_last_healthy_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "RUNS_KEPT", 5)
+    store = History(tmp_path)
+    last = [remember(store, number, healthy=number < 3) for number in range(12)][-1]
+    assert store.healthy_before(last) == [Profile(2, fields={"a": FieldProfile(1, 2)})]
+    with closing(sqlite3.connect(store.path)) as database:
+        assert database.execute("SELECT count(*) FROM runs").fetchone() == (6,)
+
+
+def test_runs_at_the_same_time_all_count(tmp_path):
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda number: remember(History(tmp_path), number), range(16)))
+    now = Run("series", "now", "shop", "text", 0)
+    assert sorted(run.items for run in History(tmp_path).healthy_before(now)) == list(range(16))
+
+
+def test_a_newer_format_is_left_alone(tmp_path):
+    remember(store := History(tmp_path), 1)
+    with closing(sqlite3.connect(store.path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(sqlite3.Error, match="newer release"):
+        remember(store, 2)
