@@ -78,7 +78,8 @@ def fill_the_disk(job):
 
 def lose_the_database(job, postgres):
     process = job.start()
-    while not job.saved():
+    # Rows arrive only at the end, so the job's folder shows that the crawl is under way.
+    while sum(path.stat().st_size for path in job.file.parent.glob("job/*")) < 500_000:
         time.sleep(0.02)
     postgres.stop()
     expect(1, process.wait())

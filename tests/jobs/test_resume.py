@@ -241,7 +241,7 @@ def test_a_database_that_goes_away_fails_the_run_and_loses_nothing(crawls, tree)
     with Postgres() as postgres:
         tree.hold_at(40)
         process = crawls.start(SCRAPEKIT_DATABASE_URL=postgres.url, **JOB)
-        until(saved)
+        until(tree.waiting.is_set)
         postgres.stop()
         tree.go_on()
         failed = crawls.end(process)
