@@ -13,9 +13,11 @@ from scrapekit_suite.browser.scripts import KIT, script
 from scrapekit_suite.browser.traffic import Traffic
 from scrapekit_suite.core.actions import Button, Target
 from scrapekit_suite.core.flow import NoElementError, Tab, TaskError
+from scrapekit_suite.core.urls import host_of
 
 # The longest that a page may take to settle. It is then read as it stands.
 SETTLE_SECONDS = 10
+_LINK = re.compile(r' (?:href|src)="[^"]*')
 _SETTLE = "(kit, ...args) => kit.settle?.(...args) ?? true"
 # The longest timer that is waited for, and how long nothing must change, in milliseconds.
 _WITHOUT_TIMERS = -1, 50
@@ -83,14 +85,19 @@ class TabActions:
         async with self._tab.acting():
             return bool(await self._call("scrollOn", pane))
 
-    async def text_digest(self) -> str:
+    async def content_digest(self) -> str:
         markup: str = await self._tab.evaluate(script("markup"))
-        text = re.sub(r"<[^<>]*>", "", markup)
+        text = "".join([re.sub(r"<[^<>]*>", "", markup), *_LINK.findall(markup)])
         return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def watching(self, capture: re.Pattern[str] | None = None) -> AbstractContextManager[Traffic]:
         self._traffic = Traffic(capture)
         return self._traffic.following(self._page())
+
+    def failed_request(self) -> str | None:
+        failures = self._traffic.failures(with_pending=False)
+        own_host = host_of(self._tab.url)
+        return next((reason for url, reason in failures if host_of(url) == own_host), None)
 
     async def settle(self, *, timers: bool = True, thorough: bool = False) -> None:
         timer_ms, quiet_ms = _THOROUGH if thorough else _USUAL if timers else _WITHOUT_TIMERS

@@ -94,7 +94,8 @@ class Browsing:
     def _reporting(self) -> "Reporting":
         from scrapekit_suite.browser.run import Reporting
 
-        return Reporting(self._collector.health, self._health.page_failed, self._collect)
+        health = self._health
+        return Reporting(health.health, health.page_failed, health.page_lost, self._collect)
 
     def _collect(self, found: dict[str, Any]) -> list[Any]:
         try:

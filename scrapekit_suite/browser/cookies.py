@@ -25,6 +25,7 @@ _Key = tuple[str, str, str]
 _LOCAL = ".local"
 # The end of the year 9999, after which Playwright refuses an expiry.
 _LAST_SECOND = 253402300799
+_READ_SECONDS = 30
 _SAME_SITE = ("Strict", "Lax", "None")
 
 
@@ -45,11 +46,12 @@ class SharedCookies:
         self._bare_hosts: set[str] = set()
 
     async def to_browser(self, tab: BrowserTab, request: Request) -> None:
+        """Give the browser what is new in the jar, or else in the request's Cookie header."""
         jar, host = self._jar_of(request), urlsplit(request.url).hostname or ""
         if "." not in host:
             self._bare_hosts.add(host)
         async with self._lock, tab.state.live.limited(None):
-            context = self._context_of(tab)
+            context = self._follow(tab.state.live.page.context)
             changed_in_jar = [] if jar is None else self._changes_in(jar)
             changed = changed_in_jar if jar else changed_in_jar + self._changes_in_header(request)
             if changed:
@@ -57,12 +59,18 @@ class SharedCookies:
                 taken: list[Any] = await context.cookies()
                 self._in_browser |= set(map(_key_of, changed_in_jar)) & set(map(_key_of, taken))
 
-    async def from_browser(self, tab: BrowserTab, request: Request) -> None:
+    async def from_browser(self, context: BrowserContext, request: Request) -> None:
+        """Give the request's jar what is new in the browser."""
         jar = self._jar_of(request)
         if jar is None:
             return
-        async with self._lock, tab.state.live.limited(None):
-            cookies: list[Any] = await self._context_of(tab).cookies()
+        async with self._lock:
+            try:
+                async with asyncio.timeout(_READ_SECONDS):
+                    cookies: list[Any] = await context.cookies()
+            except Exception:
+                return  # the browser has died, which whoever uses it will hear of
+            self._follow(context)
             now = {_key_of(fields): fields for fields in cookies if fields["name"]}
             in_jar = {_key_of(_for_browser(cookie, self._bare_hosts)): cookie for cookie in jar}
             for key in self._in_browser - now.keys():
@@ -93,8 +101,7 @@ class SharedCookies:
         )
         return cookie_jars(self._middleware)[None] if self._middleware and not has_own else None
 
-    def _context_of(self, tab: BrowserTab) -> BrowserContext:
-        context = tab.state.live.page.context
+    def _follow(self, context: BrowserContext) -> BrowserContext:
         if context is not self._context:  # the browser is new, or was started again
             self._context = context
             self._shared, self._in_browser, self._headers = {}, set(), {}

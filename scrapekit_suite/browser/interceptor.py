@@ -1,6 +1,5 @@
 """Pauses every top-level navigation in the browser until Scrapy lets it through."""
 
-import base64
 import logging
 import re
 from contextlib import suppress
@@ -12,7 +11,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
-from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite._scrapy import download_once
 from scrapekit_suite.browser.challenges import Challenges
@@ -21,22 +19,16 @@ from scrapekit_suite.browser.live import in_background
 from scrapekit_suite.browser.navigation import Navigation, RedirectedError, headers_of
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import Proxy
+from scrapekit_suite.browser.requests import navigation_request
 from scrapekit_suite.browser.tab_state import TabState
-from scrapekit_suite.convert import NAVIGATION
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
-from scrapekit_suite.core.urls import host_of, origin_of
 from scrapekit_suite.exceptions import HostUnavailableError
 from scrapekit_suite.settings import ENCODING
 
 logger = logging.getLogger(__name__)
 
-# The browser follows redirects and keeps cookies, and whoever drives the tab retries.
-ONE_EXCHANGE = dict.fromkeys(("dont_cache", "dont_merge_cookies", "dont_redirect"), True)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _NOT_STATIC = ("Font", "Image", "Media", "Script", "Stylesheet")
-# The beginnings of the meta keys that are about a rendered request as a whole.
-_OUTER_META = ("download_handler", "is_start_request", "redirect_", "scrapekit_")
-_OUTER_HEADERS = frozenset({b"accept", b"accept-encoding", b"cookie", b"content-length"})
 
 
 class Interceptor:
@@ -155,7 +147,9 @@ class Interceptor:
         tab.begin(navigation)
         try:
             self._policy.check(url)
-            response = await self._download(_request_for(navigation, tab.rendered), tab.rendered)
+            response = await self._download(
+                navigation_request(navigation, tab.rendered), tab.rendered
+            )
             if not navigation.is_sent and not navigation.is_abandoned:
                 tab.expect(response.status, response.headers)
                 if not await _hand_redirect_over(
@@ -214,31 +208,3 @@ async def _hand_redirect_over(
     tab.fail(RedirectedError(status, headers))
     await navigation.tell("failRequest", errorReason="Aborted")
     return True
-
-
-def _request_for(navigation: Navigation, rendered: Request | None) -> Request:
-    """Make the Scrapy request for a navigation, after the one being rendered if there is one."""
-    asked = navigation.browser_request
-    url, method, headers = asked["url"], asked["method"], Headers(asked["headers"])
-    parts = asked.get("postDataEntries", ())
-    body = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
-    meta: dict[str, Any] = {}
-    if rendered:
-        meta = {
-            key: value
-            for key, value in rendered.meta.items()
-            if not str(key).startswith(_OUTER_META)
-        }
-        first = navigation.first_url
-        is_home = origin_of(url) in (origin_of(first), f"https://{host_of(first)}")
-        for name in rendered.headers:
-            kind = name.lower()
-            is_about_the_first = kind in (b"content-type", b"referer")
-            is_for_home = is_home and kind not in _OUTER_HEADERS
-            is_wanted = navigation.is_first if is_about_the_first else is_for_home
-            if is_wanted or kind == b"proxy-authorization":
-                headers[name] = rendered.headers.getlist(name)
-        if navigation.is_first:
-            method, body = rendered.method, rendered.body
-    meta |= {**ONE_EXCHANGE, "dont_retry": True, NAVIGATION: navigation}
-    return Request(url, NO_CALLBACK, method, headers, body, meta=meta)

@@ -1,7 +1,7 @@
 """Runs a flow on one page of a crawl file's crawl."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from scrapy import Request
 
@@ -9,7 +9,7 @@ from scrapekit_suite.browser.crawler import CrawlBrowser
 from scrapekit_suite.browser.memory_queue import MemoryQueue
 from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.run import FlowRun, Reporting
-from scrapekit_suite.core.flow import FlowError, SessionStorage, Tab
+from scrapekit_suite.core.flow import SessionStorage, Tab
 from scrapekit_suite.core.model import Definition, Found
 
 
@@ -38,5 +38,4 @@ class PageRun(FlowRun):
         async with self._pool.lend(user_agent, storage) as tab:
             await self._browser.cookies.to_browser(tab, self._request)
             yield tab
-            with suppress(FlowError):
-                await self._browser.cookies.from_browser(tab, self._request)
+            await self._browser.cookies.from_browser(tab.state.live.page.context, self._request)

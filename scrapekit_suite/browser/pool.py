@@ -11,11 +11,12 @@ from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite.browser.challenges import Challenges
 from scrapekit_suite.browser.context import DurableContext
-from scrapekit_suite.browser.interceptor import ONE_EXCHANGE, Interceptor
+from scrapekit_suite.browser.interceptor import Interceptor
 from scrapekit_suite.browser.launch import Chromium
 from scrapekit_suite.browser.live import LivePage, in_background
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.proxy import Proxy
+from scrapekit_suite.browser.requests import ONE_EXCHANGE
 from scrapekit_suite.browser.scripts import runtime, script
 from scrapekit_suite.browser.tab import BrowserTab
 from scrapekit_suite.browser.tab_state import TabState
@@ -59,6 +60,8 @@ class TabPermit:
 
 
 class Pool:
+    """Opens and lends the tabs of one crawl, which share one context."""
+
     def __init__(
         self,
         crawler: Crawler,
@@ -142,6 +145,8 @@ class Pool:
                 raise self.interceptor.error_for(error, url) from error
             if response.status in self.retry_statuses:
                 raise RetryableError(f"HTTP {response.status}")
+            if response.status >= 400:
+                raise TaskError(f"HTTP {response.status}")
             location = response.headers.get("Location")
             if not (location and 300 <= response.status < 400):
                 return response.body
@@ -151,7 +156,7 @@ class Pool:
         raise TaskError("too many redirects")
 
     def _count_page(self, state: TabState) -> None:
-        is_page = state.status not in self.retry_statuses
+        is_page = state.status < 400
         if self.policy.health and is_page and not state.rendered:
             self.policy.health.count_page()
 

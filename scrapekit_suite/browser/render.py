@@ -1,7 +1,6 @@
 """Gives a Scrapy request the page as the browser has built it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -47,8 +46,7 @@ class Renderer:
                 try:
                     response = await self._load(tab, request)
                 finally:
-                    with suppress(FlowError):
-                        await cookies.from_browser(tab, request)
+                    await cookies.from_browser(tab.state.live.page.context, request)
         except NotAPageError:
             return None
         except RefusedError as error:

@@ -22,8 +22,9 @@ class Reporting(NamedTuple):
     """Where a flow's results are counted."""
 
     health: Health
-    # Takes a reason, a URL and a detail.
+    # Each takes a reason, a URL and a detail.
     page_failed: Callable[[str, str, str], None]
+    page_lost: Callable[[str, str, str], None]
     # Counts a record, and returns the items that are made of it.
     collect: Callable[[dict[str, Any]], list[Any]]
 
@@ -71,6 +72,9 @@ class FlowRun:
 
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         self._reporting.page_failed(reason, url, detail)
+
+    def lose(self, reason: str, url: str, detail: str = "") -> None:
+        self._reporting.page_lost(reason, url, detail)
 
     def remember(self, *fact: Any) -> None:
         self._reporting.health.tell(FLOW_MEMORY, *fact)

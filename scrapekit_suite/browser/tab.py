@@ -16,6 +16,7 @@ from scrapekit_suite.browser.tab_state import TabState
 from scrapekit_suite.core.flow import (
     BLANK,
     LOAD_SECONDS,
+    NoNavigationError,
     RetryableError,
     SessionStorage,
     TaskError,
@@ -254,7 +255,11 @@ class BrowserTab:
             async with live.limited(seconds):
                 yield
         except TimeoutError:
-            what = "the page did not load" if state.is_busy else "no navigation began"
+            error = (
+                RetryableError(f"the page did not load within {seconds:g} s")
+                if state.is_busy
+                else NoNavigationError(f"no navigation began within {seconds:g} s")
+            )
             if state.is_busy:
                 self._pool.interceptor.hear_every_request()
                 in_background(live.cdp.send("Page.stopLoading"))
@@ -262,7 +267,7 @@ class BrowserTab:
             # A page that is stuck would hold up its tab's next load too.
             if not await live.responds():
                 live.kill()
-            raise state.error or RetryableError(f"{what} within {seconds:g} s") from None
+            raise state.error or error from None
 
     async def _watch_for_a_hang(self) -> None:
         live, seconds = self.state.live, self._pool.settings.script_seconds

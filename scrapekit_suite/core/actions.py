@@ -46,11 +46,14 @@ class Actions(Protocol):
     async def scroll_on(self, pane: Target | None) -> bool:
         """Scroll a pane, or the page, by nearly its own height. Return whether it moved."""
 
-    async def text_digest(self) -> str:
-        """Return something short that changes whenever the page's text does."""
+    async def content_digest(self) -> str:
+        """Return something short that changes whenever the page's text or links do."""
 
     def watching(self) -> AbstractContextManager[object]:
         """Follow the page's requests, which `settle` needs to know from their start."""
+
+    def failed_request(self) -> str | None:
+        """Return why a request for data to the page's own host has failed, since `watching`."""
 
     async def settle(self, *, timers: bool = True, thorough: bool = False) -> None:
         """Wait, up to a limit, until the page's requests, short timers and changes have ended.

@@ -68,6 +68,10 @@ class RetryableError(FlowError):
     status in RETRY_HTTP_CODES, a crashed tab or browser. The tab works again after a `goto`."""
 
 
+class NoNavigationError(RetryableError):
+    """An action was to lead to another page, and did not."""
+
+
 class TaskError(FlowError):
     """Another attempt would fail too: JavaScript that throws or does not finish in time, a URL that
     is not http(s), a step beyond the end of the history."""
@@ -213,6 +217,9 @@ class Run(Protocol):
 
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         """Log and count work that was given up. Only `detail` may be about this one page."""
+
+    def lose(self, reason: str, url: str, detail: str = "") -> None:
+        """As `fail`, for a page that stands for many, such as a list. That fails the run."""
 
     def remember(self, *fact: Any) -> None:
         """Note a change of state as JSON values. A job stores it with the work that made it."""

@@ -1,11 +1,11 @@
 """Renders the requests that ask for it, and sends the browser's navigations on their way."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from scrapekit_suite.components import Component
 from scrapekit_suite.convert import NAVIGATION, wants_rendering
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.flow import require_browser_extra
@@ -15,16 +15,10 @@ if TYPE_CHECKING:
     from scrapekit_suite.browser.render import Renderer
 
 
-class BrowserMiddleware:
+class BrowserMiddleware(Component):
     """Renders a request whose meta has `scrapekit_render`: True, or `wait` and `timeout`."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._renderer: Renderer | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    _renderer: "Renderer | None" = None
 
     async def process_request(self, request: Request) -> Response | None:
         if NAVIGATION in request.meta:
@@ -39,7 +33,7 @@ class BrowserMiddleware:
                 require_browser_extra()
                 from scrapekit_suite.browser.render import Renderer
 
-                self._renderer = Renderer(self._crawler)
+                self._renderer = Renderer(self.crawler)
             return await self._renderer.render(request)
         except DefinitionError as error:
-            raise health_of(self._crawler).no_browser(error) from None
+            raise health_of(self.crawler).no_browser(error) from None

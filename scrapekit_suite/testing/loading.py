@@ -40,7 +40,7 @@ class LoadedDefinition:
     def load(
         cls, file: str | Path, args: Mapping[str, Any], settings: Mapping[str, Any]
     ) -> "LoadedDefinition":
-        from scrapekit_suite.languages.crawlfile.environment import lookup
+        from scrapekit_suite.languages.common.environment import lookup
         from scrapekit_suite.project import current_project
 
         used: dict[str, str] = {}
@@ -110,7 +110,7 @@ class LoadedDefinition:
 def load_without_secrets(
     project: Project, file: str, args: Mapping[str, Any], stand_ins: Mapping[str, str]
 ) -> Definition:
-    from scrapekit_suite.languages.crawlfile.environment import lookup
+    from scrapekit_suite.languages.common.environment import lookup
 
     token = lookup.set(lambda name: stand_ins.get(name) or stand_in("env", name))
     try:

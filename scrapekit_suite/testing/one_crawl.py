@@ -43,7 +43,10 @@ def crawl(kind: type[SuiteSpider], definition: Definition, settings: Settings) -
 
 def fatal_error_of(spider: SuiteSpider) -> str | None:
     """Tell what stopped the whole crawl, such as a login that was refused."""
-    failed_checks = spider.health.other_failed_checks
+    # A lost page stops nothing, and a test's own limit on pages loses some.
+    failed_checks = [
+        each for each in spider.health.other_failed_checks if each.check != "lost_page"
+    ]
     if failed_checks and failed_checks[0].check == "no_browser":
         return "Chromium could not be started: install it, or set SCRAPEKIT_BROWSER to its path"
     return f"{failed_checks[0].check}: {failed_checks[0].message}" if failed_checks else None

@@ -146,6 +146,9 @@ class _PageRun:
     def fail(self, reason: str, url: str, detail: str = "") -> None:
         self.found.append(Failed(f"{reason} ({detail})" if detail else reason))
 
+    def lose(self, reason: str, url: str, detail: str = "") -> None:
+        self.fail(reason, url, detail)
+
     def remember(self, *fact: Any) -> None:
         """No run is taken up again."""
 

@@ -7,6 +7,7 @@ from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition, PartNeededError
 from scrapekit_suite.core.notes import Note
 from scrapekit_suite.core.visit import PART_STEP, START_STEP, Visit
+from scrapekit_suite.languages.common.environment import lookup
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.extending import at_naming_line, named_file
 from scrapekit_suite.languages.crawlfile.matches import Json, Match
@@ -42,6 +43,7 @@ def _load(language: str, written: Scalar, place: Place) -> Definition | None:
             except DefinitionError as error:
                 raise at_naming_line(error, path, written.position) from None
             build.parts[language, path] = part
+            build.secrets |= {name: lookup.get()(name) or "" for name in part.secrets.names}
             place.problems.warnings += part.warnings
     return build.parts.get((language, path))
 

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from scrapekit_suite.core.errors import MissingInput, suggest
+from scrapekit_suite.languages.common.environment import lookup
 from scrapekit_suite.languages.common.tree import Scalar
-from scrapekit_suite.languages.crawlfile.environment import lookup
 from scrapekit_suite.languages.crawlfile.matches import as_text
 from scrapekit_suite.languages.crawlfile.place import Place
 

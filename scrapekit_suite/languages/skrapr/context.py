@@ -8,7 +8,8 @@ from scrapekit_suite.core.errors import printable
 from scrapekit_suite.core.flow import FlowSettings, Tab, TaskError
 from scrapekit_suite.core.urls import resolve
 from scrapekit_suite.languages.skrapr import page
-from scrapekit_suite.languages.skrapr.errors import detailed
+from scrapekit_suite.languages.skrapr.errors import ErrorPageError, detailed
+from scrapekit_suite.languages.skrapr.pager import Pager
 from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import Deliveries, State
 from scrapekit_suite.languages.skrapr.task import Operation
@@ -22,13 +23,20 @@ class Context:
     """What a task works with, during one attempt at a unit in one tab."""
 
     def __init__(
-        self, state: State, tab: Tab, tokens: Tokens | None, deliveries: Deliveries, has_turn: bool
+        self,
+        state: State,
+        tab: Tab,
+        tokens: Tokens | None,
+        deliveries: Deliveries,
+        has_turn: bool,
+        pager: Pager | None,
     ) -> None:
         self.tab = tab
         self.state = state
         self.tokens = tokens
         self.deliveries = deliveries
         self.has_turn = has_turn
+        self.pager = pager
         # The task in hand, and the URL that is being fetched, for the report of a failure.
         self.spec: TaskSpec | None = None
         self.loading: str | None = None
@@ -46,20 +54,33 @@ class Context:
         """The value of a script, as `Scrape` reads one. Never build it from a page's text."""
         return page.value_of(await self.ask({"op": "value", "code": script}) or "null")
 
+    def check_status(self) -> None:
+        """Raise `ErrorPageError` if the tab shows an error that the definition does not expect."""
+        status = self.tab.status
+        if status >= 400 and not self.state.program.expects(status):
+            raise ErrorPageError(status)
+
+    def is_new(self, found: object) -> bool:
+        """Whether no earlier page at this same URL has given an item or a link."""
+        return self.pager.is_new(found) if self.pager else True
+
     def deliver(self, item: dict[str, Any]) -> None:
         """Hand over an item, subject to `_id` and `maxResults`.
 
         A task delivers in only one attempt of its unit.
         """
         assert self.spec
+        self.check_status()
         if self.spec not in self._delivered_before:
             self.deliveries.specs.add(self.spec)
-            self.state.deliver(item, self.tab.url)
+            if self.is_new(item):
+                self.state.deliver(item, self.tab.url)
 
     def add_target(self, url: str) -> None:
         """Queue an absolute URL, subject to the filters."""
+        self.check_status()
         absolute = resolve(None, url)
-        if absolute:
+        if absolute and self.is_new(absolute):
             self.state.add_target(absolute, self.tab.user_agent)
 
     def save(self, name: str, data: bytes) -> Path:
@@ -91,10 +112,9 @@ class Context:
             return url
         raise detailed(TaskError("the URL is not valid, or is relative to no page"), link)
 
-    async def ask(self, operation: Operation, more_seconds: float = 0) -> Any:
+    async def ask(self, operation: Operation) -> Any:
         """Run one operation of page.js."""
-        seconds = self.settings.script_seconds + more_seconds
-        results, error = await page.call(self.tab, [operation], seconds)
+        results, error = await page.call(self.tab, [operation], self.settings.script_seconds)
         if error:
             raise error
         return results[0] and results[0]["value"]

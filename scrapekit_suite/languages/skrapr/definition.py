@@ -11,6 +11,7 @@ from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.flow import FlowPlan, Run
 from scrapekit_suite.core.model import Definition, Shape
 from scrapekit_suite.core.scope import host_patterns
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.urls import host_of, web_url
@@ -49,7 +50,8 @@ def compile_definition(
     except ValueError as error:
         hint = "write them like example.com,*.example.org"
         problems.add(Position("<arguments>"), f"hosts: {error}", hint)
-    problems.raise_any()
+    secrets = Secrets(builder.environment.used)
+    problems.raise_any(secrets)
 
     def open_flow(run: Run) -> SkraprFlow:
         if run.settings.render == "static":
@@ -72,6 +74,7 @@ def compile_definition(
         start=Starts(lambda: iter(starts), frozenset(host_of(visit.url) for visit in starts)),
         hosts=tuple(sorted(hosts)),
         flow=SkraprPlan(open_flow, program.blocked_urls, program=program),
+        secrets=secrets,
         expect=Expect(min_items=int(may_deliver)),
         warnings=(*problems.sorted_warnings(), *file.repeated_keys()),
     )

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from scrapekit_suite.core.flow import FlowError, RetryableError
+from scrapekit_suite.core.flow import FlowError, RetryableError, TaskError
 
 _E = TypeVar("_E", bound=FlowError)
 
@@ -17,6 +17,14 @@ class BadValueError(ValueError):
 
 class FailedAssertionError(RetryableError):
     """The page is not as it should be. Its unit is tried again from a fresh load."""
+
+
+class ErrorPageError(TaskError):
+    """The tab shows a response such as 403 or 404, which the definition does not expect."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status = status
 
 
 def detailed(error: _E, detail: str) -> _E:

@@ -5,14 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from scrapekit_suite.core.flow import RetryableError, Run, Tab
+from scrapekit_suite.core.flow import MAX_LIST_PAGES, RetryableError, Run, Tab
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.skrapr.pager import Pager
 from scrapekit_suite.languages.skrapr.program import Program, Rule
+from scrapekit_suite.languages.skrapr.roles import leads_to_many, pager_for
 from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import State
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
-from scrapekit_suite.languages.skrapr.units import Outcome, Unit
+from scrapekit_suite.languages.skrapr.units import Outcome, Stakes, Unit
 from scrapekit_suite.languages.skrapr.urls import page_of
 
 # Marks the definition's own start URLs. Any others have been given in their place.
@@ -27,6 +29,7 @@ class _Arrival(NamedTuple):
     url: str
     # The rules that match it and have not been tried yet.
     rules: Iterator[tuple[int, Rule]]
+    pager: Pager | None
 
 
 class SkraprFlow:
@@ -52,7 +55,13 @@ class SkraprFlow:
     async def visit(self, visit: Visit) -> None:
         """Load a page in a tab of its own, and apply the rules to it."""
         # Skrapr has no use for a visit's depth, which therefore counts its failures.
-        unit = Unit(self._state, "a target", failures=visit.depth)
+        unit = Unit(
+            self._state,
+            "a target",
+            stakes=self._stakes_of(visit.url),
+            has_rules=True,
+            failures=visit.depth,
+        )
         try:
             async with self._run.tab(user_agent=visit.headers.get("User-Agent")) as tab:
                 outcome = await unit.attempt(tab, visit.url)
@@ -80,7 +89,7 @@ class SkraprFlow:
         if not self._state.is_full:
             *_, last = _segments(self._program.startup) or [()]
             async with self._run.tab() as tab:
-                await self._run_segment(tab, _opening_at(url, last))
+                await self._run_given(tab, url, last)
 
     async def apply_rules(self, tab: Tab) -> None:
         """Apply the rules to the tab's page, and to every page that they lead to."""
@@ -88,7 +97,7 @@ class SkraprFlow:
         arrivals = [self._arrive(tab)]
         is_lost = False
         while arrivals:
-            url, rules = arrivals[-1]
+            url, rules, pager = arrivals[-1]
             claims = ((index, rule) for index, rule in rules if self._state.claim(index, rule, url))
             claimed = next(claims, None)
             if not claimed:
@@ -96,21 +105,56 @@ class SkraprFlow:
                 continue
             index, rule = claimed
             has_moved = is_lost or page_of(tab.url) != page_of(url)
-            unit = Unit(self._state, f"rules[{index}]", rule.tasks, is_firing=True)
-            is_lost = await unit.run(tab, url if has_moved else None) is Outcome.LOST
+            stakes = Stakes.MANY_PAGES if leads_to_many(rule.tasks) else Stakes.ONE_PAGE
+            unit = Unit(self._state, f"rules[{index}]", rule.tasks, stakes=stakes, pager=pager)
+            unit.is_firing = unit.has_rules = True
+            outcome = await unit.run(tab, url if has_moved else None)
+            if outcome is Outcome.DONE and pager and pager.rule_index == index:
+                outcome = await self._turn_pages(tab, url, pager)
+            is_lost = outcome is Outcome.LOST
             if not is_lost and page_of(tab.url) != page_of(url):
                 arrivals.append(self._arrive(tab))
 
-    def _arrive(self, tab: Tab) -> _Arrival:
-        url, mime_type = tab.url, tab.mime_type
-        self._state.know(url)
-        rules = enumerate(self._program.rules)
-        return _Arrival(
-            url, ((index, rule) for index, rule in rules if rule.matches(url, mime_type))
-        )
+    async def _turn_pages(self, tab: Tab, url: str, pager: Pager) -> Outcome:
+        """Collect and click again, for as long as that shows something new at the same URL."""
+        index, label = pager.rule_index, f"rules[{pager.rule_index}]"
+        while page_of(tab.url) == page_of(url) and await pager.has_turned(tab):
+            pager.begin_next_page()
+            if not self._state.claim(index, self._program.rules[index], url, pager.page_number):
+                break
+            if pager.page_number > MAX_LIST_PAGES and self._program.rules[index].max is None:
+                reason = f"the list has not ended after {MAX_LIST_PAGES:,} pages: set max"
+                self._run.lose(f"{label}: {reason}", url)
+                break
+            for specs in (pager.collecting, pager.turning):
+                unit = Unit(self._state, label, specs, stakes=Stakes.MANY_PAGES, pager=pager)
+                # No URL leads back to this page, so there is only one attempt.
+                unit.failures = self._run.settings.attempts - 1
+                outcome = await unit.run(tab)
+                if outcome is not Outcome.DONE or not pager.has_news:
+                    return outcome
+        return Outcome.DONE
 
-    async def _run_segment(self, tab: Tab, segment: _Segment) -> None:
-        if await Unit(self._state, "startup", segment).run(tab) is Outcome.DONE:
+    def _arrive(self, tab: Tab) -> _Arrival:
+        self._state.know(tab.url)
+        rules = self._program.rules_for(tab.url, tab.mime_type)
+        return _Arrival(tab.url, iter(rules), pager_for(rules))
+
+    def _stakes_of(self, url: str, specs: _Segment = ()) -> Stakes:
+        """Return what depends on loading a page, which has these tasks before its rules."""
+        rules = self._program.rules_for(url, "text/html")
+        specs = (*specs, *(spec for _, rule in rules for spec in rule.tasks))
+        return Stakes.LINKED_LIST if leads_to_many(specs) else Stakes.ONE_PAGE
+
+    async def _run_given(self, tab: Tab, url: str, segment: _Segment) -> None:
+        """Run a segment for a URL that is not the definition's own, and may be one of many."""
+        await self._run_segment(tab, _opening_at(url, segment), self._stakes_of(url, segment))
+
+    async def _run_segment(
+        self, tab: Tab, segment: _Segment, stakes: Stakes = Stakes.MANY_PAGES
+    ) -> None:
+        unit = Unit(self._state, "startup", segment, stakes=stakes, has_rules=True)
+        if await unit.run(tab) is Outcome.DONE:
             await self.apply_rules(tab)
 
     async def _start_at(
@@ -126,7 +170,7 @@ class SkraprFlow:
                 await self._run_segment(tab, segment)
         in_this_tab = [first] if _only_loads(_opening_at(first, last)) else chain([first], others)
         for url in in_this_tab:
-            await self._run_segment(tab, _opening_at(url, last))
+            await self._run_given(tab, url, last)
         # Any URLs that are left only need loading. As targets, they load side by side.
         for url in others:
             self._state.add_target(url, tab.user_agent, filtered=False)

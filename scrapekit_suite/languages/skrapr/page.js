@@ -73,13 +73,6 @@ async (kit, operations, budgetMs, loadMs) => {
     storage: withStorage ? storage() : null,
   });
 
-  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
-  // Scroll listeners run as a frame begins, and observers are told after it.
-  const reaction = () => Promise.race([frame().then(frame), sleep(1000)]);
-  const reveal = (element) =>
-    call(element, "scrollIntoView", { block: "center", inline: "center", behavior: "instant" });
-
   const append = (parent, tag, properties) => {
     const element = Object.assign(document.createElementNS(XHTML, tag), properties);
     (parent ?? document.documentElement).appendChild(element);
@@ -177,57 +170,6 @@ async (kit, operations, budgetMs, loadMs) => {
     attribute({ selector, name, value }) {
       const element = first(selector);
       if (element) call(element, "setAttribute", name, value);
-    },
-
-    async scrollTo({ selector }) {
-      const element = first(selector);
-      if (!element) return false;
-      reveal(element);
-      await reaction();
-      return true;
-    },
-
-    // Whether the page grew.
-    async scrollToEnd({ waitMs }) {
-      const root = () => document.scrollingElement ?? document.documentElement;
-      const height = () => root().scrollHeight + (document.body?.scrollHeight ?? 0);
-      const [before, deadline] = [height(), performance.now() + waitMs];
-      root().scrollTo({ top: root().scrollHeight, behavior: "instant" });
-      await reaction();
-      while (height() <= before && performance.now() < deadline) await sleep(20);
-      return height() > before;
-    },
-
-    // Where to point, or why there is no such place.
-    point({ selector }) {
-      if (selector === null) return [Math.random() * innerWidth, Math.random() * innerHeight];
-      const element = first(selector);
-      if (!element) return "nothing matches the selector";
-      const centres = () =>
-        [call(element, "getBoundingClientRect"), ...call(element, "getClientRects")]
-          .filter((box) => box.width > 0 && box.height > 0)
-          .map((box) => [box.left + box.width / 2, box.top + box.height / 2]);
-      const hits = ([x, y]) => call(element, "contains", document.elementFromPoint(x, y));
-      if (!centres().length) return "the element has no box";
-      if (!hits(centres()[0])) reveal(element);
-      // The centre of a link that wraps may lie between its lines.
-      return centres().find(hits) ?? centres()[0];
-    },
-
-    // Whether the element took the focus.
-    focus({ selector }) {
-      if (selector === null) return true;
-      const element = first(selector);
-      if (!element) throw new Failure("error", "nothing matches the selector", selector);
-      if (element === document.activeElement) return true;
-      // Keys meant for a field that refuses them must not land in the previous one.
-      document.activeElement?.blur?.();
-      element.focus?.();
-      if (!element.contains(document.activeElement)) return false;
-      // The caret starts in front of what a field already holds.
-      const isField = element.matches(":read-write");
-      if (isField) document.getSelection().modify("move", "forward", "documentboundary");
-      return true;
     },
 
     takesLines() {

@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from scrapekit_suite.core.errors import suggest
+from scrapekit_suite.core.errors import MissingInput, Problem, suggest
 from scrapekit_suite.core.source import JsonPath
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.skrapr.errors import BadValueError
@@ -20,6 +20,7 @@ from scrapekit_suite.languages.skrapr.properties import (
     Tasks,
     properties_of,
 )
+from scrapekit_suite.languages.skrapr.secrets import Environment, UnsetVariableError, with_secrets
 from scrapekit_suite.languages.skrapr.slots import deep_slot, sample_of, text_slot
 from scrapekit_suite.languages.skrapr.specs import Slot, TaskSpec
 from scrapekit_suite.languages.skrapr.syntax import SkraprFile, path_text
@@ -40,6 +41,7 @@ class ProgramBuilder:
         self._problems = problems
         # How many `taskTemplates` are around the value in hand.
         self._depth = 0
+        self.environment = Environment()
         # The tasks that need a live page, and their names.
         self.live: list[tuple[JsonPath, str]] = []
 
@@ -114,11 +116,15 @@ class ProgramBuilder:
             return self._fail(path, error)
 
     def _scalar(self, kind: Kind, value: Any, path: JsonPath, required: bool) -> Any:
-        template = Template(value) if isinstance(value, str) and self._depth else None
+        is_text, is_url = isinstance(value, str), str(path[-1]).lower().endswith("url")
+        secrets = self.environment.tokens_in(value, is_url) if is_text else {}
+        template = Template(value, secrets) if is_text and self._depth else None
         if template is not None and template.names:
             self._doubt_tokens(template, path)
             result = text_slot(template, kind, str(path[-1]), required)
             sample = sample_of(template, kind)
+        elif secrets:
+            sample = result = kind.convert(kind.escape(with_secrets(value, secrets)))
         elif kind is KEYS and value == "":
             raise BadValueError("there is nothing to type", "write the text, or remove the task")
         elif kind.drops_blank and isinstance(value, str) and not value.strip():
@@ -221,7 +227,8 @@ class ProgramBuilder:
 
     def _fail(self, path: JsonPath, error: ValueError) -> None:
         hint = error.hint if isinstance(error, BadValueError) else "correct this task"
-        self._problems.add(*self._file.locate(path, str(error)), hint)
+        kind = MissingInput if isinstance(error, UnsetVariableError) else Problem
+        self._problems.errors.append(kind(*self._file.locate(path, str(error)), hint))
 
     def _warn(self, path: JsonPath, message: str, hint: str, *, key: bool = True) -> None:
         self._problems.warn(*self._file.locate(path, message, key=key), hint)

@@ -39,7 +39,7 @@ async def run_tasks(context: Context, specs: Iterable[TaskSpec], *, in_rule: boo
             batch = [
                 pending
                 for pending in batch
-                if not context.state.has_collected(pending.spec, current_page)
+                if not (pending.once and context.state.has_collected(pending.spec, current_page))
             ]
             done = await _run_batch(context, batch, current_page) if batch else 0
         queue.extendleft(reversed(batch[done:]))
@@ -75,6 +75,9 @@ async def _run_batch(context: Context, batch: list[_Pending], current_page: str)
         context.spec = spec
         if isinstance(task, PageTask):
             await task.use(context, result["value"])
+        elif context.pager and spec is context.pager.click:
+            async with context.pager.clicking(context.tab):
+                await task.run(context)
         else:
             await task.run(context)
         if once:

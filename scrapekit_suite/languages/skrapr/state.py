@@ -32,6 +32,7 @@ class State:
     """What a run has delivered, visited and fired. A job saves each change as a fact."""
 
     def __init__(self, program: Program, run: Run) -> None:
+        self.program = program
         self.run = run
         self.is_shutting_down = False
         # Held by a sub-flow that may change what the session shares, or that sets the pace.
@@ -92,9 +93,9 @@ class State:
     def note_collected(self, spec: TaskSpec, page: str) -> None:
         self._change("collected", spec.place, page)
 
-    def claim(self, index: int, rule: Rule, url: str) -> bool:
+    def claim(self, index: int, rule: Rule, url: str, page_number: int = 1) -> bool:
         """Take one of a rule's firings for this page. Nothing waits here, so `max` is exact."""
-        firing = index, page_of(url)
+        firing = index, page_of(url) + (f" {page_number}" if page_number > 1 else "")
         if firing in self._fired or (rule.max is not None and self._firings[index] >= rule.max):
             return False
         self._change("fired", *firing)

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from scrapekit_suite.core.flow import RetryableError, SessionStorage
 from scrapekit_suite.languages.skrapr.context import Context
+from scrapekit_suite.languages.skrapr.roles import leads_to_many
 from scrapekit_suite.languages.skrapr.specs import TaskSpec, token_names, walk
 from scrapekit_suite.languages.skrapr.state import Deliveries
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tokens import Tokens
-from scrapekit_suite.languages.skrapr.units import Outcome, Unit
+from scrapekit_suite.languages.skrapr.units import Outcome, Stakes, Unit
 from scrapekit_suite.languages.skrapr.urls import Base, page_of
 
 
@@ -38,6 +39,7 @@ class SubFlows:
     storage: SessionStorage | None
 
     async def run(self, elements: Iterable[Tokens], shuffle: bool) -> None:
+        self.parent.check_status()
         flows = list(self._generate(elements))
         if shuffle:
             random.shuffle(flows)
@@ -57,6 +59,7 @@ class SubFlows:
     def _generate(self, elements: Iterable[Tokens]) -> Iterator[_SubFlow]:
         parent, names = self.parent, token_names(self.templates)
         exclusive = Trait.ACTS if parent.settings.overlap_delays else Trait.ACTS | Trait.PAUSES
+        is_list = leads_to_many(self.templates)
         times_seen: Counter[tuple[str, ...]] = Counter()
         for tokens in elements:
             # Known by its values, as the page may come in another order if the parent is retried.
@@ -70,6 +73,10 @@ class SubFlows:
             url = self.base.resolve(opening.url) if opening else None
             if url and not parent.state.allows(url):
                 continue
+            if url and not parent.is_new([parent.where, values]):
+                continue
+            unit.pager = None if opening else parent.pager
+            unit.stakes = Stakes.LINKED_LIST if opening and is_list else Stakes.ONE_PAGE
             unit.base = self.base if opening else None
             unit.has_turn = parent.has_turn or bool(opening and traits & exclusive)
             yield _SubFlow(unit, opening is not None, not traits & exclusive)

@@ -1,7 +1,7 @@
 """Tokens in double braces: parsed once, and filled in one pass."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,9 +61,11 @@ class Template:
     '/p/7'
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, fixed: Mapping[str, str] = {}) -> None:
+        """`fixed` are the tokens whose values are known already."""
         self._parts = _parse(text)
-        self.names = tuple(dict.fromkeys(_names(self._parts)))
+        self._fixed = fixed
+        self.names = tuple(name for name in dict.fromkeys(_names(self._parts)) if name not in fixed)
         non_blank = [part for part in self._parts if not isinstance(part, str) or part.strip()]
         self._is_one_token = len(non_blank) == 1 and isinstance(non_blank[0], Token)
 
@@ -73,7 +75,10 @@ class Template:
         return str(self._parts[0])
 
     def fill(self, tokens: Tokens) -> Filled:
-        return self._fill(tokens.text, tokens.text)
+        def text(name: str) -> str:
+            return self._fixed.get(name) or tokens.text(name)
+
+        return self._fill(text, text)
 
     def samples(self) -> list[Filled]:
         """Fill it with 1 for every token: once with each block's test false, and once true."""

@@ -7,13 +7,16 @@ from functools import cached_property
 from scrapekit_suite.core.flow import (
     BrowserError,
     FlowError,
+    NoNavigationError,
     RefusedError,
     RetryableError,
     Tab,
     TaskError,
 )
 from scrapekit_suite.languages.skrapr.context import Context, logger
-from scrapekit_suite.languages.skrapr.errors import FailedAssertionError, detailed
+from scrapekit_suite.languages.skrapr.errors import ErrorPageError, FailedAssertionError, detailed
+from scrapekit_suite.languages.skrapr.pager import Pager
+from scrapekit_suite.languages.skrapr.roles import gets_past_an_error
 from scrapekit_suite.languages.skrapr.runner import run_tasks
 from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import Deliveries, State
@@ -35,6 +38,15 @@ class Outcome(Enum):
     LOST = auto()
 
 
+class Stakes(Enum):
+    """What is lost if a unit fails. Many pages fail the run."""
+
+    ONE_PAGE = auto()
+    MANY_PAGES = auto()
+    # Many pages, unless the link to them is dead or may not be followed.
+    LINKED_LIST = auto()
+
+
 @dataclass
 class Unit:
     """Tasks that are run, and retried, together: a startup segment, a rule or a sub-flow."""
@@ -51,6 +63,10 @@ class Unit:
     has_turn: bool = False
     # For a detached sub-flow, that of the page it was generated on.
     base: Base | None = None
+    stakes: Stakes = Stakes.ONE_PAGE
+    pager: Pager | None = None
+    # Whether rules are applied to the page that it leads to.
+    has_rules: bool = False
     failures: int = 0
     # The page that its first attempt began on, to which a retry returns.
     began: str | None = None
@@ -75,7 +91,7 @@ class Unit:
 
     async def attempt(self, tab: Tab, first_load: str | None = None) -> Outcome:
         """Try once. `first_load` is a URL to load first, if the tab is not where it should be."""
-        context = Context(self.state, tab, self.tokens, self.deliveries, self.has_turn)
+        context = Context(self.state, tab, self.tokens, self.deliveries, self.has_turn, self.pager)
         if self.began is None:
             self.began = first_load or tab.url
         elif not self._opening_url:
@@ -84,7 +100,10 @@ class Unit:
             await self._work(context, first_load)
         except BrowserError:
             raise
-        except RefusedError:
+        except RefusedError as refusal:
+            if self.stakes is Stakes.MANY_PAGES:
+                reason = f"{context.where or self.label}: {refusal}"
+                self.state.run.lose(reason, context.loading or tab.url)
             return Outcome.REFUSED
         except FlowError as error:
             return self._failed(context, error)
@@ -99,7 +118,7 @@ class Unit:
             context.loading = first_load
             await context.tab.goto(first_load, fresh=True)
             context.loading = None
-        specs = self.enabled
+        specs, url_before = self.enabled, context.tab.url
         opening = self.opening
         if opening:
             context.spec, *specs = specs
@@ -109,8 +128,23 @@ class Unit:
                 self._opening_url = await context.absolute(opening.url)
             await opening.load(context, self._opening_url, fresh=self.failures > 0)
         await run_tasks(context, specs, in_rule=self.is_firing)
+        if context.tab.status >= 400 and not self._is_left_to_rules(context.tab, url_before):
+            context.check_status()
+
+    def _is_left_to_rules(self, tab: Tab, url_before: str) -> bool:
+        """Whether it has led to an error page that the rules know how to get past."""
+        if not self.has_rules or (self.is_firing and tab.url == url_before):
+            return False
+        rules = self.state.program.rules_for(tab.url, tab.mime_type)
+        return gets_past_an_error([spec for _, rule in rules for spec in rule.tasks])
 
     def _failed(self, context: Context, error: FlowError) -> Outcome:
+        if isinstance(error, TaskError) and not context.loading:
+            try:
+                # A script that fails on an error page says less than the status does.
+                context.check_status()
+            except ErrorPageError as error_page:
+                error = error_page
         return self.fail(error, context.loading or context.tab.url, context.where)
 
     def fail(self, error: FlowError, url: str, where: str = "") -> Outcome:
@@ -121,6 +155,15 @@ class Unit:
         if retryable and self.failures < self.state.run.settings.attempts:
             logger.debug("Trying again after %s (on %s)", reason, url)
             return Outcome.AGAIN
-        self.state.run.fail(reason, url, "; ".join(getattr(error, "__notes__", ())))
-        is_lost = retryable and not isinstance(error, FailedAssertionError)
-        return Outcome.LOST if is_lost else Outcome.FAILED
+        report = self.state.run.lose if self._loses_many(error) else self.state.run.fail
+        report(reason, url, "; ".join(getattr(error, "__notes__", ())))
+        has_no_page = retryable and not isinstance(error, FailedAssertionError)
+        return Outcome.LOST if has_no_page or isinstance(error, ErrorPageError) else Outcome.FAILED
+
+    def _loses_many(self, error: FlowError) -> bool:
+        # A "next" that leads nowhere is how many lists end.
+        if isinstance(error, NoNavigationError) and self.pager:
+            return False
+        if self.stakes is Stakes.LINKED_LIST:
+            return not (isinstance(error, ErrorPageError) and error.status in (404, 410))
+        return self.stakes is Stakes.MANY_PAGES

@@ -1,5 +1,6 @@
 """Rules, failures and tabs, in a real browser."""
 
+import re
 import threading
 import time
 from collections import Counter
@@ -54,7 +55,7 @@ def test_the_order_of_a_run(serve, drive):
     done = drive(site, definition, SCRAPEKIT_TABS=1)
     assert names(done) == [
         *("startup", "/next", "/"),
-        *("/t#a", "/app#/1", "/app#/2", "/gone", "/deep"),
+        *("/t#a", "/app#/1", "/app#/2", "/deep"),
         "/",
     ]
     assert (loads(site)["/"], loads(site)["/next"], loads(site)["/last"]) == (2, 1, 1)
@@ -98,8 +99,8 @@ def test_retries(serve, drive):
     assert names(done) == ["once", "/one", "/two", "/steady", "/flaky"]
     counts = [loads(site)[path] for path in ("/list", "/throws", "/secret", "/library", "/steady")]
     assert (counts, loads(site)["/busy"]) == ([3, 1, 0, 3, 3], 6)
-    errors = [line for line in done.log.splitlines() if ": Failed " in line]
-    assert len(errors) == 5, done.log
+    errors = [line for line in done.log.splitlines() if re.search(": (Failed|Lost) ", line)]
+    assert len(errors) == 6, done.log
     assert all(part in errors[0] for part in ("startup[3]", "never true", f"{site.url}/list"))
     assert all(part in errors[1] for part in ("startup[6]", "'price'", "EnsureJQuery"))
 

@@ -1,6 +1,7 @@
 """Each task in a real browser. One run tries many, each in a startup segment of its own."""
 
 import json
+import re
 import struct
 
 from tests.languages.skrapr.writing import WHERE, click, each, each_of, go, say, scrape, task
@@ -18,7 +19,7 @@ def value(expression):
 
 
 def errors(done):
-    return [line for line in done.log.splitlines() if ": Failed " in line]
+    return [line for line in done.log.splitlines() if re.search(": (Failed|Lost) ", line)]
 
 
 def test_moving(serve, drive):

@@ -4,13 +4,14 @@ import asyncio
 import random
 import string
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from scrapekit_suite.core.actions import Target
 from scrapekit_suite.languages.skrapr.context import Context
 from scrapekit_suite.languages.skrapr.devtools import devtools
 from scrapekit_suite.languages.skrapr.keys import Stroke
 from scrapekit_suite.languages.skrapr.kinds import Keys, Selector
-from scrapekit_suite.languages.skrapr.task import Operation, PageTask, Trait
+from scrapekit_suite.languages.skrapr.task import Task, Trait
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
@@ -22,7 +23,7 @@ _MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimulateKeyboard(PageTask):
+class SimulateKeyboard(Task):
     """Focuses the first match and types, in the key syntax of AutoHotkey."""
 
     traits = Trait.ACTS | Trait.LIVE
@@ -31,14 +32,11 @@ class SimulateKeyboard(PageTask):
     selector: Selector | None = None
     is_navigation: bool = False
 
-    def operation(self) -> Operation:
-        return {"op": "focus", "selector": self.selector}
-
     def pace(self, context: Context) -> float:
         return 0
 
-    async def use(self, context: Context, answer: Any) -> None:
-        if not answer:
+    async def run(self, context: Context) -> None:
+        if self.selector and not await context.tab.actions.focus(Target(self.selector)):
             context.warn(f"the element does not take the focus: {self.selector}")
         pace = self.pace(context)
         strokes = (stroke for stroke in self.input for _ in range(stroke.times))

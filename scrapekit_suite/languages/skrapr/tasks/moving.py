@@ -81,8 +81,8 @@ class AddAnchorsAsTargets(PageTask):
     def operation(self) -> Operation:
         return {"op": "anchors", "selector": self.selector}
 
-    async def use(self, context: Context, answer: Any) -> None:
-        for url in answer:
+    async def use(self, context: Context, links: Any) -> None:
+        for url in links:
             context.add_target(url)
 
 

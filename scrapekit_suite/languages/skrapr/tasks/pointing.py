@@ -3,12 +3,14 @@
 import asyncio
 import random
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from scrapekit_suite.core.actions import Target
+from scrapekit_suite.core.flow import NoElementError
 from scrapekit_suite.languages.skrapr.context import Context
 from scrapekit_suite.languages.skrapr.devtools import devtools
 from scrapekit_suite.languages.skrapr.kinds import Count, Milliseconds, Selector, choice
-from scrapekit_suite.languages.skrapr.task import Company, Operation, PageTask, Task, Trait
+from scrapekit_suite.languages.skrapr.task import Task, Trait
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
@@ -20,24 +22,29 @@ _EventType = Annotated[str, choice("mouseMoved", "mousePressed", "mouseReleased"
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Pointer(PageTask):
-    traits = Trait.ACTS | Trait.LIVE
+class _Pointer(Task):
+    """A task that aims at an element, and is skipped if that is not to be seen."""
 
     selector: Selector | None
     is_navigation: bool = False
 
-    def operation(self) -> Operation:
-        return {"op": "point", "selector": self.selector}
+    async def run(self, context: Context) -> None:
+        target = Target(self.selector) if self.selector else None
+        turns_in_place = context.pager and context.pager.turns_in_place
+        try:
+            await self.aim(context, target, self.is_navigation and not turns_in_place)
+        except NoElementError as error:
+            context.warn(f"skipped, as {error}: {self.selector}")
+            if context.pager:
+                context.pager.note_skipped(context.spec)
 
-    async def use(self, context: Context, answer: Any) -> None:
-        if isinstance(answer, str):
-            context.warn(f"skipped, as {answer}: {self.selector}")
-            return
-        async with context.tab.acting(navigates=self.is_navigation):
-            await self.point(context, context.tab.page, *answer)
+    async def aim(self, context: Context, target: Target | None, navigates: bool) -> None:
+        x, y = await context.tab.actions.locate(target)
+        async with context.tab.acting(navigates=navigates):
+            await self.point(context, context.tab.page, x, y)
 
     async def point(self, context: Context, page: "Page", x: float, y: float) -> None:
-        raise NotImplementedError
+        await page.mouse.move(x, y)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +53,11 @@ class ClickDomElement(_Pointer):
 
     button: _Button = "left"
 
-    async def point(self, context: Context, page: "Page", x: float, y: float) -> None:
-        if self.button == "none":
-            await page.mouse.move(x, y)
+    async def aim(self, context: Context, target: Target | None, navigates: bool) -> None:
+        if target and self.button != "none":
+            await context.tab.actions.click(target, button=self.button, navigates=navigates)
         else:
-            await page.mouse.click(x, y, button=self.button)
+            await super().aim(context, target, navigates)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,10 +66,11 @@ class MouseEvent(ClickDomElement):
 
     type: _EventType | None = None
 
+    async def aim(self, context: Context, target: Target | None, navigates: bool) -> None:
+        aim = _Pointer.aim if self.type else ClickDomElement.aim
+        await aim(self, context, target, navigates)
+
     async def point(self, context: Context, page: "Page", x: float, y: float) -> None:
-        if not self.type:
-            await super().point(context, page, x, y)
-            return
         await page.mouse.move(x, y)
         if self.button != "none" and self.type != "mouseMoved":
             send = page.mouse.down if self.type == "mousePressed" else page.mouse.up
@@ -94,22 +102,17 @@ class SimulateTouch(_Pointer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScrollTo(PageTask):
+class ScrollTo(Task):
     """Scrolls the first match into view, and lets the page react."""
 
     traits = Trait.LIVE
 
     selector: Selector
 
-    @property
-    def company(self) -> Company:
-        return Company.READERS
-
-    def operation(self) -> Operation:
-        return {"op": "scrollTo", "selector": self.selector}
-
-    async def use(self, context: Context, answer: Any) -> None:
-        if not answer:
+    async def run(self, context: Context) -> None:
+        try:
+            await context.tab.actions.scroll_to(Target(self.selector))
+        except NoElementError:
             context.warn(f"nothing matches the selector: {self.selector}")
 
 
@@ -123,8 +126,7 @@ class ScrollToAbsoluteBottom(Task):
     iterate_delay_ms: Milliseconds = 1000
 
     async def run(self, context: Context) -> None:
-        wait = self.iterate_delay_ms
         for _ in range(self.max_scrolls):
-            if not await context.ask({"op": "scrollToEnd", "waitMs": wait}, wait / 1000):
+            if not await context.tab.actions.scroll_to_end(self.iterate_delay_ms / 1000):
                 return
         context.warn(f"the page was still growing after {self.max_scrolls} scrolls")

@@ -1,4 +1,4 @@
-"""Where `${env.NAME}` is looked up."""
+"""Where the environment variables that a definition names are looked up."""
 
 import os
 from collections.abc import Callable
