@@ -6,6 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+FOLDER = Path(__file__).with_name("bookshop")
+BOOKS = {f"/books/{page.name}": page for page in (FOLDER / "books").iterdir()}
 LOGIN = """<form method="post" action="/login"><input type="hidden" name="token" value="t1">
 <input name="user"> <input type="password" name="password"> <button>Log in</button></form>"""
 ORDERS = """<a class="logout" href="/login">Log out</a><table id="orders">
@@ -21,7 +23,7 @@ ACCOUNT = {"token": ["t1"], "user": ["reader"], "password": ["bookworm"]}
 
 class Bookshop(SimpleHTTPRequestHandler):
     def __init__(self, *connection):
-        super().__init__(*connection, directory=Path(__file__).with_name("bookshop"))
+        super().__init__(*connection, directory=FOLDER)
 
     def do_GET(self):
         url = urlsplit(self.path)
@@ -31,6 +33,11 @@ class Bookshop(SimpleHTTPRequestHandler):
             self.answer(200, ORDERS)
         elif url.path == "/orders":
             self.answer(302, "", {"Location": "/login"})
+        elif url.path == "/redesign":
+            self.server.price_class = "cost" if self.server.price_class == "price" else "price"
+            self.answer(200, f'The class of the prices is now "{self.server.price_class}".\n')
+        elif url.path in BOOKS and self.server.price_class != "price":
+            self.answer(200, BOOKS[url.path].read_text("utf-8").replace('"price"', '"cost"'))
         elif url.path == "/api/stock":
             is_first = "cursor" not in parse_qs(url.query)
             page = {"data": STOCK[:1], "next": "b2"} if is_first else {"data": STOCK[1:]}
@@ -59,5 +66,6 @@ class Bookshop(SimpleHTTPRequestHandler):
 
 if __name__ == "__main__":
     with ThreadingHTTPServer(("127.0.0.1", int(*sys.argv[1:] or [8000])), Bookshop) as server:
+        server.price_class = "price"
         print(f"http://127.0.0.1:{server.server_port}", flush=True)
         server.serve_forever()

@@ -7,6 +7,7 @@ is run, and a pycon block is a doctest.
 import doctest
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from itertools import takewhile
@@ -20,7 +21,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: (title|quote)="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def bookshop():
     serve = [sys.executable, ROOT / "examples/serve.py", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
@@ -37,10 +38,17 @@ def run_console(block, folder):
         line, *shown = timeless(step)
         words = shlex.split(line)
         env = dict(word.split("=", 1) for word in takewhile(lambda word: "=" in word, words))
-        done = command(*words[len(env) :], cwd=folder, env=env)
+        program, *arguments = words[len(env) :]
+        program = shutil.which(program) if program == "curl" else program
+        done = command(program, *arguments, cwd=folder, env=env)
         got = timeless(done.out + done.log)
         if "..." in shown:
-            assert set(shown) - {"..."} <= set(got), line
+            # A line that ends in three dots is the beginning of one.
+            for wanted in set(shown) - {"..."}:
+                beginning = wanted.removesuffix(" ...")
+                assert wanted in got or (
+                    beginning != wanted and any(each.startswith(beginning) for each in got)
+                ), (line, wanted, got)
         else:
             assert sorted(got) == sorted(shown), line
 
@@ -86,7 +94,7 @@ def test_every_setting_is_in_the_table():
 
 
 def test_every_check_is_in_the_table():
-    code, listed = source(), first_column("running.md", "Check")
+    code, listed = source(), first_column("failures.md", "Check")
     raised = re.findall(
         r'(?:FailedCheck|fail_check|\.stop|health\.fail|CloseSpider)\(\s*"(\w+)"', code
     )

@@ -61,7 +61,7 @@ def _instance(kind: Any, fields: dict[str, Any]) -> Any:
         return kind.model_construct(**fields)
     item = kind.__new__(kind)
     if isinstance(item, dict):
-        dict.update(item, fields)
+        item.update(fields)
     elif hasattr(kind, "fields"):  # Scrapy's own
         item = kind(fields)
     else:

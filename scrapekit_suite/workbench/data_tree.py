@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from scrapekit_suite.datadef import DataDef, Node, PageError
+from scrapekit_suite.languages.datadef.data_def import DataDef
+from scrapekit_suite.languages.datadef.status import PageError
+from scrapekit_suite.languages.datadef.tree import Node
 from scrapekit_suite.workbench.results import Json, clipped
 
 MAX_LINES = 2000

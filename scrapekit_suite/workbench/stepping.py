@@ -10,8 +10,9 @@ from contextlib import suppress
 from itertools import islice
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.languages.scrapekit.rules import Op
-from scrapekit_suite.scrapekit import Buffer, Function, Rule, TextStack
+from scrapekit_suite.languages.scrapekit.buffers import Buffer
+from scrapekit_suite.languages.scrapekit.debugger import TextStack
+from scrapekit_suite.languages.scrapekit.rules import Function, Op, Rule
 from scrapekit_suite.workbench.results import Json, clipped
 
 _LINES_KEPT = 80

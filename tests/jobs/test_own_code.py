@@ -104,7 +104,9 @@ class Stopper:
 
 def test_a_page_whose_file_a_stop_cut_off_is_done_again(crawls, serve, write):
     gate = threading.Event()
-    site = serve({"/": "<img src=/a.png>", "/a.png": lambda _: gate.wait(90) and "picture"})
+    site = serve(
+        {"/": "<img src=/a.png>", "/a.png": lambda _: gate.wait(90) and (200, {}, b"\x89PNG")}
+    )
     write("site.yaml", f"start: {site.url}/\nfields: {{image: {{css: img, type: url}}}}")
     write("mine.py", STOPPER)
     settings = {"JOBDIR": "job", "SCRAPEKIT_FILES": "image", "FILES_STORE": "files"}
