@@ -220,6 +220,7 @@ MAX_RULES = Setting("SCRAPEKIT_MAX_RULES", _count, _WHOLE, None)
 MAX_DEPTH = Setting("SCRAPEKIT_MAX_DEPTH", _count, _WHOLE, None)
 LINK_FUNCTIONS = Setting("SCRAPEKIT_LINK_FUNCTIONS", _imports, _IMPORTS, None)
 URL_FUNCTIONS = Setting("SCRAPEKIT_URL_FUNCTIONS", _imports, _IMPORTS, None)
+FUNCTIONS = Setting("SCRAPEKIT_FUNCTIONS", _imports, _IMPORTS, None)
 TASKS = Setting("SCRAPEKIT_TASKS", _imports, _IMPORTS, None)
 
 # The browser.

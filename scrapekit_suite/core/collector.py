@@ -6,7 +6,17 @@ from typing import Any
 from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, KeyedItem
-from scrapekit_suite.core.notes import Coverage, Dropped, Failed, Fallback, Lost, Note, Unreadable
+from scrapekit_suite.core.notes import (
+    Coverage,
+    Dropped,
+    Failed,
+    Fallback,
+    Filtered,
+    Lost,
+    Note,
+    Runaway,
+    Unreadable,
+)
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.seen import Seen
 from scrapekit_suite.core.visit import Visit
@@ -91,6 +101,11 @@ class Collector:
                 health.unreadable.add(note.reason, f"{text} on {url}" if url else text)
             case Lost():
                 health.lose_page(note.reason, url or self._definition.name)
+            case Runaway():
+                health.failed.add(note.reason, url)
+                health.fail_check("expression", note.reason, of_page=True)
+            case Filtered():
+                health.filtered.add(note.reason, None)
             case Failed():
                 health.failed.add(note.reason, url)
             case Dropped():

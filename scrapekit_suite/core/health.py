@@ -12,7 +12,7 @@ from scrapekit_suite.core.profile import FieldCounts, Profile
 from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.core.tally import Count, Tally
 
-TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "fallback")
+TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "filtered", "fallback")
 # The kinds of fact that fail a run whatever their number. A job does their pages again by itself.
 RUN_FAILING = ("fault", "item_error")
 # The fact that an item lacks one of its files, for which a job can do its page again.
@@ -59,6 +59,7 @@ class Health:
         self.refused = Tally(partial(self.tell, "refused"))
         self.dropped = Tally(partial(self.tell, "dropped"))
         self.skipped = Tally(partial(self.tell, "skipped"))
+        self.filtered = Tally(partial(self.tell, "filtered"))
         self.unreadable = Tally(partial(self.tell, "unreadable"))
         self.fallback = Tally(partial(self.tell, "fallback"))
         # For each typed field: its values, readable or not. For each `Watch`: its tries.

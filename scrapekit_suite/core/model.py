@@ -148,6 +148,8 @@ class Definition:
     shapes: tuple[Shape, ...] = ()
     expect: Expect = field(default_factory=Expect)
     warnings: tuple[Problem, ...] = ()
+    # Whether reading a page calls functions that the user has added to its language.
+    calls_own_functions: bool = False
     # Compiles it again in another process. None if it runs a user's code, which may keep state.
     rebuild: Callable[[], "Definition"] | None = None
 

@@ -23,6 +23,14 @@ class Lost(Failed):
     """The page has failed, and it stands for many, so the run fails."""
 
 
+class Runaway(Failed):
+    """An expression has passed a limit of time or size, so the run fails."""
+
+
+class Filtered(Note):
+    """A record that the definition's own condition leaves out."""
+
+
 class Dropped(Note):
     """A record that lacks something it must have."""
 

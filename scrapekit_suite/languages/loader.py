@@ -127,8 +127,10 @@ def _compile_crawl_file(
         parts.append(load(path, part_args, language=language, engine=engines))
         return parts[-1]
 
-    definition: Definition = language_module("crawl").compile_definition(source, args, load_part)
-    if not all(part.rebuild for part in parts):
+    module = language_module("crawl")
+    own = [engine for engine in engines if isinstance(engine, module.Engine)]
+    definition: Definition = module.compile_definition(source, args, load_part, *own[:1])
+    if definition.calls_own_functions or not all(part.rebuild for part in parts):
         return definition
     return replace(definition, rebuild=partial(_compile, source, "crawl", args))
 

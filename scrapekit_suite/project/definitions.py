@@ -25,6 +25,7 @@ _COMMAND_LINE_PRIORITY = 40
 _LONGEST_FILE_NAME = 255
 # For each language: the arguments of its `Engine`, and the settings that give them.
 _ENGINE_SETTINGS: dict[str, dict[str, known.Setting[Any, None]]] = {
+    "crawl": {"functions": known.FUNCTIONS},
     "scrapekit": {
         "rules": known.RULES,
         "classes": known.CLASSES,

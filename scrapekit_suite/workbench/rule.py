@@ -21,12 +21,17 @@ from scrapekit_suite.languages.crawlfile.place import Build, Place
 from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import levels_of
-from scrapekit_suite.languages.crawlfile.selectors import compile_steps, has_steps, is_there
+from scrapekit_suite.languages.crawlfile.selectors import (
+    compile_steps,
+    has_steps,
+    is_computed,
+    is_there,
+)
 from scrapekit_suite.workbench.editing import KeyPath
 from scrapekit_suite.workbench.outline import Outline
 from scrapekit_suite.workbench.results import Json
 
-_NOT_ON_THE_PAGE = ("jsonld", "header", "value", *LANGUAGES)
+_NOT_ON_THE_PAGE = ("jsonld", "microdata", "header", "value", *LANGUAGES)
 # The end of a selector that reads a text out of its element.
 _TEXT_PART = re.compile(r"(?:::text|::attr\([^()]*\)|(?:^|/+)(?:@[\w:*-]+|text\(\)))\s*(?=,|$)")
 
@@ -121,7 +126,8 @@ def _of_elements(keys: schema.Selector) -> schema.Selector | None:
     choices = [choice for choice in map(_of_elements, keys.try_) if choice]
     table = keys.table and _of_elements(keys.table)
     is_lost = (keys.try_ and not choices) or (keys.table and not table)
-    if is_lost or any(getattr(keys, name) for name in _NOT_ON_THE_PAGE):
+    is_elsewhere = keys.from_ == "article" or is_computed(keys)
+    if is_lost or is_elsewhere or any(getattr(keys, name) for name in _NOT_ON_THE_PAGE):
         return None
     queries: dict[str, Any] = {at: _cut(getattr(keys, at)) for at in ("short", "css", "xpath")}
     return replace(keys, try_=choices, table=table, json=None, re=None, **queries)

@@ -2,5 +2,6 @@
 
 from scrapekit_suite.languages.crawlfile.compiler import compile_definition
 from scrapekit_suite.languages.crawlfile.editors import json_schema
+from scrapekit_suite.languages.crawlfile.engine import Engine
 
-__all__ = ["compile_definition", "json_schema"]
+__all__ = ["Engine", "compile_definition", "json_schema"]

@@ -17,7 +17,9 @@ from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.engine import Engine
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
+from scrapekit_suite.languages.crawlfile.fields import hidden_names
 from scrapekit_suite.languages.crawlfile.formats import ACCEPT_HTML, accept_header
 from scrapekit_suite.languages.crawlfile.links import Follow
 from scrapekit_suite.languages.crawlfile.login import FORM_STEP, RESPONSE_STEP, Login
@@ -28,26 +30,29 @@ from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL, Template
 from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.requests import compile_form, compile_headers, header_text
 from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, levels_of
-from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_there
+from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_computed, is_there
 from scrapekit_suite.languages.crawlfile.starting import compile_starts
 from scrapekit_suite.languages.crawlfile.values import checked_locale
 
 _RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
-_RULE_ONLY = ("match", "name", "render", "each", "fields", "detail", "next")
+_RULE_ONLY = ("match", "name", "render", "each", "fields", "where", "detail", "next")
 _TYPES: dict[str | None, type] = {
     "number": float,
     "integer": int,
     "exists": bool,
     "date": date,
     "datetime": datetime,
-    **dict.fromkeys(("text", "raw", "html", "url"), str),
+    **dict.fromkeys(("text", "raw", "html", "markdown", "url"), str),
 }
 
 
-def compile_definition(source: Source, given: Mapping[str, Any], load_part: LoadPart) -> Definition:
+def compile_definition(
+    source: Source, given: Mapping[str, Any], load_part: LoadPart, engine: Engine | None = None
+) -> Definition:
     problems = Problems()
     file = read_keys(parse_with_bases(source), schema.CrawlFile, "a crawl file", problems)
     build = Build(problems, load_part, _args(file, given, problems))
+    build.functions = engine.functions if engine else {}
     top = Place(build, frozenset(build.args))
     locale = checked_locale(file.locale, top) if file.locale else None
     headers = compile_headers(file.headers, top)
@@ -77,6 +82,7 @@ def compile_definition(source: Source, given: Mapping[str, Any], load_part: Load
         secrets=secrets,
         selectors=tuple(dict.fromkeys(build.selectors)),
         watches=tuple(build.watches),
+        calls_own_functions=build.calls_own_functions,
         parts=tuple(build.parts.values()),
         warnings=tuple(problems.warnings),
     )
@@ -147,13 +153,21 @@ def _rule_name(number: int) -> str:
 def _shapes(file: schema.CrawlFile) -> Iterator[Shape]:
     for number, rule in enumerate(file.pages or [file], 1):
         if rule.each or rule.fields or rule.detail:
+            hidden = hidden_names(levels_of(rule))
             columns = {
-                name: list if field.each or field.fields else _TYPES.get(field.type)
+                name: _column_type(field)
                 for level in levels_of(rule)
                 for name, field in level.fields.items()
+                if name not in hidden
             }
             key = tuple(written.text for written in rule.key or file.key)
             yield Shape(key, kind_of(rule), _rule_name(number), columns, not _declares_fields(rule))
+
+
+def _column_type(field: schema.Field) -> type | None:
+    if field.expr and not is_computed(field):
+        return None  # its `type` is that of what the expression is given
+    return list if field.each or field.fields else _TYPES.get(field.type)
 
 
 def _hosts(file: schema.CrawlFile, problems: Problems) -> tuple[str, ...]:
@@ -188,7 +202,7 @@ def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
     keys, rules = file.expect, file.pages or [file]
     if keys is None:
         return Expect()
-    known = {name for rule in rules for level in levels_of(rule) for name in level.fields}
+    known = {name for shape in _shapes(file) for name in shape.columns}
     for name in keys.filled.keys() - known if all(map(_declares_fields, rules)) else ():
         hint = suggest(name, known, "name a field of the items")
         problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)

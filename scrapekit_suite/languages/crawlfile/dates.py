@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timezone
 from functools import cache
 from typing import Any
 
+from scrapekit_suite.core.page import Page
 from scrapekit_suite.languages.crawlfile.locales import Locale
 from scrapekit_suite.languages.crawlfile.times import RANGE_START, moment_on
 from scrapekit_suite.languages.crawlfile.zones import offset_named
@@ -32,8 +33,17 @@ _DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f\u061c"))
 _OTHER_CALENDARS = {"th": range(2400, 2700), "fa": range(1300, 1500), "ar": range(1300, 1500)}
 
 
-def read_moment(text: str, locale: Locale | None, pattern: str | None, *, with_time: bool) -> str:
+def read_moment(
+    text: str,
+    locale: Locale | None,
+    pattern: str | None,
+    *,
+    with_time: bool,
+    page: Page | None = None,
+) -> str:
     """Read the one date in a text with single spaces, as ISO 8601, or raise ValueError.
+
+    A relative date counts from the time of `page`.
 
     >>> read_moment("Posted Apr 3, 2026 at 9:30 pm", None, None, with_time=True)
     '2026-04-03T21:30:00'
@@ -42,21 +52,37 @@ def read_moment(text: str, locale: Locale | None, pattern: str | None, *, with_t
         moment = _by_pattern(text, locale, pattern)
     else:
         text = text.translate(_DIRECTION_MARKS)
-        day, rest = _date_in(_YEAR_AFTER_TIME.sub(r"\1 \3 \2", text.lower()), locale)
-        if not with_time:
-            return day.isoformat()
-        moment = moment_on(day, rest, text, locale)
+        dated = _date_in(_YEAR_AFTER_TIME.sub(r"\1 \3 \2", text.lower()), locale)
+        if dated is None:
+            moment = _relative(text, locale, with_time, page)
+        elif with_time:
+            moment = moment_on(*dated, text, locale)
+        else:
+            return dated[0].isoformat()
     return moment.isoformat(timespec="seconds") if with_time else moment.date().isoformat()
+
+
+def _relative(text: str, locale: Locale | None, with_time: bool, page: Page | None) -> datetime:
+    from scrapekit_suite.languages.crawlfile.relative_dates import read_relative, time_of
+
+    now = time_of(page) if page else None
+    # A day and a month, as in "3 April - today", may be another date.
+    if now is None or _patterns(locale)[-1].search(text.lower()):
+        raise ValueError("no date")
+    return read_relative(text, locale, now, with_time)
 
 
 def check_pattern(pattern: str) -> None:
     """Raise ValueError for a pattern that cannot give a whole date."""
+    if pattern == UNIX:
+        return
     sample = datetime(2026, 4, 13, tzinfo=UTC)
+    directives = set(re.findall("%[-_0^#EO]*(.)", pattern))
+    # strptime warns of a day with no year.
+    lacks_year = directives & set("de") and not directives & set("YyGcxFD")
     try:
-        if (
-            pattern == UNIX
-            or datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date()
-        ):
+        read = None if lacks_year else datetime.strptime(sample.strftime(pattern), pattern)
+        if read and read.date() == sample.date():
             return
     except (ValueError, re.error) as error:
         raise ValueError(f"bad format: {error}") from None
@@ -92,12 +118,12 @@ def _by_pattern_with_zone(text: str, locale: Locale | None, pattern: str) -> dat
     raise ValueError("the text does not fit the format")
 
 
-def _date_in(text: str, locale: Locale | None) -> tuple[date, str]:
-    """The date, and the text around it."""
+def _date_in(text: str, locale: Locale | None) -> tuple[date, str] | None:
+    """Return the date and the text around it, or None if there is no whole date."""
     *whole_dates, partial = _patterns(locale)
     found = next(filter(None, (pattern.search(text) for pattern in whole_dates)), None)
     if not found:
-        raise ValueError("no date")
+        return None
     before, rest = text[: found.start()], f"{text[: found.start()]} | {text[found.end() :]}"
     opens_with_day = found[0][0].isdecimal() and found.start("year") > found.start()
     ends_range = opens_with_day and RANGE_START.search(before[-20:])

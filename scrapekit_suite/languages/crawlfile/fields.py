@@ -1,21 +1,30 @@
 """Fields, and the records that they make."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.model import Item
-from scrapekit_suite.core.notes import Skipped, Unreadable
-from scrapekit_suite.languages.common.tree import plain
+from scrapekit_suite.core.notes import Note, Skipped, Unreadable
+from scrapekit_suite.languages.common.tree import Scalar, plain
 from scrapekit_suite.languages.crawlfile import schema
-from scrapekit_suite.languages.crawlfile.matches import Computed, Match, elements_of, text_of
+from scrapekit_suite.languages.crawlfile.matches import Computed, Json, Match, elements_of, text_of
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import QueryError
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.selectors import Test, compile_selector, has_link, is_there
+from scrapekit_suite.languages.crawlfile.selectors import (
+    Test,
+    compile_selector,
+    has_link,
+    is_computed,
+    is_there,
+)
 from scrapekit_suite.languages.crawlfile.text import EDGE
-from scrapekit_suite.languages.crawlfile.values import compile_type
+from scrapekit_suite.languages.crawlfile.values import checked_locale, compile_type
+
+if TYPE_CHECKING:
+    from scrapekit_suite.languages.crawlfile.expressions import Expression
 
 # Two more ways for a field to have no value. Both become null, and neither takes the default.
 _UNREADABLE, _DROPPED = object(), object()
@@ -30,13 +39,19 @@ class _Field:
     read: _Read
     # Makes the value that stands for a missing one.
     blank: Callable[[], Any]
+    # The names that its expression reads.
+    inputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """The fields of a rule, a detail or a nested record, in the order in which they are read."""
+
     fields: Mapping[str, _Field]
     required: tuple[str, ...]
+    # The fields that read nothing of their row.
     constants: frozenset[str]
+    hidden: frozenset[str]
 
     @classmethod
     def compile(
@@ -52,7 +67,8 @@ class Record:
         return cls(
             fields,
             tuple(name for name in keys if keys[name].required),
-            frozenset(name for name in keys if keys[name].value),
+            frozenset(name for name in keys if reads_nothing(keys[name])),
+            frozenset(name for name in keys if keys[name].hidden),
         )
 
     def read(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
@@ -74,6 +90,39 @@ class Record:
         missing = (name for name in self.fields if carried.get(name) is None)
         return {**carried, **{name: self.fields[name].blank() for name in missing}}
 
+    def sources_of(self, names: Iterable[str]) -> set[str]:
+        """Return these names, and those of all the fields that they are computed from."""
+        sources = set(names)
+        for name, field in reversed(list(self.fields.items())):
+            if name in sources:
+                sources.update(field.inputs)
+        return sources
+
+
+def reads_nothing(keys: schema.Field) -> bool:
+    return bool(keys.value and not keys.each) or is_computed(keys)
+
+
+def hidden_names(levels: Iterable[schema.Reads]) -> frozenset[str]:
+    """Return the fields that an item lacks. Of two with one name, the later one decides."""
+    fields = {name: field for level in levels for name, field in level.fields.items()}
+    return frozenset(name for name, field in fields.items() if field.hidden)
+
+
+def without(record: Item, hidden: frozenset[str]) -> Item:
+    if not hidden:
+        return record
+    return {name: value for name, value in record.items() if name not in hidden}
+
+
+def compile_expression(written: Scalar, place: Place) -> "Expression | None":
+    """Return None for one that has a problem, which then fails the load."""
+    from scrapekit_suite.languages.crawlfile.expressions import Expression
+
+    with place.problems.catch(written.position):
+        return Expression(written, place)
+    return None
+
 
 def lacking(record: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
     """The first of these fields that is null or empty."""
@@ -81,6 +130,62 @@ def lacking(record: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
 
 
 def _compile_field(keys: schema.Field, place: Place) -> _Field:
+    if not keys.expr:
+        return _selected(keys, place)
+    default = plain(keys.default.node) if keys.default else None
+    source = None if is_computed(keys) else _selected(keys, place).read
+    if keys.locale:
+        place = replace(place, locale=checked_locale(keys.locale, place))
+    expression = compile_expression(keys.expr, place.after("value") if source else place)
+    if expression is None:
+        return _Field(lambda *_: None, lambda: None)
+    read = (
+        _cleaned(source, expression, keys, place) if source else _computed(expression, keys, place)
+    )
+    return _Field(read, lambda: deepcopy(default), expression.names)
+
+
+def _cleaned(source: _Read, expression: "Expression", keys: schema.Field, place: Place) -> _Read:
+    # `source` has counted the value of a typed field already.
+    is_counted = bool(keys.type) and keys.type != "exists"
+
+    def read(row: Match, reading: Reading) -> Any:
+        value = source(row, reading)
+        if value is None or value is _UNREADABLE or value is _DROPPED:
+            return value
+        reading.count(place.label, not is_counted)
+        return _settled(expression.evaluate(reading, value), reading)
+
+    return read
+
+
+def _computed(expression: "Expression", keys: schema.Field, place: Place) -> _Read:
+    if keys.by or keys.type == "exists":
+        place.problems.add(keys.position, "this field has no selector", "add one")
+    convert = compile_type(replace(keys, type=None) if keys.type == "exists" else keys, place)
+
+    def read(_: Match, reading: Reading) -> Any:
+        value = _settled(expression.evaluate(reading), reading)
+        reading.count(place.label, value is not None)
+        if not keys.type or value is None or value is _UNREADABLE:
+            return value
+        try:
+            return convert(Json(value), reading)
+        except ValueError:
+            return _settled(Unreadable(place.label, text_of(Json(value))), reading)
+
+    return read
+
+
+def _settled(result: Any, reading: Reading) -> Any:
+    """Turn what an expression gave into a field's value."""
+    if isinstance(result, Note):
+        reading.extras.append(result)
+        return _UNREADABLE
+    return None if result == "" else result
+
+
+def _selected(keys: schema.Field, place: Place) -> _Field:
     default = plain(keys.default.node) if keys.default else None
     if keys.by and not keys.each:
         place.problems.add(keys.by.position, "'by' without 'each'", "add 'each'")
@@ -179,6 +284,6 @@ def _nested(select: Callable[[Match, Reading], list[Match]], record: Record, lab
         if name := lacking(values, record.required):
             reading.extras.append(Skipped(f"a record of {label} lacks the required field {name}"))
             return _DROPPED
-        return values
+        return without(values, record.hidden)
 
     return read

@@ -9,6 +9,7 @@ from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.queries import is_only_jmespath
 from scrapekit_suite.languages.crawlfile.rendering import pages_in_browser
+from scrapekit_suite.languages.crawlfile.selectors import is_computed
 
 ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ACCEPT_JSON = "application/json, */*;q=0.8"
@@ -19,7 +20,7 @@ _ACCEPT_DATA = "application/json;q=0.9, application/xml, */*;q=0.8"
 _PATH = re.compile(r"([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*|\[\d+\])*")
 # Tags that are also common at the start of a path, as in `meta.cursor`.
 _COMMON_KEYS = ("address", "body", "details", "meta", "object", "output", "source", "summary")
-_MARKUP_STEPS = ("css", "xpath", "jsonld", "table", *LANGUAGES)
+_MARKUP_STEPS = ("css", "xpath", "jsonld", "microdata", "table", *LANGUAGES)
 
 
 class Format(Enum):
@@ -70,8 +71,10 @@ def _formats_of_selector(keys: schema.Selector) -> Iterator[Format]:
     if keys.try_:
         for choice in keys.try_:
             yield from _formats_of_selector(choice)
-    elif keys.value or keys.header:
+    elif keys.value or keys.header or is_computed(keys):
         return
+    elif keys.from_ == "article":
+        yield Format.MARKUP
     elif keys.short:
         yield _format_of_text(keys.short.text.strip())
     elif any(getattr(keys, name) for name in _MARKUP_STEPS):

@@ -24,6 +24,12 @@ class JsonLd(Json):
     __slots__ = ()
 
 
+class Microdata(Json):
+    """From microdata, whose attributes hold numbers as JSON-LD does, and whose texts do not."""
+
+    __slots__ = ()
+
+
 class Computed(Json):
     """The number or boolean that an XPath function gave."""
 

@@ -14,7 +14,7 @@ from scrapekit_suite.languages.common.tree import Scalar, plain
 from scrapekit_suite.languages.crawlfile import markup, schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
-from scrapekit_suite.languages.crawlfile.fields import Record
+from scrapekit_suite.languages.crawlfile.fields import Record, compile_expression
 from scrapekit_suite.languages.crawlfile.links import Follow, first_link
 from scrapekit_suite.languages.crawlfile.matches import Match
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, PageStep
@@ -27,7 +27,7 @@ from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_ther
 from scrapekit_suite.languages.crawlfile.values import compile_type
 
 _Keys = TypeVar("_Keys", bound=schema.Selector)
-_NOT_MARKUP = ("jsonld", "table", "column", "header", "value", "json", *LANGUAGES)
+_NOT_MARKUP = ("jsonld", "microdata", "table", "column", "header", "value", "json", *LANGUAGES)
 
 Read = Callable[[Match, Reading], Any]
 
@@ -96,11 +96,24 @@ def _outline(step: str, keys: schema.Reads, shared: list[Probe], place: Place) -
     for name, field in keys.fields.items():
         selects = field.each or field
         is_plain = not (field.fields or field.by or (field.each and _is_markup(field)))
-        if is_plain and _is_markup(selects) and field.type != "exists":
+        if (
+            is_plain
+            and _is_markup(selects)
+            and field.type != "exists"
+            and _stands_alone(field, place)
+        ):
             probes.append(_field(name, field, place))
     if keys.detail and (link := keys.detail.link) and _is_markup(link):
         probes.append(_link("link", link, place, from_page=bool(link.from_)))
     return Outline(step, each, probes)
+
+
+def _stands_alone(keys: schema.Field, place: Place) -> bool:
+    """Whether one match gives the field's value, with no other field, argument or function."""
+    if keys.from_ == "article":
+        return False
+    alone = replace(place, names=frozenset({"value"}), any_name=False)
+    return not keys.expr or (not keys.each and compile_expression(keys.expr, alone) is not None)
 
 
 def _field(name: str, keys: schema.Field, place: Place) -> Probe:
@@ -113,12 +126,18 @@ def _field(name: str, keys: schema.Field, place: Place) -> Probe:
     convert = compile_type(keys, place)
     hits = regex_step(keys.re, place, alone=False, wanted=keys.type) if keys.re else None
 
+    expression = compile_expression(keys.expr, place) if keys.expr else None
+
     def value_of(match: Match, reading: Reading) -> Any:
         matches = hits(match, reading) if hits else [match]
         try:
-            return convert(matches[0], reading) if matches else None
+            value = convert(matches[0], reading) if matches else None
         except ValueError:
             return None
+        if expression and value is not None:
+            value = expression.evaluate(reading, value)
+            return value if isinstance(value, str | int | float) else None
+        return value
 
     default = plain(keys.default.node) if keys.default else None
     from_page = bool(keys.from_ or (keys.each and keys.each.from_))
@@ -166,6 +185,7 @@ def _with(keys: _Keys, css: str | None) -> _Keys:
 def _is_markup(keys: schema.Selector) -> bool:
     query = keys.short or keys.css or keys.xpath
     is_query = not query and all(map(_is_markup, keys.try_)) if keys.try_ else bool(query)
+    is_query = is_query and keys.from_ != "article"
     return is_query and not any(getattr(keys, name) for name in _NOT_MARKUP)
 
 

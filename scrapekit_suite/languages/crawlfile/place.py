@@ -24,6 +24,9 @@ class Build:
     secrets: dict[str, str] = field(default_factory=dict)
     selectors: list[SelectorLabel] = field(default_factory=list)
     watches: list[Watch] = field(default_factory=list)
+    # The user's own functions for expressions, and whether the file calls any.
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    calls_own_functions: bool = False
     parts: dict[tuple[str, str], Definition] = field(default_factory=dict)
 
 

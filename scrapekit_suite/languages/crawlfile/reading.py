@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.model import Found
-from scrapekit_suite.core.notes import Coverage, Failed
+from scrapekit_suite.core.notes import Coverage, Failed, Runaway
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 from scrapekit_suite.languages.crawlfile.jsontext import parse_json
@@ -34,6 +34,10 @@ class Reading:
         self.extras: list[Found] = []
         self.matched: set[str] = set()
         self.value_counts: dict[str, int] = {}
+        # The expressions that have passed a limit on this page.
+        self.runaways: dict[object, Runaway] = {}
+        # The values that microdata gives in attributes, which are written for programs.
+        self.stated_texts: set[str] = set()
         self._kept: dict[object, Any] = {}
         self.is_xml = False
         # For XML: see `ParsedXml`.
@@ -77,6 +81,13 @@ class Reading:
     @property
     def values(self) -> Mapping[str, Any]:
         return ChainMap(*reversed(self.records), self._given)
+
+    def value_of(self, name: str) -> Any:
+        """As `values.get`, but faster."""
+        for record in reversed(self.records):
+            if name in record:
+                return record[name]
+        return self._given.get(name)
 
     @cached_property
     def _base_url(self) -> str | None:

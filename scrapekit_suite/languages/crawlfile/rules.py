@@ -11,7 +11,14 @@ from scrapekit_suite.core.profile import BLANK
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
-from scrapekit_suite.languages.crawlfile.fields import Record, lacking
+from scrapekit_suite.languages.crawlfile.conditions import Condition, RowStart
+from scrapekit_suite.languages.crawlfile.fields import (
+    Record,
+    hidden_names,
+    lacking,
+    reads_nothing,
+    without,
+)
 from scrapekit_suite.languages.crawlfile.formats import Format, format_of
 from scrapekit_suite.languages.crawlfile.links import first_link, web_links
 from scrapekit_suite.languages.crawlfile.list_end import Row
@@ -42,8 +49,9 @@ class Ending:
     kind: str | None
     required: tuple[str, ...]
     key: tuple[str, ...]
-    # An item of `value` fields alone is never empty.
+    # An item of `value` and computed fields alone is never empty.
     is_constant: bool
+    hidden: frozenset[str]
 
     @classmethod
     def compile(
@@ -57,13 +65,19 @@ class Ending:
                     hint = suggest(written.text, dict(fields), "name fields of the item")
                     message = f"the key {written.text!r} is not a field of the rule on line"
                     place.problems.add(written.position, f"{message} {keys.position.line}", hint)
+        hidden = hidden_names(chain)
+        for written in key:
+            if written.text in hidden:
+                hint = "remove 'hidden': databases and later runs know an item by its key"
+                place.problems.add(written.position, f"the key {written.text!r} is hidden", hint)
         return cls(
             name,
             keys.position.line,
             kind_of(keys),
             tuple(name for name, field in fields if field.required),
             tuple(written.text for written in key),
-            bool(fields) and all(field.value and not field.each for _, field in fields),
+            bool(fields) and all(reads_nothing(field) for _, field in fields),
+            hidden,
         )
 
     def finish(self, record: Item, found: bool) -> Found:
@@ -73,6 +87,7 @@ class Ending:
             missing = names and lacking(record, names)
             if missing:
                 return Dropped(f"the {what} {missing} is missing")
+        record = without(record, self.hidden)
         return (
             KeyedItem(record, self.key, self.kind, self.rule) if self.key or self.kind else record
         )
@@ -103,6 +118,7 @@ class Level:
     gives_records: bool
     render: Render | None
     format: Format
+    where: Condition | None
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
@@ -113,15 +129,28 @@ class Level:
         row = place.row(each.kind) if each else place
         record = Record.compile(keys.fields, row, tries) if keys.fields or not each else None
         detail = None
+        after = row.after(*keys.fields) if record else replace(row, any_name=True)
         if keys.detail:
-            after = row.after(*keys.fields) if record else replace(row, any_name=True)
             detail = Detail.compile(keys.detail, f"{step}.detail", ending, after, tries)
+        where = Condition.compile(keys.where, after, record, tries) if keys.where else None
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
+        if keys.where and not gives_records:
+            hint = "add 'each' or 'fields'; to choose links, use 'allow' or 'deny'"
+            place.problems.add(keys.where.position, "'where' has no records to judge", hint)
         requested_next = None if not keys.next or pages_in_browser(keys.next) else keys.next
         paging = Paging.compile(requested_next, place) if requested_next else None
         select, render = each.select if each else None, compile_render(keys, place)
         return cls(
-            step, ending, select, record, paging, detail, gives_records, render, format_of(keys)
+            step,
+            ending,
+            select,
+            record,
+            paging,
+            detail,
+            gives_records,
+            render,
+            format_of(keys),
+            where,
         )
 
     def levels(self) -> Iterator["Level"]:
@@ -148,6 +177,7 @@ class Level:
         empty_rows = 0
         for match in matches:
             reading.found = False
+            start = RowStart.of(reading) if self.where else None
             record = self._record(match, reading, carried.get("record", {}))
             if "record" in carried and not self.each:
                 self._check_detail(record, reading)
@@ -157,7 +187,10 @@ class Level:
             empty_rows += is_empty
             if self.paging and (self.each or not is_empty):
                 rows.append(self._row(match, record, visit, is_empty))
-            results.append(visit or self._finish(record, found))
+            refusal = None
+            if self.where and start and (found or visit or self.ending.is_constant):
+                refusal = self.where.refusal(record, reading, start)
+            results.append(refusal or visit or self._finish(record, found))
         reading.count(f"{self.step} rows", len(matches) - empty_rows)
         reading.count(f"{self.step} empty rows", empty_rows)
         return results, rows
@@ -165,11 +198,12 @@ class Level:
     def rescue(self, carried: Mapping[str, Any], found: bool, was_lost: bool = False) -> Found:
         """Finish an item without this page, which it has no link to or which `was_lost`."""
         record = self.record.unread(carried) if self.record else dict(carried)
-        item = self._finish(record, found)
+        refusal = self.where.refusal_without_page(record) if self.where else None
+        item = refusal or self._finish(record, found)
         if not (was_lost and isinstance(item, dict)):
             return item
         own = (name for level in self.levels() if level.record for name in level.record.fields)
-        unfetched = tuple(name for name in own if carried.get(name) is None)
+        unfetched = tuple(name for name in own if carried.get(name) is None and name in item)
         return KeyedItem(item, self.ending.key, self.ending.kind, self.ending.rule, unfetched)
 
     def _check_detail(self, record: Item, reading: Reading) -> None:

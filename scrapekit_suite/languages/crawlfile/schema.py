@@ -42,8 +42,9 @@ class Keys:
 @dataclass(kw_only=True, eq=False, repr=False)
 class Selector(Keys):
     short: Text | None = about("CSS, XPath, or JMESPath on JSON.")
-    from_: Literal["page"] | None = about("Start from the whole page, not from the row.")
+    from_: Literal["page", "article"] | None = about("Start from the page, or its main content.")
     jsonld: Text | None = about("The page's JSON-LD objects of this @type.")
+    microdata: Text | None = about("The page's microdata objects of this type.")
     table: "Selector | None" = about("The data rows of the first table that this matches.")
     column: Text | None = about("In a table row: the cell under this header.")
     header: Text | None = about("A header of the response.")
@@ -60,7 +61,9 @@ class Selector(Keys):
     re: Text | None = about("A Python regex. Each hit, or its first group, is a match.")
 
 
-Type = Literal["text", "raw", "html", "url", "number", "integer", "date", "datetime", "exists"]
+Type = Literal[
+    "text", "raw", "html", "markdown", "url", "number", "integer", "date", "datetime", "exists"
+]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -71,6 +74,8 @@ class Field(Selector):
     type: Type | None = about("How the match is read.")
     locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
     format: Text | None = about("A strptime pattern, or unix.")
+    expr: Text | None = about("A Python expression for the value. What was read is `value`.")
+    hidden: bool = about("Keep this for other fields, and out of the item.", bool)
     default: Data | None = about("Used when the value is missing.")
     optional: bool = about("The run is healthy even if this matches nowhere.", bool)
     required: bool = about("Drop the record if this is missing.", bool)
@@ -134,6 +139,7 @@ class Reads(Keys):
     each: Selector | None = about("Each match is a row, and gives one record.")
     fields: dict[str, Field] = about("Names, and how to read their values.", dict)
     optional: bool = about("The run is healthy even if its each or link matches nowhere.", bool)
+    where: Text | None = about("A Python expression. Only records for which it is true are kept.")
     detail: "Detail | None" = about("Finish each record on another page.")
     next: Next | None = about("The next page of the same list.")
 

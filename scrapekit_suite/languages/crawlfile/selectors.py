@@ -10,6 +10,7 @@ from scrapekit_suite.core.html import Node
 from scrapekit_suite.core.notes import Fallback, Skipped
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import queries, schema
+from scrapekit_suite.languages.crawlfile.article import article_step
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES, delegate_step
 from scrapekit_suite.languages.crawlfile.jsonld import LinkedData, parse_block
 from scrapekit_suite.languages.crawlfile.link_text import link_in
@@ -28,8 +29,8 @@ from scrapekit_suite.languages.crawlfile.tables import table_rows
 from scrapekit_suite.languages.crawlfile.templates import select_shown
 from scrapekit_suite.languages.crawlfile.text import squeeze
 
-_SOURCES = ("jsonld", "table", "column", "header", "value", "try_", *LANGUAGES)
-_PAGE_SOURCES = ("jsonld", *LANGUAGES)
+_SOURCES = ("jsonld", "microdata", "table", "column", "header", "value", "try_", *LANGUAGES)
+_PAGE_SOURCES = ("jsonld", "microdata", *LANGUAGES)
 _STEPS = ("short", *_SOURCES, "css", "xpath", "json", "re")
 
 # What makes an alternative of `try` one that has found a value.
@@ -51,7 +52,14 @@ def is_there(match: Match) -> object:
 
 
 def has_steps(keys: schema.Selector) -> bool:
-    return any(getattr(keys, name) for name in _STEPS)
+    return keys.from_ == "article" or any(getattr(keys, name) for name in _STEPS)
+
+
+def is_computed(keys: schema.Selector) -> bool:
+    """Whether this is a field that reads nothing, and has its value from its expression alone."""
+    if not (isinstance(keys, schema.Field) and keys.expr):
+        return False
+    return not (keys.each or keys.fields or keys.from_ or has_steps(keys))
 
 
 def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) -> Selector:
@@ -79,6 +87,9 @@ def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:
     if keys.from_:
         place = replace(place, in_row=False, kind="either")
     steps: list[Select] = []
+    if keys.from_ == "article":
+        steps.append(article_step(keys.position, place))
+        place = replace(place, kind="markup")
     sources = [name for name in _SOURCES if getattr(keys, name)]
     if len(sources) > 1:
         message = f"both {sources[0].rstrip('_')!r} and {sources[1].rstrip('_')!r}"
@@ -159,6 +170,10 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
         return Selector(lambda _, reading: _header(reading, text), "markup")
     if name == "jsonld":
         return Selector(lambda _, reading: _jsonld(reading, text), "json")
+    if name == "microdata":
+        from scrapekit_suite.languages.crawlfile.microdata import microdata_of
+
+        return Selector(lambda _, reading: microdata_of(reading, text), "json")
     if name != "value":
         return Selector(delegate_step(name, written, place), "json")
     return Selector(_constant(written, getattr(keys, "type", None), place), "json")
@@ -228,7 +243,7 @@ def _first_of(choices: list[schema.Selector], place: Place, test: Test) -> Selec
 def _described(keys: schema.Selector) -> str:
     if keys.short:
         return keys.short.text
-    words = []
+    words = ["the article"] if keys.from_ == "article" else []
     for name in _STEPS:
         match getattr(keys, name):
             case Scalar(text=text):

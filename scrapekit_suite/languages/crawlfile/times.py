@@ -42,8 +42,10 @@ _HOUR_ALONE = re.compile(
 )
 
 
-def moment_on(day: date, text: str, written: str, locale: Locale | None) -> datetime:
-    """Add the time to a date: midnight, if there is none. Raises ValueError.
+def moment_on(
+    day: date, text: str, written: str, locale: Locale | None, *, needs_time: bool = False
+) -> datetime:
+    """Add the time to a date: midnight, if there is none and none is needed. Raises ValueError.
 
     `text` is the text as `written`, but in lower case and with `|` in place of the date.
     """
@@ -56,6 +58,8 @@ def moment_on(day: date, text: str, written: str, locale: Locale | None) -> date
     if found is None:
         if _UNREAD_TIME.search(text) or _HOUR_ALONE.search(text) or periods.follows_date(text):
             raise ValueError("a time that cannot be read")
+        if needs_time:
+            raise ValueError("no time of day")
         return datetime.combine(day, time())
     compact = found["compact"] or ""
     hour = int(found["hour"] or compact[:2])

@@ -13,6 +13,7 @@ from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     JsonLd,
     Match,
+    Microdata,
     TableRow,
     node_of,
     raw_text_of,
@@ -33,6 +34,10 @@ def compile_type(keys: schema.Field, place: Place) -> Convert:
         return _number(locale_named(name) if name else None, whole=keys.type == "integer")
     if keys.type in ("date", "datetime"):
         return _moment(keys, locale_named(name) if name else None, place)
+    if keys.type == "markdown":
+        from scrapekit_suite.languages.crawlfile.markdown import markdown_of
+
+        return lambda match, reading: markdown_of(_single(match), reading)
     return _PLAIN[keys.type or ""]
 
 
@@ -86,7 +91,7 @@ def _number(locale: Locale | None, *, whole: bool) -> Convert:
 
     mark = locale.decimal_mark if locale else None
 
-    def convert(match: Match, _: Reading) -> int | float | None:
+    def convert(match: Match, reading: Reading) -> int | float | None:
         if isinstance(match, Json) and type(match.value) in (int, float):
             number: int | float = match.value
         else:
@@ -94,7 +99,8 @@ def _number(locale: Locale | None, *, whole: bool) -> Convert:
             text = squeeze(text)
             if not text.strip(f"{EDGE} "):
                 return None
-            has_point = isinstance(match, JsonLd) and "." in text
+            is_stated = isinstance(match, Microdata) and text in reading.stated_texts
+            has_point = (is_stated or isinstance(match, JsonLd)) and "." in text
             number = read_number(text, "." if has_point else mark, locale)
         if whole and number != int(number):
             raise ValueError("a fraction")
@@ -112,8 +118,10 @@ def _moment(keys: schema.Field, locale: Locale | None, place: Place) -> Convert:
         with place.problems.catch(keys.format.position, "write it like '%d.%m.%Y', or unix"):
             check_pattern(pattern)
 
-    def convert(match: Match, _: Reading) -> str | None:
+    def convert(match: Match, reading: Reading) -> str | None:
         text = shown_text(match) if isinstance(match, Node) else squeeze(text_of(_single(match)))
-        return read_moment(text, locale, pattern, with_time=with_time) if text else None
+        if not text:
+            return None
+        return read_moment(text, locale, pattern, with_time=with_time, page=reading.page)
 
     return convert

@@ -88,7 +88,9 @@ class _Rows:
 
     def _record(self, index: int) -> str:
         if index not in self._records:
-            self._records[index] = repr(self.level_for([index]).read(self._reading))
+            # Rows that `where` leaves out must still be told apart.
+            level = replace(self.level_for([index]), where=None)
+            self._records[index] = repr(level.read(self._reading))
         return self._records[index]
 
 
