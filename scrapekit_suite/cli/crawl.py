@@ -65,7 +65,7 @@ def _checked(name: str, text: str) -> str:
     try:
         if name == "LOG_LEVEL":
             return logging.getLevelName(logging.getLevelNamesMapping()[text.upper()])
-        if isinstance(default, bool):
+        if isinstance(default, bool) or (name.endswith("_ENABLED") and default in (0, 1)):
             probe.getbool(name)
         elif isinstance(default, int | float):
             probe.getfloat(name)

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -88,7 +88,7 @@ class Worker(Generic[_Held]):
         result: _Result = _result_of(reply)
         return result
 
-    async def results(self) -> AsyncIterator[Any]:
+    async def results(self) -> AsyncGenerator[Any, None]:
         """Yield None once calls may be submitted, and then the result of each in turn."""
         import asyncio
 

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import secrets_in
-from scrapekit_suite.core.secrets.arguments import secret_arguments
 from scrapekit_suite.deploy.egg import DeployError
 from scrapekit_suite.languages.skrapr.schedules import Schedule
 from scrapekit_suite.project import ARGUMENT_PREFIX
+from scrapekit_suite.project.secret_arguments import secret_arguments
 
 # Debian's cron takes no more. That is also far below the 128 KiB at which scrapyd loses a job.
 MAX_COMMAND_BYTES = 998

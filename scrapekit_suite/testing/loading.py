@@ -13,12 +13,12 @@ from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.secrets import is_secret
-from scrapekit_suite.core.secrets.arguments import login_form, secret_arguments
 from scrapekit_suite.core.secrets.scrubbing import Scrubber
 from scrapekit_suite.core.secrets.stand_ins import stand_in
 from scrapekit_suite.core.source import split_member
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.project import ARGUMENT_PREFIX, Project
+from scrapekit_suite.project.secret_arguments import login_form, secret_arguments
 
 # They say where a crawl starts, which a test says for itself.
 _START_ARGS = ("url", "url_file")

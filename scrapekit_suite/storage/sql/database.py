@@ -16,7 +16,8 @@ from scrapekit_suite.storage.cells import Declared, cells_of, digest_of
 from scrapekit_suite.storage.sql.checks import check_creating, check_writing
 from scrapekit_suite.storage.sql.dialect import LOCK_SECONDS as LOCK_SECONDS
 from scrapekit_suite.storage.sql.dialect import DatabaseError as DatabaseError
-from scrapekit_suite.storage.sql.dialect import TableName, dialect_for
+from scrapekit_suite.storage.sql.dialect import TableName
+from scrapekit_suite.storage.sql.dialects import dialect_for
 from scrapekit_suite.storage.sql.failed import as_failed, clear_failed
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.partial import PartialFile, Record

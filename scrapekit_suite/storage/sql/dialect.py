@@ -1,17 +1,13 @@
 """What differs between databases. Each has a subclass of `Dialect` in `dialects/`."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any, ClassVar, NamedTuple
 
 from scrapekit_suite.storage.cells import Kind
-from scrapekit_suite.storage.sql import dialects
 from scrapekit_suite.storage.sql.columns import Column
 
 # How long to wait for another writer.
@@ -147,15 +143,3 @@ class Dialect(ABC):
         changes = ", ".join(f"{name} = excluded.{name}" for name in map(self.quote, changed))
         action = f"UPDATE SET {changes}" if changed else "NOTHING"
         return f"ON CONFLICT ({', '.join(map(self.quote, unique))}) DO {action}"
-
-
-def dialect_for(url: str) -> Dialect:
-    """The dialect whose module's name starts the URL's scheme."""
-    if not re.match(r"[\w+]+://", url):
-        raise DatabaseError("this is not a database URL")
-    names = [module.name for module in iter_modules(dialects.__path__)]
-    for name in names:
-        if url.lower().startswith(name):
-            dialect: Dialect = import_module(f"{dialects.__name__}.{name}").DIALECT(url)
-            return dialect
-    raise DatabaseError(f"the URL must be for one of these databases: {', '.join(names)}")

@@ -311,11 +311,19 @@ def test_value_is_what_was_read(extract):
     first, second = extract(rules, "<li><i>1,5</i><b>x</b><u>1</u><u></u><li><b>0</b>")
     constant = {"new": True, "number": 1299, "english": 1.299}
     assert first == constant | {
-        **{"price": 3, "bad": None, "count": 2, "total": 1, "both": ["x", 3]},
+        "price": 3,
+        "bad": None,
+        "count": 2,
+        "total": 1,
+        "both": ["x", 3],
         "link": "http://shop.test/p/x",
     }
     assert second == constant | {
-        **{"price": None, "bad": 1, "count": None, "total": 0, "both": ["0", None]},
+        "price": None,
+        "bad": 1,
+        "count": None,
+        "total": 0,
+        "both": ["0", None],
         "link": "http://shop.test/p/0",
     }
 
