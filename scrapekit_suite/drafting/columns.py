@@ -65,12 +65,15 @@ class Columns:
 
     def values_in(self, element: Element) -> Iterator[Spot]:
         """Splits a row into the values that a person would take from it, in their order."""
-        if element.tag in UNSEEN_TAGS or is_hidden(element) or not element.text.strip():
+        is_unseen = element.tag in UNSEEN_TAGS or (is_hidden(element) and element not in self.rows)
+        if is_unseen or not element.text.strip():
             return
         own = [text for text in own_texts(element) if re.search(r"\w", text.data)]
         inner = [child for child in children_of(element) if child.text.strip()]
-        varying = [text for text in own if text.data.strip() not in self._fixed_texts]
+        varying = [text for text in own if text.data.strip() not in self.fixed_texts]
         is_labelled = bool(inner) and self._is_fixed_label(inner[0].text.strip())
+        # Cut at its labels, "Fat: 2 g, Salt: 1 g" would give values that end in commas.
+        is_labelled &= sum(text.data.rstrip().endswith((",", ";")) for text in own) < 2
         if not is_labelled and (not inner or self._is_one_value(element, inner, bool(varying))):
             yield Spot(element)
             return
@@ -99,10 +102,10 @@ class Columns:
         return all(len(child.text) > 80 for child in children_of(element)[:1])
 
     def _is_fixed_label(self, text: str) -> bool:
-        return text.endswith(":") and text in self._fixed_texts
+        return text.endswith(":") and text in self.fixed_texts
 
     @cached_property
-    def _fixed_texts(self) -> set[str]:
+    def fixed_texts(self) -> set[str]:
         """The texts that most rows have, such as "by" and "Price:"."""
         counts = Counter(text for row in self.rows for text in set(row.stripped_strings))
         least = max(2, 0.6 * len(self.rows))
@@ -142,7 +145,7 @@ class Columns:
             value = spot.value
             kind = "" if spot.is_link else _kind_of(value)
             label = label_of(spot, row)
-            is_label = label and (label.is_sure or label.text in self._fixed_texts)
+            is_label = label and (label.is_sure or label.text in self.fixed_texts)
             own_label = leading_label(value) if not spot.is_link else None
             is_own = own_label and sum(own_label in other.text for other in self.rows[:10]) > 2
             self._traits[spot] = _Traits(

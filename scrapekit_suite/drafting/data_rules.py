@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,22 +13,20 @@ from scrapekit_suite.drafting.element_names import identifier
 from scrapekit_suite.drafting.elements import children_of, words_in
 from scrapekit_suite.drafting.examples import loosely
 from scrapekit_suite.drafting.fields import Field, as_name, free_name, type_keys
-from scrapekit_suite.drafting.list_rules import key_among
+from scrapekit_suite.drafting.json_paths import JsonPath, arrays, jmespath, leaves_of
+from scrapekit_suite.drafting.keys import key_among
 from scrapekit_suite.drafting.writing import DraftedRule
 from scrapekit_suite.languages.crawlfile.matches import as_text, text_of
 
-_MOST_FIELDS, _ROWS_READ, _DEEPEST_LIST, _DEEPEST_FIELD = 25, 50, 8, 3
+_MOST_FIELDS, _ROWS_READ = 25, 50
 _NEXT_IN_HEADER = r'<([^>]+)>;\s*rel="?next'
 _PAGE_PARAMETERS = ("page", "p", "pageNumber", "page_number", "pageIndex")
 _OFFSET_PARAMETERS = ("offset", "start", "skip", "from")
 
-# Keys, and positions in arrays.
-JsonPath = tuple[str | int, ...]
-
 
 def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> DraftedRule | None:
     """The rule for the largest array of objects, or for the whole as one record."""
-    found = None if many is False else max(_arrays(data, ()), key=_merit(examples), default=None)
+    found = None if many is False else max(arrays(data, ()), key=_merit(examples), default=None)
     if found and many is None and found[0] and isinstance(data, dict):
         # One record may hold a short list of its own, such as its tags.
         own = sum(not isinstance(value, dict | list) for value in data.values())
@@ -37,19 +35,19 @@ def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> Draf
     path, rows = found or ((), [data])
     rule = record_rule(rows[:_ROWS_READ] if not examples else rows, examples)
     if rule and found:
-        rule.each = _jmespath(path) or "[*]"
+        rule.each = jmespath(path) or "[*]"
     return rule
 
 
 def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule | None:
-    leaves = [dict(_leaves(row, ())) for row in rows]
+    leaves = [dict(leaves_of(row, ())) for row in rows]
     fields: list[Field] = []
     for path in dict.fromkeys(path for own in leaves for path in own):
         values = [own.get(path) for own in leaves]
         texts = ["" if value is None else as_text(value) for value in values]
         words = [step for step in path if isinstance(step, str) and step != "rendered"]
         name = as_name("_".join(words)) or "value"
-        keys: dict[str, Any] = {"json": _jmespath(path)}
+        keys: dict[str, Any] = {"json": jmespath(path)}
         if all(isinstance(value, str | None) for value in values):
             keys |= _type_of_texts(name, texts)
         if any(texts) and not any(word.startswith(("@", "_links")) for word in words):
@@ -67,14 +65,14 @@ def json_next(data: Any, page: Page, row_count: int) -> tuple[Any, str | None]:
         return {"header": "Link", "re": _NEXT_IN_HEADER}, None
     parameters = dict(parse_qsl(urlsplit(page.url or "").query))
     if page.visit.body.startswith("{"):
-        parameters |= {".".join(map(str, path)): "" for path, _ in _leaves(_body_of(page), ())}
+        parameters |= {".".join(map(str, path)): "" for path, _ in leaves_of(_body_of(page), ())}
     cursors = []
-    for path, value in _leaves(data, ()):
+    for path, value in leaves_of(data, ()):
         words = [word for step in path for word in words_in(str(step))]
         is_onward = {"next", "after"} & set(words) or words[-1:] == ["cursor"]
         if is_onward and value and not isinstance(value, bool | list) and 0 not in path:
             if isinstance(value, str) and value.startswith(("http", "/", "?")):
-                return _jmespath(path), None
+                return jmespath(path), None
             cursors.append((path, words))
     for name in parameters:
         last = name.rpartition(".")[2]
@@ -88,7 +86,7 @@ def json_next(data: Any, page: Page, row_count: int) -> tuple[Any, str | None]:
     known = [name for name in parameters if re.search("cursor|after|token", name, re.IGNORECASE)]
     guesses = [word for word in ("cursor", "after", "offset", "page") if word in words]
     doubt = None if known else "the parameter's name is a guess"
-    return {"json": _jmespath(path), "param": [*known, *guesses, "cursor"][0]}, doubt
+    return {"json": jmespath(path), "param": [*known, *guesses, "cursor"][0]}, doubt
 
 
 def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
@@ -149,50 +147,13 @@ def _type_of_texts(name: str, texts: Sequence[str]) -> dict[str, Any]:
     return type_keys(name, texts)
 
 
-def _merit(examples: Mapping[str, str]) -> Any:
+def _merit(examples: Mapping[str, str]) -> Callable[[tuple[JsonPath, list[Any]]], tuple[int, int]]:
     def merit(found: tuple[JsonPath, list[Any]]) -> tuple[int, int]:
-        leaves = [value for row in found[1] for _, value in _leaves(row, ())]
+        leaves = [value for row in found[1] for _, value in leaves_of(row, ())]
         texts = list(map(as_text, leaves))
         return sum(_holds(texts, example) for example in examples.values()), len(leaves)
 
     return merit
-
-
-def _arrays(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, list[Any]]]:
-    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
-        yield path, data
-        if len(data) == 1 and len(path) < _DEEPEST_LIST:
-            yield from _arrays(data[0], (*path, 0))
-    elif isinstance(data, dict) and len(path) < _DEEPEST_LIST:
-        for key, value in data.items():
-            yield from _arrays(value, (*path, key))
-
-
-def _leaves(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any]]:
-    """Each plain value, or array of plain values, in the first levels of an object."""
-    if isinstance(data, dict):
-        for key, value in data.items() if len(path) < _DEEPEST_FIELD else ():
-            yield from _leaves(value, (*path, key))
-    elif isinstance(data, list) and data and isinstance(data[0], dict):
-        # A product's `offers` is often an array of one.
-        if path[-1:] == ("offers",):
-            yield from _leaves(data[0], (*path, 0))
-        elif path and "name" in data[0]:
-            yield (*path, -1, "name"), [row.get("name") for row in data if isinstance(row, dict)]
-    elif path and data != []:
-        yield path, data
-
-
-def _jmespath(path: JsonPath) -> str:
-    """A position of -1 stands for every element."""
-    steps = []
-    for step in path:
-        if isinstance(step, int):
-            steps.append("[*]" if step < 0 else f"[{step}]")
-        else:
-            is_bare = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", step)
-            steps.append("." + (step if is_bare else json.dumps(step, ensure_ascii=False)))
-    return "".join(steps).removeprefix(".")
 
 
 def _body_of(page: Page) -> Any:

@@ -12,6 +12,7 @@ from scrapekit_suite.drafting import data_rules, list_rules, page_rules
 from scrapekit_suite.drafting.examples import Sighting, sightings
 from scrapekit_suite.drafting.next_links import next_link
 from scrapekit_suite.drafting.next_selectors import fit_next, numbered_links
+from scrapekit_suite.drafting.page_kinds import is_main_list
 from scrapekit_suite.drafting.rows import Lists
 from scrapekit_suite.drafting.writing import DraftedRule, crawl_file
 from scrapekit_suite.languages.crawlfile.matches import Json
@@ -141,12 +142,8 @@ class Drafter:
                 return True
         else:
             best = self._lists.ranked()[:1]
-        if not best:
-            return False
         has_pager = self._next_links[0][1] is not None
-        if page_rules.subject_of(self._roots[0]) and not (has_pager and len(best[0]) > 7):
-            return False
-        return list_rules.is_main_list(best[0], self._lists) or (has_pager and len(best[0]) > 7)
+        return any(is_main_list(rows, self._lists, has_pager) for rows in best)
 
     @cached_property
     def _lists(self) -> Lists:

@@ -32,6 +32,7 @@ _LOOKS_NAME = re.compile(
     r"|rounded|shadow|float|pull|align|is|has|tw|object|overflow|line|space|top|leading)-"
     r"|^(?:active|selected|odd|even|first|last|clearfix|flex|grid|block|bold|left|right|small"
     r"|absolute|relative|border|rounded|shadow|group|clear|hidden|lazy|lazyload|truncate|ui)$"
+    r"|^[a-z]{1,3}\d{1,2}$|ellipsis|^clear"
     # What an element is for now, and others of its kind are not.
     r"|(?:^|--)(?:(?:on-?)?sale|in-?stock|out-?of-?stock|sold-?out|"
     r"available|discounted|featured|new)$"
@@ -54,7 +55,8 @@ def shared_names(elements: Iterable[Element]) -> list[Proposal]:
     first, *others = elements
     names = _all_names(first, ids=True)
     for other in others:
-        names &= _all_names(other, ids=True)
+        theirs = {name.selector for name in _all_names(other, ids=True)}
+        names = {name for name in names if name.selector in theirs}
     return sorted(names)[:MOST_NAMES]
 
 
@@ -88,7 +90,11 @@ def _stem_of(name: str) -> str | None:
 def _all_names(element: Element, ids: bool) -> set[Proposal]:
     tag = identifier(element.tag)
     tag_cost = TELLING_TAG if tag in _TELLING_TAGS else BARE_TAG if tag in _BARE_TAGS else TAG
-    classes = sorted(set(map(_class_name, classes_of(element))))
+    # The first class usually says what an element is, and later ones which variant.
+    classes = sorted(
+        Proposal(cost + (place > 0 and cost < LOOKS), css)
+        for place, (cost, css) in enumerate(map(_class_name, dict.fromkeys(classes_of(element))))
+    )
     marks = classes[:MOST_NAMES]
     if own_id := element.attr("id"):
         marks.append(Proposal(cost_of(own_id, ID) + LOOKS * (not ids), f"#{identifier(own_id)}"))
@@ -106,7 +112,7 @@ def _all_names(element: Element, ids: bool) -> set[Proposal]:
             marks.append(Proposal(cost_of(name, TAG + 2), f"[{identifier(name)}]"))
     pairs = [
         Proposal(one.cost + other.cost, one.selector + other.selector)
-        for one, other in combinations(classes[:3], 2)
+        for one, other in combinations(sorted(classes[:3], key=lambda name: name.selector), 2)
     ]
     tagged = [Proposal(mark.cost + 3, tag + mark.selector) for mark in marks]
     return {Proposal(tag_cost, tag), *marks, *pairs, *tagged}
@@ -116,7 +122,7 @@ def _all_names(element: Element, ids: bool) -> set[Proposal]:
 def _class_name(name: str) -> Proposal:
     if stem := _stem_of(name):
         return Proposal(CLASS_STEM, f"[class*={stem}]")
-    return Proposal(cost_of(name, CLASS), f".{identifier(name)}")
+    return Proposal(cost_of(name, CLASS + 3 * (len(name) < 3)), f".{identifier(name)}")
 
 
 @lru_cache(maxsize=4096)

@@ -5,14 +5,15 @@ from itertools import takewhile
 
 from scrapekit_suite.core.html import Element, Node, Text
 
-UNSEEN_TAGS = frozenset("noscript option script select style svg template textarea".split())
+UNSEEN_TAGS = frozenset("option script select style svg template textarea".split())
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _MARGIN_TAGS = frozenset("aside footer head header nav select".split())
 _MARGIN_ROLES = frozenset("banner complementary contentinfo dialog menu menubar navigation".split())
 _MARGIN_WORDS = frozenset(
-    "breadcrumb breadcrumbs cookie dropdown facet facets footer menu modal nav navbar navigation "
-    "pager pagination sidebar submenu".split()
+    "breadcrumb breadcrumbs carousel cookie dropdown facet facets filter filters footer menu modal "
+    "nav navbar navigation pager pagination popular recommend recommendations recommended refine "
+    "related sidebar slider submenu swiper trending".split()
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDING_CLASSES = frozenset("hidden hide screen-reader-text sr-only visually-hidden".split())

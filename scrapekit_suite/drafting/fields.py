@@ -26,8 +26,8 @@ _GOOD_NAMES = (
     "location stock".split()
 )
 _EMPTY_WORDS = frozenset(
-    "a body box card col container content entry field info inner item js link list listing main "
-    "post product result results row search span text value wrap wrapper".split()
+    "a body box card col container content entry field info inner item js link links list listing "
+    "main post product result results row search span text value wrap wrapper".split()
 )
 # Digits that name a thing, and are not an amount.
 _CODES = frozenset("code ean gtin id isbn mpn phone postcode sku tel upc version zip".split())
@@ -75,12 +75,11 @@ def as_name(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:4])
 
 
-def name_for(spot: Spot, scope: Node, is_old_price: bool = False) -> str:
+def name_for(spot: Spot, scope: Node, selector: str = "") -> str:
+    """A name from the spot's markup. The label and the class that `selector` uses come first."""
     element = spot.element
     if spot.is_link:
         return "image" if element.tag == "img" else "url"
-    if is_old_price:
-        return "old_price"
     if spot.attribute == "alt":
         return "alt"
     around = [outer for outer in upward(element, scope)[:3] if outer == element or outer != scope]
@@ -88,14 +87,25 @@ def name_for(spot: Spot, scope: Node, is_old_price: bool = False) -> str:
     label = label_of(spot, scope)
     marks = [element.attr(name) for name in ("itemprop", "property", "name")]
     names = [*marks, _header_of(element)]
-    if label and label.is_sure:
+    # An element that looks like a label may be a value of this row, such as a tag.
+    if (
+        label
+        and label.is_sure
+        and (
+            not selector
+            or label.text in selector
+            or label.text.endswith(":")
+            or label.text.lower() == "by"
+        )
+    ):
         names.append("author" if label.text.lower() == "by" else label.text)
     if is_money(spot.value) and len(spot.value) < 20:
         names.append("price")
     names += [_NAMES_BY_TAG.get(same.tag) for same in wrappers]
     for outer in around:
         marks = [*map(outer.attr, MEANING_ATTRIBUTES), *meaningful_classes(outer)]
-        names += [_name_in(mark) for mark in marks if mark]
+        used_first = sorted(filter(None, marks), key=lambda mark: mark not in selector)
+        names += map(_name_in, used_first)
     names.append("button" if element.tag == "button" else None)
     return next(filter(None, (as_name(name) for name in names if name)), "text")
 

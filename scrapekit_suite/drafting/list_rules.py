@@ -1,54 +1,46 @@
 """Drafts the rule for HTML pages that are lists."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.columns import Columns
 from scrapekit_suite.drafting.elements import (
-    HEADINGS,
-    children_of,
     is_marginal,
     root_of,
     upward,
-    words_of,
 )
 from scrapekit_suite.drafting.examples import Sighting, page_field, with_pattern
-from scrapekit_suite.drafting.fields import (
-    Field,
-    as_name,
-    free_name,
-    language_of,
-    selector_keys,
-    type_keys,
-)
+from scrapekit_suite.drafting.fields import Field, free_name, language_of, selector_keys, type_keys
+from scrapekit_suite.drafting.keys import key_among
+from scrapekit_suite.drafting.neighbours import neighbours
 from scrapekit_suite.drafting.row_fields import field_at, fields_of
 from scrapekit_suite.drafting.rows import Lists, Rows, spread
-from scrapekit_suite.drafting.selectors import row_selectors, selectors_for
+from scrapekit_suite.drafting.selectors import row_selectors
 from scrapekit_suite.drafting.spots import select_elements
+from scrapekit_suite.drafting.table_rules import table_rule
 from scrapekit_suite.drafting.writing import DraftedRule
-from scrapekit_suite.languages.crawlfile.markup import is_xpath
-from scrapekit_suite.languages.crawlfile.matches import TableRow, text_of
-from scrapekit_suite.languages.crawlfile.tables import table_rows
 
 _LISTS_TRIED, _SELECTORS_TRIED = 5, 10
 _ROWS_READ = 36
-_ASIDE = re.compile(r"related|similar|also|recommend|comment|review|recently", re.IGNORECASE)
 
 Sightings = Mapping[str, Sequence[Sighting]]
 
 
 def list_rule(lists: Lists, others: Sequence[Node]) -> DraftedRule | None:
     """The rule for the page's main list. `others` are more pages of that list."""
-    for rows in lists.ranked()[:_LISTS_TRIED]:
-        if rule := _table_rule(rows, lists.root):
+    for rows in map(lists.completed, lists.ranked()[:_LISTS_TRIED]):
+        if rule := table_rule(rows, lists.root):
             return rule
         if found := _each(rows, lists, others):
             each, all_rows = found
             columns = Columns(spread(all_rows, _ROWS_READ))
-            if fields := fields_of(columns):
+            fields = fields_of(columns)
+            for neighbour in neighbours(rows, columns.rows):
+                for field in fields_of(Columns(neighbour.elements)):
+                    field.name = free_name(field.name, [earlier.name for earlier in fields])
+                    fields.append(neighbour.reach(field))
+            if fields:
                 return DraftedRule(fields, each, key_among(fields), columns=columns)
     return None
 
@@ -66,7 +58,7 @@ def example_rows(lists: Lists, examples: Sightings) -> Iterator[tuple[Rows, Elem
         if row in names_in:
             ranked.append((lists.score(rows) * 8 ** len(names_in[row]), rows, row))
     for _, rows, row in sorted(ranked, key=lambda entry: -entry[0])[:_LISTS_TRIED]:
-        yield rows, row
+        yield lists.completed(rows), row
 
 
 def example_rule(lists: Lists, others: Sequence[Node], examples: Sightings) -> DraftedRule | None:
@@ -80,6 +72,10 @@ def example_rule(lists: Lists, others: Sequence[Node], examples: Sightings) -> D
         rule = DraftedRule([], each, columns=columns)
         for name, sightings in examples.items():
             field = _example_field(name, sightings, row, columns)
+            for neighbour in () if field else neighbours(rows, columns.rows):
+                beside = Columns(neighbour.elements)
+                if own := _example_field(name, sightings, beside.rows[0], beside):
+                    field = neighbour.reach(own)
             field = field or _shared_field(name, sightings, [lists.root, *others])
             if field:
                 if "from" in field.keys:
@@ -90,49 +86,6 @@ def example_rule(lists: Lists, others: Sequence[Node], examples: Sightings) -> D
         rule.key = key_among(rule.fields)
         return rule if rule.fields else None
     return None
-
-
-def is_main_list(rows: Rows, lists: Lists) -> bool:
-    """Whether the page is about this list, and does not only show it beside its subject."""
-    root = lists.root
-    heading = next((node for node in islice(rows[0].preceding, 12) if _is_heading(node)), None)
-    names = [word for outer in upward(rows[0])[1:4] for word in words_of(outer)]
-    if isinstance(heading, Element) and heading.tag != "h1":
-        names.append(heading.text)
-    if is_marginal(rows[0], root) or _ASIDE.search(" ".join(names)):
-        return False
-    # Paragraphs and labelled values are about one thing.
-    are_labelled = all(row.select_one("th") and len(children_of(row)) == 2 for row in rows)
-    if rows[0].tag in ("p", "dd") or are_labelled:
-        return False
-    if len(rows) < 3 and not rows[0].select_one("a[href]"):
-        return False
-    margins = [
-        part for part in root.select("nav, aside, header, footer") if is_marginal(part, root)
-    ]
-    outermost = [part for part in margins if set(margins).isdisjoint(part.ancestors)]
-    whole = root.select_one("main") or root.select_one("body")
-    if whole is None or whole not in lists.contents:
-        return False
-    size = lists.contents[whole].size
-    size -= sum(lists.contents[part].size for part in outermost if whole in part.ancestors)
-    return sum(lists.contents[row].size for row in rows) > (0.25 if len(rows) > 7 else 0.5) * size
-
-
-def key_among(fields: Sequence[Field]) -> str | None:
-    """A field that identifies every row. A wrong key would drop items, so a title is none."""
-    # A row may stand on two pages, and then a key is all the more needed.
-    count = len(set(zip(*(field.values for field in fields), strict=False)))
-    for name in ("id", "sku", "isbn", "guid", "uuid", "url", "link", "slug"):
-        for field in fields:
-            is_unique = all(field.values) and len(set(field.values)) == count > 1
-            if field.name == name and is_unique and not field.doubt:
-                return name
-    return None
-
-
-def _is_heading(node: Node) -> bool:
-    return isinstance(node, Element) and node.tag in HEADINGS
 
 
 def _each(rows: Rows, lists: Lists, others: Sequence[Node]) -> tuple[str, list[Element]] | None:
@@ -184,32 +137,3 @@ def _shared_field(name: str, sightings: Sequence[Sighting], pages: Sequence[Node
         field.keys["from"] = "page"
         field.doubt = field.doubt or "it is outside the examples' row, and the same for all rows"
     return field
-
-
-def _table_rule(rows: Rows, root: Node) -> DraftedRule | None:
-    """A table with headings is read by them, which holds when its columns move."""
-    table = rows[0].closest("table") if rows[0].tag == "tr" else None
-    header = table.select_one("tr") if table else None
-    if table is None or header is None or len(header.select("th")) < 2:
-        return None
-    records = [match for match in table_rows([table]) if isinstance(match, TableRow)]
-    selector = next((css for css in selectors_for(table, root) if not is_xpath(css)), None)
-    if not selector or {record.element for record in records} != set(rows):
-        return None
-    fields: list[Field] = []
-    linked: Counter[str] = Counter()
-    for heading in records[0].names:
-        cells = [record.cell(heading) for record in records[:200]]
-        values = [text_of(cell) if cell else "" for cell in cells]
-        links = [cell and cell.select_one("a[href]") for cell in cells]
-        linked[heading] = len({link.attr("href") for link in links if link})
-        name = free_name(as_name(heading) or "column", [field.name for field in fields])
-        if any(values):
-            keys = {"column": heading} | type_keys(name, values, language_of(root))
-            fields.append(Field(name, keys, values))
-    for heading, count in linked.most_common(1):
-        if count == len(records[:200]):
-            name = free_name("url", [field.name for field in fields])
-            keys = {"column": heading, "css": "a", "type": "url"}
-            fields.append(Field(name, keys, list(map(str, range(count)))))
-    return DraftedRule(fields, {"table": selector}, key_among(fields)) if fields else None

@@ -12,15 +12,10 @@ from scrapekit_suite.drafting.element_names import (
     css_string,
     names_of,
 )
-from scrapekit_suite.drafting.elements import children_of, upward
+from scrapekit_suite.drafting.elements import children_of, root_of, upward
 from scrapekit_suite.drafting.labels import has_text, xpaths_to
-from scrapekit_suite.drafting.next_links import (
-    DESCRIPTIONS,
-    NAMES_NEXT,
-    SAYS_NEXT,
-    current_page,
-)
-from scrapekit_suite.drafting.selectors import css_names, row_selectors, selectors_for
+from scrapekit_suite.drafting.next_links import DESCRIPTIONS, NAMES_NEXT, SAYS_NEXT, current_page
+from scrapekit_suite.drafting.selectors import css_names, selectors_for
 from scrapekit_suite.drafting.spots import select_elements
 from scrapekit_suite.languages.crawlfile.matches import text_of
 
@@ -56,8 +51,14 @@ def numbered_links(link: Element) -> str | None:
     if current is None:
         return None
     pager = next(outer for outer in upward(link) if outer in current.ancestors)
-    selectors = islice(row_selectors(pager.select("a")), 5)
-    return next((css for css in selectors if ":" not in css), None)
+    # A page may have its pager twice.
+    wanted = {other.attr("href") for other in pager.select("a")}
+    root = root_of(link)
+    for _, css in sorted(css_names(link, root))[:60]:
+        found = {other.attr("href") for other in select_elements(css, root)}
+        if found == wanted and not css.isalpha():
+            return css
+    return None
 
 
 def _href(selector: str, root: Node) -> str | None:

@@ -1,13 +1,22 @@
 """Drafts the rule for HTML pages that are about one thing, from the data that they declare."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from scrapekit_suite.core.html import Node
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.data_rules import json_rule, record_rule
-from scrapekit_suite.drafting.elements import is_hidden, is_marginal, own_texts, upward
+from scrapekit_suite.drafting.elements import (
+    children_of,
+    is_hidden,
+    is_marginal,
+    own_texts,
+    upward,
+    words_in,
+    words_of,
+)
 from scrapekit_suite.drafting.examples import Sighting, page_field, sightings
 from scrapekit_suite.drafting.fields import name_for
 from scrapekit_suite.drafting.labels import label_of
@@ -24,7 +33,7 @@ _NOT_SUBJECTS = frozenset(
     "Person SearchResultsPage SiteNavigationElement WebPage WebSite".split()
 )
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:[^"]*[/:])?(\w+)"')
-_MOST_FIELDS = 20
+_MOST_FIELDS, _ELEMENTS_READ, _SHORTEST_PROSE = 20, 5000, 200
 _META = ('[property="og:description"], meta[name=description]', '[property="og:image"]')
 
 
@@ -53,6 +62,9 @@ def page_rule(pages: Sequence[Node]) -> DraftedRule | None:
         if spot.value and is_new and len(spots) < _MOST_FIELDS:
             spots.setdefault(name, spot)
     fields = [page_field(name, [Sighting(0, spot)], pages) for name, spot in spots.items()]
+    for field in fields:
+        if field and field.name == "price" and "type" not in field.keys:
+            field.doubt = "it is not one amount"
     return DraftedRule(list(filter(None, fields))) if any(fields) else None
 
 
@@ -88,15 +100,23 @@ def embedded_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None
 
 
 def _named_spots(root: Node) -> Iterator[tuple[str, Spot]]:
-    heading = root.select_one("main h1, article h1") or root.select_one("h1")
-    if heading:
-        yield "title", Spot(heading)
+    title = root.select_one("title")
+    title_words = set(words_in(title.text if title else ""))
+    # Of several main headings, the subject's has the most words of the page's title.
+    headings = root.select("h1")
+    if headings:
+        yield (
+            "title",
+            Spot(max(headings, key=lambda own: len(title_words & set(words_in(own.text))))),
+        )
     strikes = Strikes(root)
-    for element in root.select("body *")[:5000]:
+    for element in root.select("body *")[:_ELEMENTS_READ]:
         name = element.attr("itemprop")
         if not (name or own_texts(element)) or element.tag in ("script", "style"):
             continue
-        if is_marginal(element, root) or any(map(is_hidden, upward(element))):
+        if name and _is_about_another_thing(element):
+            continue
+        if is_marginal(element, root) or any(map(_is_no_content, upward(element)[:-2])):
             continue
         spot = Spot(element)
         if name and element.attr("itemscope") is None:
@@ -106,9 +126,39 @@ def _named_spots(root: Node) -> Iterator[tuple[str, Spot]]:
             yield name_for(spot, root), spot
         elif not name:
             yield from _labelled(spot, root, strikes)
+    if time := root.select_one("article time, main time"):
+        yield "date", Spot(time)
+    if prose := _prose(root):
+        yield "text", Spot(prose)
     for name, css in zip(("description", "image"), _META, strict=True):
         if meta := root.select_one(css):
             yield name, Spot.of_attribute(meta, "content", is_link=name == "image")
+
+
+def _is_no_content(element: Element) -> bool:
+    """Whether it is hidden, a readers' comment, or a line of a form."""
+    is_form_line = any(child.tag in ("input", "textarea") for child in children_of(element))
+    is_form_line &= any(child.tag == "label" for child in children_of(element))
+    is_comment = not {"comment", "comments"}.isdisjoint(words_of(element))
+    return is_hidden(element) or is_form_line or is_comment
+
+
+def _prose(root: Node) -> Element | None:
+    """The element whose own paragraphs have the most text, if they make an article."""
+    sizes: Counter[Element] = Counter()
+    for paragraph in root.select("p")[:_ELEMENTS_READ]:
+        around = upward(paragraph)
+        if not is_marginal(paragraph, root) and not any(map(_is_no_content, around[:-2])):
+            sizes[around[1]] += len(paragraph.text.strip())
+    holders = (holder for holder, size in sizes.most_common(1) if size >= _SHORTEST_PROSE)
+    return next((holder for holder in holders if not holder.select_one("h1")), None)
+
+
+def _is_about_another_thing(element: Element) -> bool:
+    """Whether microdata belongs to the breadcrumbs, a review or the like."""
+    scopes = (outer.attr("itemtype") or "" for outer in upward(element)[1:])
+    kinds = {scope.rpartition("/")[2] for scope in scopes}
+    return not kinds.isdisjoint({"Breadcrumb", "BreadcrumbList", "ItemList", "ListItem", "Review"})
 
 
 def _labelled(spot: Spot, root: Node, strikes: Strikes) -> Iterator[tuple[str, Spot]]:

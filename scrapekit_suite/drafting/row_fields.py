@@ -7,7 +7,8 @@ from math import inf
 
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.columns import Columns
-from scrapekit_suite.drafting.elements import HEADINGS, classes_of, link_around, root_of, upward
+from scrapekit_suite.drafting.element_names import POSITION, meaningful_classes
+from scrapekit_suite.drafting.elements import classes_of, own_texts, root_of, upward
 from scrapekit_suite.drafting.fields import (
     Field,
     free_name,
@@ -17,13 +18,17 @@ from scrapekit_suite.drafting.fields import (
     type_keys,
 )
 from scrapekit_suite.drafting.fitting import Cell, fit
+from scrapekit_suite.drafting.main_fields import choose_title, main_image, main_link
 from scrapekit_suite.drafting.prices import is_money
-from scrapekit_suite.drafting.spots import TEXT, Spot, first_value, select_elements
+from scrapekit_suite.drafting.spots import Spot, first_value, select_elements
+from scrapekit_suite.languages.crawlfile.matches import text_of
 
 _MOST_FIELDS = 14
 _MOST_COLUMNS_TRIED = 60
 # A value that fewer rows have is left out, unless it is an old price.
 _RARE = 0.15
+# If the fields miss more of what tells the rows apart, one more field keeps the whole text.
+_MOST_UNREAD = 0.2
 
 
 def field_at(spot: Spot, row: Element, columns: Columns, may_widen: bool = True) -> Field | None:
@@ -34,9 +39,12 @@ def field_at(spot: Spot, row: Element, columns: Columns, may_widen: bool = True)
 def fields_of(columns: Columns) -> list[Field]:
     """The texts in their order on the page, then the link and the picture."""
     found = _text_fields(columns)
-    title = _choose_title(found)
+    title = choose_title(found)
     fields = [field for field, _ in found]
-    for spot, row in filter(None, (_main_link(columns, title), _main_image(columns))):
+    if _share_unread(fields, columns) > _MOST_UNREAD:
+        texts = list(map(text_of, columns.rows))
+        fields.append(Field("all_text", {"xpath": "."}, texts, "the other fields miss a good part"))
+    for spot, row in filter(None, (main_link(columns, title), main_image(columns))):
         field = field_at(spot, row, columns)
         if field and len(set(field.values) - {""}) > 1:
             fields.append(field)
@@ -54,11 +62,15 @@ def _field(
     row, spot = cells[0]
     assert spot
     best = fit(cells, columns.strikes, may_widen)
-    if best is None or best.errors > most_errors:
+    if (
+        best is None
+        or best.errors > most_errors
+        or (most_errors < inf and best.cost >= 2 * POSITION)
+    ):
         return None
     values = [first_value(best.selector, other, spot) for other in columns.rows]
     is_old_price = is_money(spot.value) and columns.strikes.covers(spot.element)
-    name = name_for(spot, row, is_old_price)
+    name = "old_price" if is_old_price else name_for(spot, row, best.selector)
     kind = {"type": "url"} if spot.is_link else type_keys(name, values, language_of(root_of(row)))
     if name == "text" and "date" in kind.get("type", ""):
         name = "date"
@@ -84,7 +96,7 @@ def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
             ]
             filled = [cell.spot for cell in cells if cell.spot]
             is_worth_it = _is_worth_a_field(filled, columns)
-            field = _field(cells, columns, len(filled) / 2) if is_worth_it else None
+            field = _field(cells, columns, len(filled) / 4) if is_worth_it else None
             for other in filled:
                 taken.add(other)
             if field and all(field.values != earlier.values for earlier, _ in found):
@@ -94,6 +106,21 @@ def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
                 found.insert(_place_for(spot, row, found), (field, cells[0]))
     largest = sorted(found, key=lambda pair: -_weight(pair[0]))[:_MOST_FIELDS]
     return [pair for pair in found if pair in largest]
+
+
+def _share_unread(fields: Sequence[Field], columns: Columns) -> float:
+    """The share of the rows' text that no field gives, not counting what all rows say."""
+    whole = unread = 0
+    for number, row in enumerate(columns.rows):
+        read = [field.values[number] for field in fields]
+        lists = (field.keys["each"] for field in fields if "each" in field.keys)
+        read += [text_of(element) for css in lists for element in select_elements(css, row)]
+        for spot in columns.values_in(row):
+            value = spot.value
+            if value not in columns.fixed_texts and not spot.element.attr("datetime"):
+                whole += len(value)
+                unread += len(value) * all(value not in text for text in read)
+    return unread / (whole or 1)
 
 
 class _Taken:
@@ -121,8 +148,12 @@ def _is_worth_a_field(filled: list[Spot], columns: Columns) -> bool:
         return False
     if len(values) > 1 or len(columns.rows) < 3:
         return True
-    # The same words in every row are a button or a label. In only some rows, they are a badge.
-    return bool(type_keys("", [first.value])) or share < 0.8
+    if share < 0.8 or type_keys("", [first.value]):
+        return True
+    # The same words in every row may be a button or a label, or a state such as "In stock".
+    is_control = first.element.closest("a, button, label") or first.element.select_one("a, button")
+    is_named = bool(meaningful_classes(first.element)) and not first.ending
+    return is_named and not is_control and len(first.value) > 4
 
 
 def _as_list(field: Field, spot: Spot, columns: Columns) -> list[Element]:
@@ -136,7 +167,12 @@ def _as_list(field: Field, spot: Spot, columns: Columns) -> list[Element]:
         for own in matches
         for element in own
     }
-    if len(kinds) > 1 or len({len(own) for own in matches if own}) < 2:
+    counts = {len(own) for own in matches if own}
+    # Links with only commas between them are a list, even if every row has as many.
+    holder = upward(spot.element)[1:2]
+    between = "".join(text.data for outer in holder for text in own_texts(outer)[1:])
+    are_listed_links = spot.element.tag == "a" and "," in between and not re.search(r"\w", between)
+    if len(kinds) > 1 or max(counts, default=0) < 2 or not (len(counts) > 1 or are_listed_links):
         return []
     field.keys, field.doubt = {"each": selector}, None
     return [element for own in matches for element in own]
@@ -168,49 +204,3 @@ def _place_for(spot: Spot, row: Element, found: list[tuple[Field, Cell]]) -> int
 
 def _weight(field: Field) -> float:
     return sum(len(value) + 10 * ("type" in field.keys) for value in field.values if value)
-
-
-def _choose_title(found: list[tuple[Field, Cell]]) -> Cell | None:
-    """Names the field that says what each row is, and gives its cell."""
-
-    def merit(pair: tuple[Field, Cell]) -> tuple[bool, ...]:
-        field, (row, spot) = pair
-        assert spot
-        return (
-            len(set(field.values)) > 0.7 * len(field.values),
-            field.name in ("title", "name"),
-            any(outer.tag in HEADINGS for outer in upward(spot.element, row)),
-            link_around(spot.element, row) is not None,
-            spot.ending != TEXT,
-        )
-
-    words = [pair for pair in found if not {"type", "each"} & set(pair[0].keys)]
-    if not words:
-        return None
-    field, cell = max(words, key=merit)
-    if field.name != "name" and (field.name == "text" or any(merit((field, cell))[2:4])):
-        for other, _ in found:
-            other.name = "heading" if other.name == "title" else other.name
-        field.name = "title"
-    return cell
-
-
-def _main_link(columns: Columns, title: Cell | None) -> tuple[Spot, Element] | None:
-    row = title.scope if title else columns.rows[0]
-    assert isinstance(row, Element)
-    links = [*row.select("a[href]")]
-    if title and title.spot:
-        inner = title.spot.element.select("a[href]")
-        links = [*filter(None, [link_around(title.spot.element, row)]), *inner, *links]
-    usable = (link for link in links if not re.match(r"#|javascript:", link.attr("href") or ""))
-    link = next(usable, None)
-    return (Spot(link, is_link=True), row) if link else None
-
-
-def _main_image(columns: Columns) -> tuple[Spot, Element] | None:
-    """The first picture that is not the same in most rows, as an icon is."""
-    spots = [
-        (Spot(image, is_link=True), row) for row in columns.rows for image in row.select("img")
-    ]
-    counts = Counter(spot.value for spot, _ in spots)
-    return next((pair for pair in spots if pair[0].value and counts[pair[0].value] <= 2), None)

@@ -57,6 +57,18 @@ class Lists:
         groups = (rows for outer in upward(element) for rows in self.with_row(outer))
         return sorted(groups, key=self.score, reverse=True)
 
+    def completed(self, rows: Rows) -> Rows:
+        """A list with the rows of its kind that stand apart from it, as featured ones may."""
+        usual, known = self.usual_shape(rows), set(rows)
+        for larger in sorted(self.with_row(rows[0]), key=len, reverse=True):
+            more = [row for row in larger if row not in known]
+            if not more or len(larger) != len(rows) + len(more):
+                continue
+            are_alike = all(_overlap(self.shape(row), usual) > 0.5 for row in more)
+            if usual and are_alike and self._place(more) >= self._place(rows):
+                return larger
+        return rows
+
     def with_row(self, row: Element) -> list[Rows]:
         return self._groups_of.get(row, [])
 
@@ -77,6 +89,11 @@ class Lists:
         sample = spread(rows, _ROWS_SAMPLED)
         counts = Counter(part for row in sample for part in self.shape(row))
         return frozenset(part for part, count in counts.items() if count * 2 > len(sample))
+
+    def likeness(self, rows: Rows) -> float:
+        """How alike the rows are in shape, from 0 to 1."""
+        usual = self.usual_shape(rows)
+        return fmean(_overlap(self.shape(row), usual) for row in spread(rows, _ROWS_SAMPLED))
 
     def score(self, rows: Rows) -> float:
         if rows not in self._scores:
@@ -148,9 +165,11 @@ class Lists:
         texts = [" ".join(row.text.split()) or row.html for row in sample]
         usual = self.usual_shape(rows)
         sizes = [min(content.size, _LONGEST_TEXT) for content in contents]
-        score: float = fmean(size**0.7 for size in sizes) * min(len(rows), 60) ** 0.9
+        score: float = (
+            fmean(size**0.7 for size in sizes) * min(len(rows), 50) ** 0.7 * len(rows) ** 0.2
+        )
         # Records are alike in shape and size, differ in what they say, and say several things.
-        score *= fmean(_overlap(self.shape(row), usual) for row in sample) + 0.05
+        score *= self.likeness(rows) + 0.05
         score *= min(1, median(sizes) / fmean(sizes))
         score *= len(set(texts)) / len(texts)
         score *= fmean(min(content.texts or 0.5, 4) for content in contents) ** 1.2
@@ -179,15 +198,24 @@ class Lists:
             weight *= 0.7
         return weight
 
-    def _place(self, sample: Sequence[Element]) -> float:
+    def _place(self, rows: Sequence[Element]) -> float:
+        """Less than 1 for rows that are hidden, or in a menu or a sidebar."""
+        whole = self._unlinked(upward(rows[0])[-2])
         weights = []
-        for row in spread(sample, 3):
-            around = upward(row)
+        for row in spread(rows, 6):
+            # What holds most of the page is no margin, whatever it is called.
+            around = upward(row)[:-2]
+            narrow = [
+                outer for outer in around if self._unlinked(outer) <= 0.7 * whole or outer == row
+            ]
             weight = 0.15 if is_marginal(row, self.root) else 1.0
-            weight *= 0.4 if any(map(is_named_as_margin, around)) else 1
-            weight *= 0.3 if any(map(is_hidden, around)) else 1
+            weight *= 0.4 if any(map(is_named_as_margin, narrow)) else 1
+            weight *= 0.3 if any(map(is_hidden, narrow)) else 1
             weights.append(weight)
         return fmean(weights)
+
+    def _unlinked(self, element: Element) -> int:
+        return self.contents[element].size - self.contents[element].linked
 
 
 def spread(rows: Sequence[Element], most: int) -> Sequence[Element]:

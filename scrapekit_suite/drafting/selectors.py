@@ -185,7 +185,7 @@ def _row_tests(rows: Sequence[Element]) -> Iterator[Proposal]:
     if rows[0].tag == "tr":
         yield Proposal(TAG, ":has(td)")
     inside = [
-        {name for child in islice(row.iter_elements(), 30) for name in names_of(child, False)[:2]}
+        {name for child in islice(row.iter_elements(), 30) for name in names_of(child, False)[:3]}
         for row in rows[:20]
     ]
     for name in sorted(set.intersection(*inside))[:4]:

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite import ExtractionError, Page, Source, Visit, draft, load
+from scrapekit_suite.drafting.sites import draft_site
 from scrapekit_suite.drafting.writing import inline
 from scrapekit_suite.languages.common.tree import plain
 from scrapekit_suite.languages.common.yaml_file import read_yaml
@@ -78,6 +79,21 @@ def test_a_value_after_its_label(template):
     assert items(text, template.format("978-2", extra=extra)) == [{"isbn": "978-2"}]
 
 
+def test_an_article_without_its_comments_and_their_form():
+    def page(title, words):
+        return (
+            f"<title>{title}</title><h1>Blog</h1><article><h1>{title}</h1><time>2 May 2026</time>"
+            f'<div class="story"><p>{words * 40}</p></div></article>'
+            '<ol class="comments"><li>Ann <b>says:</b> <i>Fine</i></ol>'
+            "<form><p><label>Name</label><input></p><p><label>Email</label><input></p></form>"
+        )
+
+    text = draft(page("On pots", "Pots hold. "), URL)
+    assert items(text, page("On pans", "Fry!")) == [
+        {"title": "On pans", "date": "2026-05-02", "text": "Fry!" * 40}
+    ]
+
+
 def test_json_ld():
     def page(name, price):
         product = {"@type": "Product", "name": name, "offers": [{"price": price}]}
@@ -108,17 +124,38 @@ def test_tags_become_a_list_and_a_relative_time_a_date():
 
 
 @pytest.mark.parametrize(
+    ("outer", "record"),
+    [
+        ("<dl>{}</dl>", '<dt><a href="/{0}">Post {0}</a><dd>All about topic {0}'),
+        (
+            "<table>{}</table>",
+            '<tr class="post"><td><a href="/{0}">Post {0}</a><td>by Ann {0}'
+            '<tr class="more"><td><i class="about">All about topic {0}</i><tr><td>',
+        ),
+    ],
+)
+def test_a_record_that_is_spread_over_siblings(outer, record):
+    first, second = (outer.format("".join(map(record.format, own))) for own in ("abcde", "vw"))
+    wanted = [{f"Post {letter}", f"All about topic {letter}"} for letter in "vw"]
+    for examples in (None, {"title": "Post a", "about": "All about topic a"}):
+        found = items(draft(first, URL, examples, many=True), second)
+        assert [own & set(item.values()) for own, item in zip(wanted, found, strict=True)] == wanted
+
+
+@pytest.mark.parametrize(
     ("more", "url", "headers", "onward"),
     [
         ({"next": "/api?page=2"}, "api", {}, "api?page=2"),
         ({}, "api?page=1", {}, "api?page=2"),
         ({}, "api?offset=0", {}, "api?offset=6"),
+        ({}, "api", {"Link": '</api?page=2>; rel="next"'}, "api?page=2"),
         ({"meta": {"next_cursor": "abc"}}, "api", {}, "api?cursor=abc"),
     ],
 )
 def test_a_json_api(more, url, headers, onward):
     page = json.dumps({"count": 14, "facets": [{"id": 1}], "hits": shops.on_page(1), **more})
-    text = draft(page, URL + url)
+    sent = {name.encode(): value.encode() for name, value in headers.items()}
+    text = draft_site([Page(page, URL + url, sent, visit=Visit(URL + url))], {}, None, None).text
     assert items(text, page) == shops.on_page(1)
     assert links(text, page, URL + url, **headers) == [URL + onward]
     assert items(draft(page, URL, {"code": "K-701"}), page)[0] == {"code": "K-700"}
