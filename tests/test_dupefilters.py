@@ -170,3 +170,14 @@ def test_a_password_in_a_url_stays_out_of_the_report(serve, crawl):
     log = crawl(f"http://ada:s3cret@{site.host}/").log
     assert "Forbidden by robots.txt" in log
     assert "s3cret" not in log
+
+
+@pytest.mark.parametrize("own", ["RFPDupeFilter", "BaseDupeFilter"])
+def test_a_filter_of_the_users_still_lets_a_redirect_come_back(serve, crawl, own):
+    def start(request):
+        page = "<h1>a</h1>" + links("/", "/b")
+        return page if request.headers["Cookie"] else redirect("/", **{"Set-Cookie": "seen=1"})
+
+    site = serve({"/": start, "/b": "<h1>b</h1>" + links("/")})
+    done = crawl(site.url, DUPEFILTER_CLASS=f"scrapy.dupefilters.{own}")
+    assert (done.values(), site.paths) == (["a", "b"], ["/", "/", "/b"])

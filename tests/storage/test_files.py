@@ -1,10 +1,12 @@
 """The last good output survives."""
 
+import io
 import json
 import stat
 
 import pytest
 
+from scrapekit_suite.storage.files import mend_last_line
 from tests.jobs.support import Crawls, Tree
 from tests.support import read_lines, until
 
@@ -85,3 +87,59 @@ def test_adding_to_a_file_loses_nothing_that_another_program_adds(crawls, tree, 
     assert "another program has changed" in crawls.end(process).log
     assert out.read_text() == "[1, 2]"
     assert len(json.loads((tmp_path / "out.json.failed").read_text())) == 41
+
+
+UPLOADER = """
+import os
+from scrapy import signals
+
+class Uploader:
+    @classmethod
+    def from_crawler(cls, crawler):
+        (self := cls()).crawler = crawler
+        crawler.signals.connect(self.upload, signals.feed_slot_closed)
+        return self
+
+    def upload(self, slot):
+        lines = len(open(slot.uri).readlines())
+        print(os.path.basename(slot.uri), lines, self.crawler.engine.running)
+"""
+
+
+def test_a_file_is_this_runs_when_scrapy_says_that_it_is_closed(crawls, tree, write):
+    write("own.py", UPLOADER)
+    write("out.jsonl", GOOD)
+    settings = {"EXTENSIONS": {"own.Uploader": 1}, "LOG_LEVEL": "INFO"}
+    done = crawls.run("-O", "out.jsonl", **settings)
+    assert done.out == "out.jsonl 40 False\n"
+    assert "'feedexport/success_count/FileFeedStorage': 1" in done.log
+    # A batch that would replace a file waits for the verdict.
+    write("2.jsonl", GOOD)
+    done = crawls.run("-O", "%(batch_id)d.jsonl", FEED_EXPORT_BATCH_ITEM_COUNT=15, **settings)
+    assert sorted(done.out.splitlines()) == [
+        "1.jsonl 15 True",
+        "2.jsonl 15 False",
+        "3.jsonl 10 False",
+    ]
+
+
+def test_a_full_disk_leaves_no_half_line(crawls, tree, tmp_path):
+    assert crawls.run("-o", "out.jsonl", file_size=100, SCRAPEKIT_HISTORY="off").status == 1
+    assert 0 < len(read_lines(tmp_path / "out.jsonl")) < 40
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"", b""),
+        (b'{"a": 1}\n', b'{"a": 1}\n'),
+        (b'{"a": 1}', b'{"a": 1}\n'),
+        (b'{"a": 1}\n{"a": "' + b"x" * 200_000, b'{"a": 1}\n'),
+        (b'{"a": "\xc3', b""),
+        (b"a note", b"a note\n"),
+    ],
+    ids=range(6),
+)
+def test_a_last_line_is_ended_or_else_cut_off(before, after):
+    mend_last_line(file := io.BytesIO(before))
+    assert (file.getvalue(), file.tell()) == (after, len(after))
