@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import HTML, POSTGRES_MANUAL, folder_pages, links, redirect, until
 
 
