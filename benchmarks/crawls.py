@@ -37,6 +37,7 @@ WORKLOADS = {
     "shop": ("shop", 3000, "shop.yaml", []),
     "shop10": ("shop", 30000, "shop.yaml", []),
     "shop-typed": ("shop", 3000, "shop-typed.yaml", []),
+    "shop-expr": ("shop", 3000, "shop-expr.yaml", []),
     "skrapr": ("shop", 240, "shop.skrapr.json", []),
     "skrapr-lean": ("shop", 240, "shop.skrapr.json", ["SCRAPEKIT_RENDER=lean"]),
     "zscrape": ("shop", 240, "shop.js", []),

@@ -7,7 +7,8 @@ from scrapekit_suite.core.model import Item
 from scrapekit_suite.core.notes import Filtered, Note, Unreadable
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.languages.common.tree import Scalar
-from scrapekit_suite.languages.crawlfile.fields import Record, compile_expression
+from scrapekit_suite.languages.crawlfile.computed import compile_expression
+from scrapekit_suite.languages.crawlfile.fields import Record
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
@@ -78,4 +79,7 @@ class Condition:
     def refusal_without_page(self, record: Item) -> Note | None:
         """As `refusal`, for a record whose detail could not be had."""
         reading = Reading(Page(""), self.place.build.args)
-        return self.refusal(record, reading, RowStart.of(reading))
+        refusal = self.refusal(record, reading, RowStart.of(reading))
+        if refusal is self.filtered:
+            return Filtered(f"{self.filtered.reason} without the detail's page")
+        return refusal

@@ -1,16 +1,18 @@
 """Reads dates in text. An order or a century is never guessed."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timezone
 from functools import cache
 from typing import Any
 
-from scrapekit_suite.core.page import Page
 from scrapekit_suite.languages.crawlfile.locales import Locale
 from scrapekit_suite.languages.crawlfile.times import RANGE_START, moment_on
 from scrapekit_suite.languages.crawlfile.zones import offset_named
 
 UNIX = "unix"
+
+Clock = Callable[[], datetime | None]
 
 _ENGLISH = "january february march april may june july august september october november december"
 _FULL_NAMES = _ENGLISH.split()
@@ -39,11 +41,11 @@ def read_moment(
     pattern: str | None,
     *,
     with_time: bool,
-    page: Page | None = None,
+    clock: Clock = lambda: None,
 ) -> str:
     """Read the one date in a text with single spaces, as ISO 8601, or raise ValueError.
 
-    A relative date counts from the time of `page`.
+    A relative date counts from the time that `clock` gives, if it gives one.
 
     >>> read_moment("Posted Apr 3, 2026 at 9:30 pm", None, None, with_time=True)
     '2026-04-03T21:30:00'
@@ -54,7 +56,7 @@ def read_moment(
         text = text.translate(_DIRECTION_MARKS)
         dated = _date_in(_YEAR_AFTER_TIME.sub(r"\1 \3 \2", text.lower()), locale)
         if dated is None:
-            moment = _relative(text, locale, with_time, page)
+            moment = _relative(text, locale, with_time, clock)
         elif with_time:
             moment = moment_on(*dated, text, locale)
         else:
@@ -62,10 +64,10 @@ def read_moment(
     return moment.isoformat(timespec="seconds") if with_time else moment.date().isoformat()
 
 
-def _relative(text: str, locale: Locale | None, with_time: bool, page: Page | None) -> datetime:
-    from scrapekit_suite.languages.crawlfile.relative_dates import read_relative, time_of
+def _relative(text: str, locale: Locale | None, with_time: bool, clock: Clock) -> datetime:
+    from scrapekit_suite.languages.crawlfile.relative_dates import read_relative
 
-    now = time_of(page) if page else None
+    now = clock()
     # A day and a month, as in "3 April - today", may be another date.
     if now is None or _patterns(locale)[-1].search(text.lower()):
         raise ValueError("no date")

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapekit_suite.core.model import Item
-from scrapekit_suite.core.notes import Note, Skipped, Unreadable
-from scrapekit_suite.languages.common.tree import Scalar, plain
+from scrapekit_suite.core.notes import Skipped, Unreadable
+from scrapekit_suite.languages.common.tree import plain
 from scrapekit_suite.languages.crawlfile import schema
-from scrapekit_suite.languages.crawlfile.matches import Computed, Json, Match, elements_of, text_of
+from scrapekit_suite.languages.crawlfile.computed import cleaned, compile_expression, computed
+from scrapekit_suite.languages.crawlfile.matches import Computed, Match, elements_of, text_of
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import QueryError
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -21,22 +22,20 @@ from scrapekit_suite.languages.crawlfile.selectors import (
     is_there,
 )
 from scrapekit_suite.languages.crawlfile.text import EDGE
-from scrapekit_suite.languages.crawlfile.values import checked_locale, compile_type
+from scrapekit_suite.languages.crawlfile.values import (
+    DROPPED,
+    UNREADABLE,
+    Convert,
+    checked_locale,
+    compile_type,
+)
 
-if TYPE_CHECKING:
-    from scrapekit_suite.languages.crawlfile.expressions import Expression
-
-# Two more ways for a field to have no value. Both become null, and neither takes the default.
-_UNREADABLE, _DROPPED = object(), object()
 _TESTS: dict[str | None, Test] = {"url": has_link, "html": is_there, "exists": is_there}
-
-# Gives None for a missing value.
-_Read = Callable[[Match, Reading], Any]
 
 
 @dataclass(frozen=True, slots=True)
 class _Field:
-    read: _Read
+    read: Convert
     # Makes the value that stands for a missing one.
     blank: Callable[[], Any]
     # The names that its expression reads.
@@ -52,6 +51,7 @@ class Record:
     # The fields that read nothing of their row.
     constants: frozenset[str]
     hidden: frozenset[str]
+    times: frozenset[str]
 
     @classmethod
     def compile(
@@ -69,6 +69,7 @@ class Record:
             tuple(name for name in keys if keys[name].required),
             frozenset(name for name in keys if reads_nothing(keys[name])),
             frozenset(name for name in keys if keys[name].hidden),
+            frozenset(name for name in keys if keys[name].type == "datetime"),
         )
 
     def read(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:
@@ -81,7 +82,7 @@ class Record:
                 if record.get(name) is None:
                     record[name] = field.blank()
             else:
-                record[name] = None if value is _UNREADABLE or value is _DROPPED else value
+                record[name] = None if value is UNREADABLE or value is DROPPED else value
         reading.records.pop()
         return record
 
@@ -89,6 +90,14 @@ class Record:
         """The record of a page that could not be had."""
         missing = (name for name in self.fields if carried.get(name) is None)
         return {**carried, **{name: self.fields[name].blank() for name in missing}}
+
+    def content(self, record: Item, row: Match, reading: Reading) -> list[Any]:
+        """Return what a row held, in a form that is the same if another page repeats the row."""
+        values = {name: value for name, value in record.items() if name not in self.constants}
+        if not (self.times and reading.has_relative_dates):
+            return list(values.values())
+        # "3 hours ago" is another time in each response.
+        return [*without(values, self.times).values(), text_of(row)]
 
     def sources_of(self, names: Iterable[str]) -> set[str]:
         """Return these names, and those of all the fields that they are computed from."""
@@ -115,15 +124,6 @@ def without(record: Item, hidden: frozenset[str]) -> Item:
     return {name: value for name, value in record.items() if name not in hidden}
 
 
-def compile_expression(written: Scalar, place: Place) -> "Expression | None":
-    """Return None for one that has a problem, which then fails the load."""
-    from scrapekit_suite.languages.crawlfile.expressions import Expression
-
-    with place.problems.catch(written.position):
-        return Expression(written, place)
-    return None
-
-
 def lacking(record: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
     """The first of these fields that is null or empty."""
     return next((name for name in names if record.get(name) in (None, "", [], {})), None)
@@ -139,50 +139,8 @@ def _compile_field(keys: schema.Field, place: Place) -> _Field:
     expression = compile_expression(keys.expr, place.after("value") if source else place)
     if expression is None:
         return _Field(lambda *_: None, lambda: None)
-    read = (
-        _cleaned(source, expression, keys, place) if source else _computed(expression, keys, place)
-    )
+    read = cleaned(source, expression, keys, place) if source else computed(expression, keys, place)
     return _Field(read, lambda: deepcopy(default), expression.names)
-
-
-def _cleaned(source: _Read, expression: "Expression", keys: schema.Field, place: Place) -> _Read:
-    # `source` has counted the value of a typed field already.
-    is_counted = bool(keys.type) and keys.type != "exists"
-
-    def read(row: Match, reading: Reading) -> Any:
-        value = source(row, reading)
-        if value is None or value is _UNREADABLE or value is _DROPPED:
-            return value
-        reading.count(place.label, not is_counted)
-        return _settled(expression.evaluate(reading, value), reading)
-
-    return read
-
-
-def _computed(expression: "Expression", keys: schema.Field, place: Place) -> _Read:
-    if keys.by or keys.type == "exists":
-        place.problems.add(keys.position, "this field has no selector", "add one")
-    convert = compile_type(replace(keys, type=None) if keys.type == "exists" else keys, place)
-
-    def read(_: Match, reading: Reading) -> Any:
-        value = _settled(expression.evaluate(reading), reading)
-        reading.count(place.label, value is not None)
-        if not keys.type or value is None or value is _UNREADABLE:
-            return value
-        try:
-            return convert(Json(value), reading)
-        except ValueError:
-            return _settled(Unreadable(place.label, text_of(Json(value))), reading)
-
-    return read
-
-
-def _settled(result: Any, reading: Reading) -> Any:
-    """Turn what an expression gave into a field's value."""
-    if isinstance(result, Note):
-        reading.extras.append(result)
-        return _UNREADABLE
-    return None if result == "" else result
 
 
 def _selected(keys: schema.Field, place: Place) -> _Field:
@@ -199,32 +157,32 @@ def _selected(keys: schema.Field, place: Place) -> _Field:
     )
 
 
-def _many(keys: schema.Field, each: schema.Selector, place: Place, default: Any) -> _Read:
+def _many(keys: schema.Field, each: schema.Selector, place: Place, default: Any) -> Convert:
     # `from` applies before `each`; the rest of the field is read in each match.
     rows = compile_selector(replace(each, from_=each.from_ or keys.from_), place, is_there)
     one = _single(replace(keys, from_=None), place.row(rows.kind))
     by = compile_selector(keys.by, place.row(rows.kind).at("by")).select if keys.by else None
 
     def settled(value: Any) -> Any:
-        return default if value is None else None if value is _UNREADABLE else value
+        return default if value is None else None if value is UNREADABLE else value
 
     def as_list(context: Match, reading: Reading) -> list[Any] | None:
         values = [one(row, reading) for row in elements_of(rows.select(context, reading))]
-        return [settled(value) for value in values if value is not _DROPPED] or None
+        return [settled(value) for value in values if value is not DROPPED] or None
 
     def as_object(context: Match, reading: Reading) -> dict[str, Any] | None:
         assert by
         values: dict[str, Any] = {}
         for row in elements_of(rows.select(context, reading)):
             name = text_of(names[0]) if (names := by(row, reading)) else ""
-            if name.strip() and name not in values and (value := one(row, reading)) is not _DROPPED:
+            if name.strip() and name not in values and (value := one(row, reading)) is not DROPPED:
                 values[name] = settled(value)
         return values or None
 
     return as_object if by else as_list
 
 
-def _single(keys: schema.Field, place: Place) -> _Read:
+def _single(keys: schema.Field, place: Place) -> Convert:
     select, kind = compile_selector(
         keys, place, is_there if keys.fields else _TESTS.get(keys.type, text_of)
     )
@@ -254,12 +212,12 @@ def _single(keys: schema.Field, place: Place) -> _Read:
                 return None
         except QueryError as error:
             reading.extras.append(Unreadable(label, error.message))
-            return _UNREADABLE
+            return UNREADABLE
         try:
             value = convert(matches[0], reading)
         except ValueError:
             reading.extras.append(Unreadable(label, text_of(matches[0]).replace(EDGE, "")))
-            value = _UNREADABLE
+            value = UNREADABLE
         if value is not None:
             reading.found |= is_evidence
             if is_counted:
@@ -275,7 +233,7 @@ def _exists(matches: list[Match], reading: Reading) -> bool:
     return exists
 
 
-def _nested(select: Callable[[Match, Reading], list[Match]], record: Record, label: str) -> _Read:
+def _nested(select: Callable[[Match, Reading], list[Match]], record: Record, label: str) -> Convert:
     def read(row: Match, reading: Reading) -> Any:
         if not (matches := select(row, reading)) or not is_there(matches[0]):
             return None
@@ -283,7 +241,7 @@ def _nested(select: Callable[[Match, Reading], list[Match]], record: Record, lab
         values = record.read(matches[0], reading, {})
         if name := lacking(values, record.required):
             reading.extras.append(Skipped(f"a record of {label} lacks the required field {name}"))
-            return _DROPPED
+            return DROPPED
         return without(values, record.hidden)
 
     return read

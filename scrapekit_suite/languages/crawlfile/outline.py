@@ -12,9 +12,10 @@ from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.tree import Scalar, plain
 from scrapekit_suite.languages.crawlfile import markup, schema
+from scrapekit_suite.languages.crawlfile.computed import compile_expression
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
-from scrapekit_suite.languages.crawlfile.fields import Record, compile_expression
+from scrapekit_suite.languages.crawlfile.fields import Record
 from scrapekit_suite.languages.crawlfile.links import Follow, first_link
 from scrapekit_suite.languages.crawlfile.matches import Match
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, PageStep

@@ -3,6 +3,8 @@
 import re
 from collections import ChainMap
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -38,6 +40,8 @@ class Reading:
         self.runaways: dict[object, Runaway] = {}
         # The values that microdata gives in attributes, which are written for programs.
         self.stated_texts: set[str] = set()
+        # Whether a value has been counted from the time of the response.
+        self.has_relative_dates = False
         self._kept: dict[object, Any] = {}
         self.is_xml = False
         # For XML: see `ParsedXml`.
@@ -81,6 +85,16 @@ class Reading:
     @property
     def values(self) -> Mapping[str, Any]:
         return ChainMap(*reversed(self.records), self._given)
+
+    def now(self) -> datetime | None:
+        """Return the time that relative dates count from. That of a saved file is not known."""
+        self.has_relative_dates = True
+        header = self.page.header("Date")
+        try:
+            sent = parsedate_to_datetime(header or "")
+            return sent.astimezone(UTC) if sent.tzinfo else sent.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            return datetime.now(UTC) if self.page.headers else None
 
     def value_of(self, name: str) -> Any:
         """As `values.get`, but faster."""

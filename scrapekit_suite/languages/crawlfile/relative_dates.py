@@ -4,13 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from scrapekit_suite.core.page import Page
 from scrapekit_suite.languages.crawlfile.locales import Locale, locale_named
 from scrapekit_suite.languages.crawlfile.times import RANGE_START, moment_on
 
@@ -44,8 +42,8 @@ _MORE_ENGLISH = {
 _MORE_ENGLISH_DAYS = {"day before yesterday": -2 * _DAY, "day after tomorrow": 2 * _DAY}
 # Before a phrase, these make it a bound or the end of a range.
 _INEXACT = re.compile(r"(?:\b(?:over|under|than|least|most|or|half)|[<>]|\d[.,]) ?$")
-# Scripts that put no spaces between words begin here.
-_LETTER = r"[^\W\d_\u0e00-\U0010ffff]"
+# The letters of scripts that put spaces between words: Latin to Cyrillic, Hebrew and Arabic.
+_LETTER = r"[a-z\u00df-\u00f6\u00f8-\u052f\u05d0-\u05ea\u0621-\u064a]"
 
 
 class _Phrase(NamedTuple):
@@ -53,15 +51,6 @@ class _Phrase(NamedTuple):
     # The seconds from now: in all or, if the pattern has a count, for each one counted.
     seconds: int
     unit: int
-
-
-def time_of(page: Page) -> datetime | None:
-    """Return when a response was made. That is not known of a page that was saved as a file."""
-    try:
-        sent = parsedate_to_datetime(page.header("Date") or "")
-        return sent.astimezone(UTC) if sent.tzinfo else sent.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return datetime.now(UTC) if page.header("Content-Type") or page.header("Date") else None
 
 
 def read_relative(written: str, locale: Locale | None, now: datetime, with_time: bool) -> datetime:
@@ -93,7 +82,8 @@ def read_relative(written: str, locale: Locale | None, now: datetime, with_time:
 
 def _only_phrase(text: str, locale: Locale | None) -> tuple[_Phrase, re.Match[str]]:
     phrases = _phrases(locale)
-    hits = [(phrase, found) for phrase in phrases if (found := phrase.pattern.search(text))]
+    searches = ((phrase, phrase.pattern.search(text)) for phrase in phrases)
+    hits = [(phrase, found) for phrase, found in searches if found]
     if not hits:
         raise ValueError("no date")
     # "Avant-hier" holds "hier".
@@ -121,7 +111,7 @@ def _phrases(locale: Locale | None) -> list[_Phrase]:
 
 
 def _languages(locale: Locale | None) -> list[Locale]:
-    # British English has "hr" and "mins", and American English has "3h ago".
+    # American English has "3h ago", and Australian English has "hrs" and "mins".
     return [*([locale] if locale else []), locale_named("en"), locale_named("en-AU")]
 
 

@@ -186,7 +186,7 @@ class Level:
             is_empty = not (reading.found or visit)
             empty_rows += is_empty
             if self.paging and (self.each or not is_empty):
-                rows.append(self._row(match, record, visit, is_empty))
+                rows.append(self._row(match, reading, record, visit, is_empty))
             refusal = None
             if self.where and start and (found or visit or self.ending.is_constant):
                 refusal = self.where.refusal(record, reading, start)
@@ -220,11 +220,12 @@ class Level:
             return self.detail.level.rescue(record, found)
         return self.ending.finish(record, found)
 
-    def _row(self, match: Match, record: Item, detail: Visit | None, is_empty: bool) -> Row:
+    def _row(
+        self, match: Match, reading: Reading, record: Item, detail: Visit | None, is_empty: bool
+    ) -> Row:
         if is_empty:
             return Row(match, raw_text_of(match), is_empty, None)
-        constants = self.record.constants if self.record else ()
-        values = [value for name, value in record.items() if name not in constants]
+        values = self.record.content(record, match, reading) if self.record else [*record.values()]
         request = detail and (detail.url, detail.body)
         key = [record.get(name) for name in self.ending.key]
         identity = None if not key else request if None in key else key

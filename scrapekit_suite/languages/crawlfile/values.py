@@ -23,6 +23,10 @@ from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.text import EDGE, number_text, shown_text, squeeze
 
+# Two more ways for a field to have no value. Both become null, and neither takes the default.
+UNREADABLE, DROPPED = object(), object()
+
+# Gives the value of a match, or None if it is missing.
 Convert = Callable[[Match, Reading], Any]
 
 
@@ -122,6 +126,6 @@ def _moment(keys: schema.Field, locale: Locale | None, place: Place) -> Convert:
         text = shown_text(match) if isinstance(match, Node) else squeeze(text_of(_single(match)))
         if not text:
             return None
-        return read_moment(text, locale, pattern, with_time=with_time, page=reading.page)
+        return read_moment(text, locale, pattern, with_time=with_time, clock=reading.now)
 
     return convert

@@ -9,9 +9,11 @@ from scrapekit_suite.languages.crawlfile import article
 
 SENTENCES = "The tide comes in twice a day, and goes out as often. " * 6
 ARTICLE = f"""<html><body><nav><a href=/>Home</a> <a href=/a>About</a></nav>
-<article><h1>Tides</h1><p>{SENTENCES}See <a href="moon">the moon</a> and <code>tide()</code> too.</p>
+<article><h1>Tides</h1><p>{SENTENCES}
+See <a href="moon">the moon</a> and <code>tide()</code> too.</p>
 <pre><code>if high:
-    wait()</code></pre><p>{SENTENCES}</p></article><footer>All rights reserved</footer></body></html>"""
+    wait()</code></pre><p>{SENTENCES}</p></article>
+<footer>All rights reserved</footer></body></html>"""
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,8 @@ def test_markdown_leaves_the_page_as_it_is(extract):
     "page",
     [
         json.dumps({"description": "<p>A <a href='/x'>b</a></p>"}),
-        "<?xml version='1.0'?><rss><description><![CDATA[<p>A <a href='/x'>b</a></p>]]></description></rss>",
+        "<?xml version='1.0'?><rss>"
+        "<description><![CDATA[<p>A <a href='/x'>b</a></p>]]></description></rss>",
     ],
 )
 def test_markdown_of_html_in_data(extract, page):
@@ -91,7 +94,8 @@ def test_microdata(extract):
           <img itemprop=image src=a.png><a itemprop=image href=/b.png>b</a>
           <span itemprop=price content="1.299">1,30 €</span><b itemprop=weight>2.500 g</b>
           <time itemprop=since datetime=2026-04-03>Friday</time>
-          <p itemprop=similar itemscope itemtype="http://schema.org/Product"><i itemprop=name>Axe</i>
+          <p itemprop=similar itemscope itemtype="http://schema.org/Product">
+            <i itemprop=name>Axe</i>
         </div><p id=far itemprop=color>red</p>
     """
     rules = """

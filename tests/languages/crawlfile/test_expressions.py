@@ -236,8 +236,18 @@ def test_a_mistake_is_a_load_error_at_its_place(problems, expression, marked, hi
 
 @pytest.mark.parametrize(
     "expression",
-    ["f'{n:{text}}'", "f'{n:999999999}'", "f'{text.__class__}'", "-" * 200 + "1", "1+" * 4000 + "1"]
-    + ["(" * 999 + "1" + ")" * 999, "n" + " " * 10_000 + "+1", "import os", "n; n", "b'x'"],
+    [
+        "f'{n:{text}}'",
+        "f'{n:999999999}'",
+        "f'{text.__class__}'",
+        "-" * 200 + "1",
+        "1+" * 4000 + "1",
+        "(" * 999 + "1" + ")" * 999,
+        "n" + " " * 10_000 + "+1",
+        "import os",
+        "n; n",
+        "b'x'",
+    ],
     ids=lambda expression: expression[:20],
 )
 def test_what_is_refused_at_load(expression):

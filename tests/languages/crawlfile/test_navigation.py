@@ -14,6 +14,7 @@ from tests.support import HTML, POSTGRES_MANUAL, ROOT, folder_pages, links, read
 
 PAGES = read_lines(ROOT / "tests/cases/pages.jsonl")
 CASES = read_lines(ROOT / "tests/cases/crawl.jsonl") + PAGES
+CASES += read_lines(ROOT / "tests/cases/features.jsonl")
 NAME = "fields: {name: h1}"
 
 

@@ -9,9 +9,10 @@ from babel.dates import format_timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scrapekit_suite import Page
+from scrapekit_suite import Page, Visit, load
 from scrapekit_suite.languages.crawlfile.dates import check_pattern, read_moment
 from scrapekit_suite.languages.crawlfile.locales import locale_named
+from scrapekit_suite.languages.crawlfile.reading import Reading
 from tests.support import HTML
 
 DATE = "Tue, 10 Mar 2026 02:00:00 GMT"
@@ -22,7 +23,7 @@ PAGE = Page("", headers={b"Date": DATE.encode()})
 def moment(text, locale=None, with_time=False, page=PAGE):
     try:
         own = locale and locale_named(locale)
-        return read_moment(text, own, None, with_time=with_time, page=page)
+        return read_moment(text, own, None, with_time=with_time, clock=Reading(page, {}).now)
     except ValueError:
         return None
 
@@ -115,6 +116,17 @@ def test_a_saved_test_gives_the_same_date(serve, write, scrapekit, tmp_path):
     assert scrapekit("test", file).status == 0
     saved = "".join(path.read_text() for path in tmp_path.rglob("*.json"))
     assert "2026-03-09T23:00:00+00:00" in saved
+
+
+def test_a_repeated_page_ends_a_list_though_its_times_move(write):
+    rules = "each: li\nfields: {at: {xpath: ., type: datetime}}\nnext: {param: page}"
+    definition, visit = load(write("a.yaml", rules)), Visit("http://a.test/?page=1")
+    pages = []
+    for second in range(2):
+        headers = {b"Date": DATE.replace(":00 ", f":0{second} ").encode()}
+        pages.append(definition.read(Page("<li>3 hours ago", visit.url, headers, visit=visit)))
+        visit = next((found for found in pages[-1] if isinstance(found, Visit)), None)
+    assert pages[1] == []
 
 
 def test_a_format_with_no_year_never_reaches_strptime():
