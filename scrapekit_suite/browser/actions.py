@@ -95,7 +95,7 @@ class TabActions:
         return self._traffic.following(self._page())
 
     def failed_request(self) -> str | None:
-        failures = self._traffic.failures(with_pending=False)
+        failures = self._traffic.failures()
         own_host = host_of(self._tab.url)
         return next((reason for url, reason in failures if host_of(url) == own_host), None)
 

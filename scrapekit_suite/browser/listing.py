@@ -1,6 +1,7 @@
 """Gathers the views of a rendered page: clicks or scrolls through its list, and captures JSON."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 
@@ -32,6 +33,8 @@ class Listing:
         self._rendering = rendering
         self._policy = policy
         self._max_size = max_size
+        # Endpoints that have only ever failed, and rows have come all the same.
+        self._needless: set[str] = set()
 
     async def read(self, is_running: Callable[[], bool]) -> None:
         """Go on until a step brings no new row. Raise a `FlowError` if rows may be missing."""
@@ -43,20 +46,22 @@ class Listing:
             self._traffic.forget()
             if not (await self._step(action) or await self._take_late_rows()):
                 return
+            self._check_requests(has_new_rows=True)
             pages += 1
             if pages > MAX_LIST_PAGES and action.max_pages is None:
                 raise TaskError(f"the list has not ended after {MAX_LIST_PAGES:,} pages: set 'max'")
 
     async def _take_first(self) -> None:
-        await self._take()
+        has_rows = await self._take()
         if not self._rendering.capture:
+            self._check_requests(has_rows)
             return
         deadline = time.monotonic() + self._rendering.timeout / 3
         while not self.keeper.views and time.monotonic() < deadline:
-            self._check_requests()
+            self._check_requests(has_new_rows=False)
             await asyncio.sleep(_POLL_SECONDS)
             await self._take()
-        self._check_requests()
+        self._check_requests(has_new_rows=False)
         if not self.keeper.views:
             pattern = self._rendering.capture.pattern
             raise TaskError(f"the page fetched no JSON from a URL that matches {pattern!r}")
@@ -100,17 +105,28 @@ class Listing:
         await self._tab.actions.settle(thorough=True)
         if await self._take():
             return True
-        self._check_requests(with_pending=True)
+        self._check_requests(has_new_rows=False)
+        if self.keeper.notice:
+            raise RetryableError(f"the list led to {self.keeper.notice}")
         return False
 
-    def _check_requests(self, with_pending: bool = False) -> None:
+    def _check_requests(self, has_new_rows: bool) -> None:
+        """Raise `RetryableError` if a request has failed that was probably for rows."""
         capture, scope = self._rendering.capture, self._policy.scope
-        for url, reason in self._traffic.failures(with_pending=with_pending):
-            # Those to other sites are mostly for statistics and advertisements.
-            if capture.search(url) if capture else not scope or scope.allows(url):
-                error = RetryableError(f"a request for the list's rows failed: {reason}")
-                error.add_note(url)
-                raise error
+        timeout = math.inf if has_new_rows else self._rendering.timeout
+        for failure in self._traffic.failures(timeout):
+            if capture:
+                is_for_rows = bool(capture.search(failure.url))
+            elif scope and not scope.allows(failure.url):
+                is_for_rows = False  # mostly statistics and advertisements
+            elif failure.endpoint in self._traffic.working:
+                is_for_rows = True
+            else:
+                if has_new_rows:
+                    self._needless.add(failure.endpoint)
+                is_for_rows = failure.endpoint not in self._needless
+            if is_for_rows:
+                raise RetryableError(f"a request for the list's rows failed: {failure.reason}")
 
     async def _take(self) -> bool:
         """Hand what is new to the keeper, and return whether it has a new row."""

@@ -11,6 +11,7 @@ from scrapekit_suite.browser.extension import browser_of
 from scrapekit_suite.browser.listing import Listing
 from scrapekit_suite.browser.live import DocumentGoneError
 from scrapekit_suite.browser.navigation import RedirectedError
+from scrapekit_suite.browser.page_actions import perform
 from scrapekit_suite.browser.proxy import proxy_of
 from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
@@ -19,7 +20,7 @@ from scrapekit_suite.components import definition_of
 from scrapekit_suite.convert import RENDER, is_visit, visit_of
 from scrapekit_suite.core.actions import Target
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
-from scrapekit_suite.core.rendering import RENDER_SECONDS, PageAction, Rendering
+from scrapekit_suite.core.rendering import RENDER_SECONDS, Rendering
 from scrapekit_suite.core.views import Views, pack_views
 
 _HTML = ("text/html", "application/xhtml+xml")
@@ -88,7 +89,7 @@ class Renderer:
             arrived = _after_redirects(request, tab)
             for action in rendering.actions:
                 if not self._is_turned_away(tab):
-                    await _perform(tab, action, rendering.timeout)
+                    await perform(tab.actions, action, rendering.timeout)
             if rendering.wait and not self._is_turned_away(tab):
                 if not await tab.actions.wait_for(Target(rendering.wait), rendering.timeout):
                     within = f"within {rendering.timeout:g} s"
@@ -129,33 +130,6 @@ class Renderer:
         views = listing.keeper.views
         markup = first.text if rendering.capture else views[0].text
         return pack_views(markup, Views(views, reason))
-
-
-async def _perform(tab: BrowserTab, action: PageAction, timeout: float) -> None:
-    actions, kind = tab.actions, action.kind
-    if action.text is None:
-        if action.optional:
-            return
-        raise TaskError(f"'{kind}' has no value for {action.css!r}")
-    # A `select` is often hidden behind a widget that stands in for it.
-    target = Target(action.css, usable=kind in ("click", "fill"))
-    # The page has settled, so only a `wait` has reason to take long.
-    seconds = timeout if kind == "wait" else timeout / 3
-    option = action.text if kind == "select" else None
-    if not await actions.wait_for(target, seconds / 10 if action.optional else seconds, option):
-        if action.optional:
-            return
-        has_element = await actions.wait_for(Target(action.css), 0)
-        lack = "no such option in" if option else "only hidden or disabled matches of"
-        found = lack if has_element else "nothing that matches"
-        raise TaskError(f"'{kind}' found {found} {action.css!r}")
-    if kind == "click":
-        await actions.click(target)
-    elif kind == "fill":
-        await actions.fill(target, action.text)
-    elif kind == "select":
-        await actions.select(target, action.text)
-    await actions.settle()
 
 
 def _after_redirects(request: Request, tab: BrowserTab) -> Request:

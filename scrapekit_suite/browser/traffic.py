@@ -1,6 +1,7 @@
 """The requests that a page's own scripts make."""
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -17,11 +18,17 @@ _DATA = ("fetch", "xhr")
 _ENDS_OF_A_LIST = (400, 404, 410, 416, 422)
 _CANCELLED = ("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT")
 _READ_SECONDS = 10
+# A timeout of the event loop may come this much before its time.
+_EARLY_SECONDS = 0.05
 
 
 class FailedRequest(NamedTuple):
     url: str
     reason: str
+
+    @property
+    def endpoint(self) -> str:
+        return _endpoint_of(self.url)
 
 
 class Traffic:
@@ -29,6 +36,8 @@ class Traffic:
 
     def __init__(self, capture: re.Pattern[str] | None = None) -> None:
         self.started = 0
+        # The endpoints that have given data.
+        self.working: set[str] = set()
         self._capture = capture
         # Each with the time when it began.
         self._pending: dict[Request, float] = {}
@@ -70,11 +79,15 @@ class Traffic:
         self._pending.clear()
         self._failed.clear()
 
-    def failures(self, *, with_pending: bool) -> list[FailedRequest]:
-        """Return the requests for data that failed, and that the page did not repeat with luck."""
-        pending = [each for each in self._pending if each.resource_type in _DATA and with_pending]
-        late = [FailedRequest(request.url, "no response in time") for request in pending]
-        return [*self._failed.values(), *late]
+    def failures(self, timeout: float = math.inf) -> list[FailedRequest]:
+        """Return the requests for data that are overdue, or failed and were not repeated well."""
+        overdue = [
+            FailedRequest(request.url, f"no response within {timeout:g} s")
+            for request, began in self._pending.items()
+            if request.resource_type in _DATA
+            and time.monotonic() - began >= timeout - _EARLY_SECONDS
+        ]
+        return [*self._failed.values(), *overdue]
 
     async def take_captured(self) -> list[View]:
         """Return the JSON responses that have arrived whole since the last call."""
@@ -111,6 +124,7 @@ class Traffic:
             return
         if status < 400:
             self._failed.pop(_key_of(request), None)
+            self.working.add(_endpoint_of(request.url))
         elif status not in _ENDS_OF_A_LIST:
             self._note_failure(request, f"HTTP {status}")
         if status == 204 or status >= 300:
@@ -149,6 +163,11 @@ def _is_top(request: Request) -> bool:
         return request.frame.parent_frame is None
     except PlaywrightError:  # a worker's or a pop-up's
         return False
+
+
+def _endpoint_of(url: str) -> str:
+    """Return what the requests for the pages of one list have in common."""
+    return re.sub(r"[0-9]+", "0", url.partition("?")[0])
 
 
 def _key_of(request: Request) -> tuple[str, bytes | None]:

@@ -35,6 +35,10 @@ class ViewKeeper(Protocol):
     @property
     def views(self) -> Sequence[View]: ...
 
+    @property
+    def notice(self) -> str | None:
+        """What the latest view has in place of rows, such as a bot check. That is no end."""
+
     def add(self, view: View) -> bool:
         """Return whether the view has a new row. Raise `ExtractionError` if it is unreadable."""
 

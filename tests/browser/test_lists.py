@@ -101,6 +101,26 @@ def test_a_failed_request_is_not_the_end_of_the_list(serve, render, errors):
         assert list(driven.failures) == ["a request for the list's rows failed: HTTP 500"]
 
 
+def test_a_skipped_page_is_noticed_and_a_broken_beacon_is_not(serve, render):
+    beacon = "button.onclick = () => fetch('/track').then(more)"
+    skipping = "button.onclick = () => more().catch(more)"
+    broken = 500, HTML, b""
+    pages = {"/a": listed(ending="0", trigger=beacon), "/b": listed(trigger=skipping)}
+    site = serve({**pages, "/track": broken, "*": api})
+    driven = render(site, ROWS + "next: {click: .more}", ["/a"], RETRY_ENABLED=False)
+    assert (driven.values(), driven.failures) == (SIX, {})
+    site.pages["/api/2"] = broken
+    driven = render(site, ROWS + "next: {click: .more}", ["/b"], RETRY_ENABLED=False)
+    assert (driven.values(), driven.is_healthy) == (["1a", "1b", "3a", "3b"], False)
+
+
+def test_a_bot_check_is_not_the_end_of_the_list(serve, render):
+    site = serve({"/": "<li>1a</li><a href=/2>next</a>", "/2": "<h1>Are you a robot?</h1>"})
+    driven = render(site, ROWS + "next: {click: a}", RETRY_ENABLED=False)
+    assert (driven.values(), driven.is_healthy) == (["1a"], False)
+    assert list(driven.failures) == ["the list led to a bot check or an error page"]
+
+
 def test_a_list_that_never_ends_fails_the_run(serve, render, monkeypatch):
     monkeypatch.setattr(listing, "MAX_LIST_PAGES", 2)
     site = serve({"/": listed(), "*": lambda request: api(request, 10**9)})

@@ -97,7 +97,8 @@ class PageStep:
             return True
         level = self.level
         has_rows = level and (level.each or not level.gives_records)
-        is_first_page = level and has_rows and level.paging and "record" not in visit.values
+        has_next = level and (level.paging or (level.render and level.render.rendering.next))
+        is_first_page = has_rows and has_next and "record" not in visit.values
         has_rows_with_details = level and level.each and level.detail and "record" in visit.values
         # A list that the site no longer has is no loss, and fails like any dead link.
         is_list = LIST in visit.values or is_first_page or has_rows_with_details

@@ -17,6 +17,7 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.matches import Json, Match, elements_of, node_of, text_of
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
+from scrapekit_suite.languages.crawlfile.wrong_page import BOT_CHECK, notice_in
 
 _TYPES = {False: b"text/html; charset=utf-8", True: b"application/json"}
 
@@ -73,6 +74,17 @@ class _Rows:
             return False
         return any(self._record(index) == earlier._record(index) for index in places)
 
+    def notice(self) -> str | None:
+        """Return what the site has sent in place of rows, if that is a bot check or an error."""
+        root = self._reading.root
+        if self._rows:
+            return None
+        if isinstance(root, Json) and isinstance(root.value, dict):
+            return (
+                "an error in JSON" if root.value.get("error") or root.value.get("errors") else None
+            )
+        return BOT_CHECK if notice_in(self._reading) == BOT_CHECK else None
+
     def level_for(self, places: Sequence[int]) -> Level:
         """Return the rule as it would be if the view had only these rows."""
         level = replace(self._level, render=None)
@@ -99,6 +111,7 @@ class RowKeeper:
 
     def __init__(self, level: Level, args: Mapping[str, Any], visit: Visit) -> None:
         self.views: list[View] = []
+        self.notice: str | None = None
         self._level = level
         self._args = args
         # With one date, "2 minutes ago" reads the same in every view.
@@ -115,7 +128,7 @@ class RowKeeper:
             raise ExtractionError(reason) from None
 
     def _add(self, view: View, rows: _Rows) -> bool:
-        last = self._last
+        last, self.notice = self._last, rows.notice()
         if last is not None and rows.continues(last):
             self.views[-1], self._last = view, rows
             return any(rows.key(index) not in self._seen for index in range(len(last), len(rows)))

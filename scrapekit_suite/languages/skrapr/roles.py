@@ -50,12 +50,12 @@ def pager_for(rules: Sequence[tuple[int, Rule]]) -> Pager | None:
         earlier = [
             spec for _, other in rules[:place] if not _acts(other.tasks) for spec in other.tasks
         ]
-        own_end = max(
-            (n for n, spec in enumerate(rule.tasks, 1) if _holds_collector([spec])), default=0
-        )
+        ends = [end for end, spec in enumerate(rule.tasks, 1) if _holds_collector([spec])]
+        own_end = ends[-1] if ends else 0
         collecting, turning = (*earlier, *rule.tasks[:own_end]), rule.tasks[own_end:]
         # A click before a later rule's collecting, such as on "view all", is meant for that rule.
-        is_for_later = not own_end and any(_holds_collector(r.tasks) for _, r in rules[place + 1 :])
+        later = [spec for _, other in rules[place + 1 :] for spec in other.tasks]
+        is_for_later = not own_end and _holds_collector(later)
         if _holds_collector(collecting) and _acts(turning) == [click] and not is_for_later:
             return Pager(index, click, collecting, turning)
     return None
