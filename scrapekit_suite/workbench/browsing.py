@@ -112,12 +112,14 @@ class _PageRun:
     def __init__(self, browser: PreviewBrowser, page: Page, settings: FlowSettings) -> None:
         self.browser, self.page, self.settings = browser, page, settings
         self.found: list[Found] = []
+        self._has_refused = False
 
     def is_loaded(self, url: str) -> bool:
         return url.partition("#")[0] == (self.page.url or "").partition("#")[0]
 
     def refuse(self, what: str) -> RefusedError:
         self.found.append(Skipped(f"{what} needs another request, so its later tasks did not run"))
+        self._has_refused = True
         return RefusedError()
 
     async def main_tab(self) -> Tab:
@@ -147,7 +149,9 @@ class _PageRun:
         self.found.append(Failed(f"{reason} ({detail})" if detail else reason))
 
     def lose(self, reason: str, url: str, detail: str = "") -> None:
-        self.fail(reason, url, detail)
+        # A refusal here is the preview's own, and has its note already.
+        if not self._has_refused:
+            self.fail(reason, url, detail)
 
     def remember(self, *fact: Any) -> None:
         """No run is taken up again."""

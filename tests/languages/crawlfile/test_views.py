@@ -67,6 +67,11 @@ def test_a_page_with_no_each_gives_an_item_for_each_record():
     assert read(views, "fields: {t: h1}\nnext: {click: a}")[2] == [{"t": "a"}, {"t": "b"}]
 
 
+def test_a_page_of_filtered_rows_does_not_end_the_list():
+    news, _, items = read(map(rows, ["ab", "cd", "ez"]), CLICKED + "\nwhere: t in 'az'")
+    assert (news, [item["t"] for item in items]) == ([True] * 3, ["a", "z"])
+
+
 def test_captured_rows_may_be_arrays():
     views = [json.dumps({"rows": part}) for part in ([[1, 2], [3, 4]], [[3, 4], [5, 6]])]
     rules = "render: {capture: api}\neach: rows\nfields: {n: '[1]'}"
