@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from scrapekit_suite.core.collector import REPEATED_KEY
 from scrapekit_suite.core.health import ALREADY_READ, RUN_FAILING, Fact, Health
-from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.items import restored_item
 from scrapekit_suite.jobs.store import Logged
+from scrapekit_suite.storage.codec import Codec
 from scrapekit_suite.storage.sink import Envelope
 
 

@@ -9,10 +9,10 @@ from uuid import uuid4
 from scrapekit_suite.core.errors import StoreError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.entry import LogEntry
 from scrapekit_suite.jobs.store import FORMAT_VERSION, Store, Task
 from scrapekit_suite.jobs.work import START, make_task
+from scrapekit_suite.storage.codec import Codec
 
 # Entries read at once. A page's items are all in one.
 BATCH = 100

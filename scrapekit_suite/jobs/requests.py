@@ -7,7 +7,7 @@ from scrapy import Request, Spider
 from scrapekit_suite._scrapy import header_lists
 from scrapekit_suite.convert import VISIT
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.jobs.codec import Codec
+from scrapekit_suite.storage.codec import Codec
 
 # Meta that ties a request, and its retries and redirects, to its task.
 LEASE = "scrapekit_lease"

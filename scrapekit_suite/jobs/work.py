@@ -9,9 +9,9 @@ from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.health import FILE_MISSING, RUN_FAILING, Fact
 from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.core.profile import token_of
-from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.items import stored_item
 from scrapekit_suite.jobs.store import Commit, Lease, Task
+from scrapekit_suite.storage.codec import Codec
 from scrapekit_suite.storage.sink import Envelope
 
 # The kinds of task.

@@ -9,8 +9,8 @@ from scrapy import Request, Spider
 from scrapekit_suite.convert import request_for, visit_of
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.jobs.codec import Codec
 from scrapekit_suite.jobs.requests import restored, stored
+from scrapekit_suite.storage.codec import Codec
 
 SECRET = "s3cret word"
 TEXT = st.text(st.characters(), max_size=5) | st.sampled_from(["$", "tagged", SECRET, "\0K:0\0"])
