@@ -10,6 +10,7 @@ from scrapy.extensions.feedexport import FeedSlot, ItemFilter
 
 from scrapekit_suite._scrapy import GuardedFeedExporter
 from scrapekit_suite.core.errors import bad_setting, described
+from scrapekit_suite.extensions.feed_stats import FEED_LOST, has_failed_feed
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
 from scrapekit_suite.extensions.health import feeds_due, health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
@@ -107,7 +108,8 @@ class FeedSink(GuardedFeedExporter):
         self._health.may_replace_files = True
         self.crawler.signals.send_catch_log(feeds_due)
         await self.close_spider(self._spider)
-        self._health.check_feed_stats()
+        if has_failed_feed(self.crawler):
+            self._health.fail("feed", FEED_LOST)
 
     async def _finish(self, slot: FeedSlot) -> None:
         try:

@@ -7,7 +7,6 @@ from typing import Any
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
-from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
@@ -21,6 +20,7 @@ from scrapekit_suite.core.health import ALREADY_READ
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_stats, save_report
 from scrapekit_suite.exceptions import ReportedDropError
+from scrapekit_suite.extensions.feed_stats import FEED_LOST, has_lost_items, has_other_exporter
 from scrapekit_suite.extensions.load_errors import report_file, told_as_load_error
 from scrapekit_suite.settings import ITEM_CLASS, ONLY_CHANGED
 
@@ -48,7 +48,6 @@ _CUT_SHORT = frozenset(
         "shutdown",
     }
 )
-_FEED_FILTERS = frozenset({"item_classes", "item_filter", "item_processor"})
 _URL_SHOWN = 300
 _MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
 
@@ -66,7 +65,6 @@ class HealthExtension(Component):
         self.collector = Collector(definition or _HAND_WRITTEN, make_item=make_item)
         self.health = self.collector.health
         self.may_replace_files = False
-        self._has_no_browser = False
         self._reason_when_idle = ""
         connect = crawler.signals.connect
         if definition:
@@ -91,10 +89,8 @@ class HealthExtension(Component):
 
     def no_browser(self, error: DefinitionError) -> CloseSpider:
         """Fail the run for a browser that cannot be started. Raise what this returns."""
-        if not self._has_no_browser:
-            self._has_no_browser = True
-            problems = (f"{problem.message}: {problem.hint}" for problem in error.problems)
-            self.fail("no_browser", "; ".join(problems))
+        problems = (f"{problem.message}: {problem.hint}" for problem in error.problems)
+        self.fail("no_browser", "; ".join(problems))
         return CloseSpider("no_browser", error=True)
 
     def count_repeat(self, request: Request) -> None:
@@ -130,23 +126,6 @@ class HealthExtension(Component):
         self.health.lose_page(reason, url, check)
         logger.error("Lost %s: %s%s", url, reason, detail and f" ({detail})")
 
-    def check_feed_stats(self, items_due: int = 0) -> None:
-        """Fail the run if Scrapy's stats show that a feed was not stored whole."""
-        stats: dict[str, Any] = self.crawler.stats.get_stats()
-
-        def total(kind: str) -> int:
-            return sum(stats[key] for key in stats if key.startswith(f"feedexport/{kind}/"))
-
-        if total("failed_count") or total("conflicts") or total("item_count") < items_due:
-            self.fail("feed", "the items could not all be written")
-
-    @property
-    def _has_other_exporter(self) -> bool:
-        """Whether feeds are left to an exporter that is no sink, and closes them by itself."""
-        if not self.crawler.settings["FEEDS"]:
-            return False
-        return not hasattr(self.crawler.get_extension(FeedExporter), "commit")
-
     def _on_opened(self) -> None:
         # A run that is killed must not leave yesterday's good report.
         unfinished = FailedCheck("unfinished", "the run is still going, or was killed")
@@ -166,7 +145,8 @@ class HealthExtension(Component):
 
     async def _on_closed(self, reason: str, error: bool = False) -> None:
         self._note_ending(reason, error)
-        if self._has_other_exporter:
+        if has_other_exporter(self.crawler):
+            # It is closing its feeds at this moment, so the verdict waits until the engine stops.
             self.may_replace_files = True
             self.crawler.signals.send_catch_log(feeds_due)
             self._set_stats()
@@ -185,20 +165,17 @@ class HealthExtension(Component):
             health.fail_check(reason, "the crawl was stopped before its end")
 
     async def _on_stopped(self) -> None:
-        if self._has_other_exporter:
+        if has_other_exporter(self.crawler):
             await self._end()
         # Scrapy overwrites a value that is set any earlier.
         if not self.health.is_healthy:
             self.crawler.stats.set_value("finish_reason_error", True)
 
     async def _end(self) -> None:
-        if self._has_other_exporter and self._has_stake_in_feeds:
-            # An item that cannot be written is no failure to Scrapy, so compare the counts too.
-            feeds = self.crawler.settings.getdict("FEEDS").values()
-            unfiltered = sum(_FEED_FILTERS.isdisjoint(feed) for feed in feeds)
-            self.check_feed_stats(
-                unfiltered * self.crawler.stats.get_value("item_scraped_count", 0)
-            )
+        # A hand-written spider's feeds are left to Scrapy, unless a change state relies on them.
+        is_ours_to_check = self.has_definition or ONLY_CHANGED.is_set(self.crawler.settings)
+        if is_ours_to_check and has_other_exporter(self.crawler) and has_lost_items(self.crawler):
+            self.fail("feed", FEED_LOST)
         await self._send(run_counted)
         await self._send(run_ending)
         await self._send(run_judged, healthy=self.health.is_healthy)
@@ -208,12 +185,6 @@ class HealthExtension(Component):
             level = logging.INFO if self.health.is_healthy else logging.ERROR
             logger.log(level, "%s", "\n".join(self.collector.report_lines()))
         await self._send(run_reported)
-
-    @property
-    def _has_stake_in_feeds(self) -> bool:
-        """A hand-written spider is left as Scrapy has it, unless it saves through the suite."""
-        settings = self.crawler.settings
-        return self.has_definition or ONLY_CHANGED.is_set(settings)
 
     async def _send(self, signal: object, **arguments: Any) -> None:
         for _, result in await self.crawler.signals.send_catch_log_async(signal, **arguments):
