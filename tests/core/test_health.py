@@ -9,10 +9,12 @@ from scrapekit_suite.core.secrets import Secrets
 @pytest.mark.parametrize(("pages", "failed", "checks"), [(9, 1, []), (8, 1, ["max_errors"])])
 def test_a_tenth_of_the_requests_may_fail_but_no_more(pages, failed, checks):
     health = Health(Expect())
-    health.pages = health.items = pages
+    for _ in range(pages):
+        health.count_page()
+        health.count_item({}, None, False)
     for _ in range(failed):
         health.failed.add("HTTP 500", "http://a.test/")
-    assert [fault.check for fault in health.failed_checks()] == checks
+    assert [broken.check for broken in health.failed_checks()] == checks
 
 
 @pytest.mark.parametrize("text", ["10", "1", "101%", "-1%", "ten", ""])
