@@ -36,8 +36,8 @@ _LINK_ATTRIBUTES = ("href", "src", "data-src")
 class Sighting(NamedTuple):
     cost: int
     spot: Spot
-    # A regex that cuts the example out of a longer text.
-    pattern: str | None = None
+    # Regexes that each cut the example out of a longer text.
+    patterns: tuple[str, ...] = ()
 
     @property
     def is_whole(self) -> bool:
@@ -63,11 +63,18 @@ def sightings(example: str, root: Node) -> list[Sighting]:
 
 def with_pattern(field: Field, sighting: Sighting, root: Node) -> Field:
     """Narrows a field to the part of its text that the example showed."""
-    if sighting.pattern:
-        hits = (re.search(sighting.pattern, value) for value in field.values)
-        field.values = [hit[1] if hit else "" for hit in hits]
+    filled = [value for value in field.values if value]
+    hits = {
+        pattern: sum(bool(re.search(pattern, value)) for value in filled)
+        for pattern in sighting.patterns
+    }
+    pattern = max(hits, key=hits.__getitem__, default=None)
+    # One that fits few rows goes by words of the example's own row.
+    if pattern and hits[pattern] * 2 > len(filled):
+        found = (re.search(pattern, value) for value in field.values)
+        field.values = [hit[1] if hit else "" for hit in found]
         kind = type_keys(field.name, field.values, language_of(root))
-        field.keys = selector_keys(field.selector) | {"re": sighting.pattern} | kind
+        field.keys = selector_keys(field.selector) | {"re": pattern} | kind
     elif not sighting.is_whole:
         field.doubt = "it gives more than the example"
     return field
@@ -150,22 +157,30 @@ def _in_part(example: str, element: Element, whole: str) -> Iterator[Sighting]:
             yield Sighting(cost, Spot(element))
         return
     before, after = whole[:start], whole[start + len(example) :]
-    if ((before[-1:] + example[0]).isalnum() and before) or (
-        (example[-1] + after[:1]).isalnum() and after
-    ):
+    starts_in_word = before[-1:].isalnum() and example[0].isalnum()
+    ends_in_word = after[:1].isalnum() and example[-1].isalnum()
+    if starts_in_word or ends_in_word:
         return
-    # The nearest word or mark on each side, which other rows are likely to have too.
+    hits = ((pattern, re.search(pattern, whole)) for pattern in _patterns(before, example, after))
+    fitting = tuple(pattern for pattern, hit in hits if hit and hit[1].lower() == example.lower())
+    yield Sighting(cost if fitting else cost + 50, Spot(element), fitting)
+
+
+def _patterns(before: str, example: str, after: str) -> Iterator[str]:
+    """Regexes by the nearest words or marks on each side, which other rows may have too."""
     opening = re.search(r"(?:[^\W\d]+ ?)?[^\w\s]+(?= ?$)|[^\W\d]+(?= ?$)", before)
-    closing = re.match(r" ?([^\w\s]|[^\W\d]+)", after)
-    pattern = re.escape(opening[0]).replace(r"\ ", " ") + r"\s*" if opening else "^"
-    pattern += rf"(.+?)\s*{re.escape(closing[1])}" if closing else "(.+)"
-    patterns = [r"(\d[\d.,]*\d|\d)"] if is_number(example) else []
-    for option in (pattern, *patterns):
-        hit = re.search(option, whole)
-        if hit and hit[1].lower() == example.lower():
-            yield Sighting(cost, Spot(element), option)
-            return
-    yield Sighting(cost + 50, Spot(element))
+    closing = re.match(r" ?([^\w\s]|[^\W\d]+(?: [^\W\d]+)?)", after)
+    end = rf".+?)\s*{_escaped(closing[1])}" if closing else ".+)"
+    yield (rf"{_escaped(opening[0])}\s*(" if opening else "^(") + end
+    # The example may begin with fixed words of its own, as "Updated 2 days ago" does.
+    if first_word := re.match(r"[^\W\d]+ ", example):
+        yield f"({first_word[0]}{end}"
+    if is_number(example):
+        yield r"(\d[\d.,]*\d|\d)"
+
+
+def _escaped(text: str) -> str:
+    return re.escape(text).replace(r"\ ", " ")
 
 
 def _in_attributes(example: str, root: Node) -> Iterator[Sighting]:

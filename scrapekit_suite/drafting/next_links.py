@@ -88,7 +88,7 @@ def _signs(link: Element, url: str | None) -> Iterator[tuple[str, float]]:
     if SAYS_NEXT.search(text):
         own["text"] = 3 if len(words_in(text)) <= 2 else 1.5
     elif _SAYS_MORE.search(text):
-        own["more"] = 1
+        own["more"] = 2.5 if is_paged else 1
     if SAYS_NEXT.search(" ".join(said.split()[:4])) and said.split() != text.split():
         own["description"] = 2.5
     if "next" in (link.attr("rel") or "").lower().split():

@@ -94,6 +94,15 @@ def test_an_article_without_its_comments_and_their_form():
     ]
 
 
+@pytest.mark.parametrize(
+    ("example", "last"), [("Updated in May 1", "Updated in May 3"), ("10", 30), ("Go", "Zig")]
+)
+def test_an_example_that_is_part_of_a_text(example, last):
+    row = '<li><a href="/{0}">Tool {0}</a><p>{1}, {0}0 stars Updated in May {0}</p>'
+    page = "".join(row.format(*pair) for pair in enumerate(("Go", "C", "Zig"), 1))
+    assert items(draft(page, URL, {"part": example}), page)[-1] == {"part": last}
+
+
 def test_json_ld():
     def page(name, price):
         product = {"@type": "Product", "name": name, "offers": [{"price": price}]}
