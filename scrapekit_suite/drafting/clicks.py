@@ -6,7 +6,7 @@ from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.columns import Columns
 from scrapekit_suite.drafting.elements import link_around, root_of, upward
 from scrapekit_suite.drafting.examples import VALUE_ATTRIBUTES, Sighting, page_field
-from scrapekit_suite.drafting.fields import Field, name_for
+from scrapekit_suite.drafting.fields import DraftedField, name_for
 from scrapekit_suite.drafting.row_fields import field_at
 from scrapekit_suite.drafting.rows import Lists, Rows, spread
 from scrapekit_suite.drafting.selectors import row_selectors
@@ -23,7 +23,7 @@ def lists_at(element: Element) -> Iterator[tuple[str, Rows]]:
             yield selector, rows
 
 
-def fields_at(element: Element, rows: Sequence[Element]) -> Iterator[Field]:
+def fields_at(element: Element, rows: Sequence[Element]) -> Iterator[DraftedField]:
     """The element's text or picture, a value in its attributes, and the link around it."""
     row = row_around(element, rows)
     spots = []
@@ -38,7 +38,7 @@ def fields_at(element: Element, rows: Sequence[Element]) -> Iterator[Field]:
     return filter(None, (field_for(spot, rows) for spot in spots))
 
 
-def field_for(spot: Spot, rows: Sequence[Element]) -> Field | None:
+def field_for(spot: Spot, rows: Sequence[Element]) -> DraftedField | None:
     """In a row, the field that holds in the other rows too. Elsewhere, a field of the page."""
     if row := row_around(spot.element, rows):
         columns = Columns(list(dict.fromkeys([row, *spread(rows, _ROWS_TRIED)])))

@@ -12,7 +12,7 @@ from scrapekit_suite.core.page import Page
 from scrapekit_suite.drafting.element_names import identifier
 from scrapekit_suite.drafting.elements import children_of, words_in
 from scrapekit_suite.drafting.examples import loosely
-from scrapekit_suite.drafting.fields import Field, as_name, free_name, type_keys
+from scrapekit_suite.drafting.fields import DraftedField, as_name, free_name, type_keys
 from scrapekit_suite.drafting.json_paths import JsonPath, arrays, jmespath, leaves_of
 from scrapekit_suite.drafting.keys import key_among
 from scrapekit_suite.drafting.writing import DraftedRule
@@ -41,7 +41,7 @@ def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> Draf
 
 def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule | None:
     leaves = [dict(leaves_of(row, ())) for row in rows]
-    fields: list[Field] = []
+    fields: list[DraftedField] = []
     for path in dict.fromkeys(path for own in leaves for path in own):
         values = [own.get(path) for own in leaves]
         texts = ["" if value is None else as_text(value) for value in values]
@@ -51,7 +51,7 @@ def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule
         if all(isinstance(value, str | None) for value in values):
             keys |= _type_of_texts(name, texts)
         if any(texts) and not any(word.startswith(("@", "_links")) for word in words):
-            fields.append(Field(name, keys, texts))
+            fields.append(DraftedField(name, keys, texts))
     if not examples:
         # Of too many, keep those that are least deeply nested.
         nearest = sorted(fields, key=lambda field: field.keys["json"].count("."))[:_MOST_FIELDS]
@@ -112,7 +112,7 @@ def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
             values = [column.get(number, "") for number in range(len(rows))]
             if any(values):
                 keys = {"xpath": selector} | _type_of_texts(name, values)
-                fields.append(Field(as_name(name), keys, values))
+                fields.append(DraftedField(as_name(name), keys, values))
         rule = _rule(fields, examples)
         if rule:
             rule.each = identifier(tag)
@@ -121,12 +121,12 @@ def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
     return None
 
 
-def _rule(fields: list[Field], examples: Mapping[str, str]) -> DraftedRule | None:
+def _rule(fields: list[DraftedField], examples: Mapping[str, str]) -> DraftedRule | None:
     rule = DraftedRule([])
     for name, example in examples.items():
         holder = next((field for field in fields if _holds(field.values, example)), None)
         if holder:
-            rule.fields.append(Field(name, holder.keys, holder.values))
+            rule.fields.append(DraftedField(name, holder.keys, holder.values))
         else:
             rule.missing.append(name)
     for field in () if examples else fields:

@@ -17,7 +17,7 @@ from scrapekit_suite.drafting.elements import (
     upward,
     words_in,
 )
-from scrapekit_suite.drafting.fields import Field, language_of, selector_keys, type_keys
+from scrapekit_suite.drafting.fields import DraftedField, language_of, selector_keys, type_keys
 from scrapekit_suite.drafting.lookalikes import is_named_after
 from scrapekit_suite.drafting.prices import Strikes, figures_of, is_money, is_number
 from scrapekit_suite.drafting.selectors import proposals_for
@@ -61,7 +61,7 @@ def sightings(example: str, root: Node) -> list[Sighting]:
     return sorted(whole or found, key=lambda sighting: sighting.cost)
 
 
-def with_pattern(field: Field, sighting: Sighting, root: Node) -> Field:
+def with_pattern(field: DraftedField, sighting: Sighting, root: Node) -> DraftedField:
     """Narrows a field to the part of its text that the example showed."""
     filled = [value for value in field.values if value]
     hits = {
@@ -80,7 +80,7 @@ def with_pattern(field: Field, sighting: Sighting, root: Node) -> Field:
     return field
 
 
-def page_field(name: str, found: Sequence[Sighting], pages: Sequence[Node]) -> Field | None:
+def page_field(name: str, found: Sequence[Sighting], pages: Sequence[Node]) -> DraftedField | None:
     """The field for an example that was sighted on the first of some pages of one kind."""
     root, strikes = pages[0], Strikes(pages[0])
     placed = [
@@ -101,7 +101,7 @@ def page_field(name: str, found: Sequence[Sighting], pages: Sequence[Node]) -> F
     doubt = "it goes by position" if proposal.cost >= POSITION else None
     kind = {"type": "url"} if sighting.spot.is_link else type_keys(name, values, language_of(root))
     keys = selector_keys(proposal.selector) | kind
-    field = Field(name, keys, values, "some pages do not have it" if missing else doubt)
+    field = DraftedField(name, keys, values, "some pages do not have it" if missing else doubt)
     return with_pattern(field, sighting, root)
 
 

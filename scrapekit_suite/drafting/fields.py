@@ -35,7 +35,7 @@ _LONGEST_DATE = 45
 
 
 @dataclass
-class Field:
+class DraftedField:
     name: str
     # Its keys in a crawl file, such as `css`, `re` and `type`.
     keys: dict[str, Any]
@@ -84,21 +84,8 @@ def name_for(spot: Spot, scope: Node, selector: str = "") -> str:
         return "alt"
     around = [outer for outer in upward(element, scope)[:3] if outer == element or outer != scope]
     wrappers = [same.element for same in spot.with_wrappers(scope)]
-    label = label_of(spot, scope)
     marks = [element.attr(name) for name in ("itemprop", "property", "name")]
-    names = [*marks, _header_of(element)]
-    # An element that looks like a label may be a value of this row, such as a tag.
-    if (
-        label
-        and label.is_sure
-        and (
-            not selector
-            or label.text in selector
-            or label.text.endswith(":")
-            or label.text.lower() == "by"
-        )
-    ):
-        names.append("author" if label.text.lower() == "by" else label.text)
+    names = [*marks, _header_of(element), _label_name(spot, scope, selector)]
     if is_money(spot.value) and len(spot.value) < 20:
         names.append("price")
     names += [_NAMES_BY_TAG.get(same.tag) for same in wrappers]
@@ -170,6 +157,17 @@ def _locale_by_marks(values: Sequence[str]) -> str | None:
     """Cents in one value show which mark is the decimal one in all."""
     marks = {mark for value in values for mark in re.findall(r"\d([.,])\d\d?(?!\d)", value)}
     return {".": "en", ",": "de"}[marks.pop()] if len(marks) == 1 else None
+
+
+def _label_name(spot: Spot, scope: Node, selector: str) -> str | None:
+    label = label_of(spot, scope)
+    if label is None or not label.is_sure:
+        return None
+    if label.text.lower() == "by":
+        return "author"
+    # An element that looks like a label may be a value of this row, such as a tag.
+    holds_in_other_rows = not selector or label.text in selector or label.text.endswith(":")
+    return label.text if holds_in_other_rows else None
 
 
 def _name_in(mark: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from scrapekit_suite.drafting.fields import Field
+from scrapekit_suite.drafting.fields import DraftedField
 
 
-def key_among(fields: Sequence[Field]) -> str | None:
+def key_among(fields: Sequence[DraftedField]) -> str | None:
     """A field that identifies every row. A wrong key would drop items, so a title is none."""
     # A row may stand on two pages, and then a key is all the more needed.
     count = len(set(zip(*(field.values for field in fields), strict=False)))

@@ -11,7 +11,13 @@ from scrapekit_suite.drafting.elements import (
     upward,
 )
 from scrapekit_suite.drafting.examples import Sighting, page_field, with_pattern
-from scrapekit_suite.drafting.fields import Field, free_name, language_of, selector_keys, type_keys
+from scrapekit_suite.drafting.fields import (
+    DraftedField,
+    free_name,
+    language_of,
+    selector_keys,
+    type_keys,
+)
 from scrapekit_suite.drafting.keys import key_among
 from scrapekit_suite.drafting.neighbours import neighbours
 from scrapekit_suite.drafting.row_fields import field_at, fields_of
@@ -103,7 +109,7 @@ def _each(rows: Rows, lists: Lists, others: Sequence[Node]) -> tuple[str, list[E
 
 def _example_field(
     name: str, sightings: Sequence[Sighting], row: Element, columns: Columns
-) -> Field | None:
+) -> DraftedField | None:
     inside = [sighting for sighting in sightings if row in upward(sighting.spot.element)]
     options = []
     # The example may be a highlighted word that happens to be the whole of a title.
@@ -124,7 +130,9 @@ def _example_field(
     return max(options, key=lambda option: option[0])[1] if options else None
 
 
-def _shared_field(name: str, sightings: Sequence[Sighting], pages: Sequence[Node]) -> Field | None:
+def _shared_field(
+    name: str, sightings: Sequence[Sighting], pages: Sequence[Node]
+) -> DraftedField | None:
     """A field for a value that stands once for all rows, as a category's heading does."""
     own = [
         sighting

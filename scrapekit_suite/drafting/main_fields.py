@@ -6,15 +6,15 @@ from collections import Counter
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.drafting.columns import Columns
 from scrapekit_suite.drafting.elements import HEADINGS, link_around, upward
-from scrapekit_suite.drafting.fields import Field
+from scrapekit_suite.drafting.fields import DraftedField
 from scrapekit_suite.drafting.fitting import Cell
 from scrapekit_suite.drafting.spots import TEXT, Spot
 
 
-def choose_title(found: list[tuple[Field, Cell]]) -> Cell | None:
+def choose_title(found: list[tuple[DraftedField, Cell]]) -> Cell | None:
     """Names the field that says what each row is, and gives its cell."""
 
-    def merit(pair: tuple[Field, Cell]) -> tuple[bool, ...]:
+    def merit(pair: tuple[DraftedField, Cell]) -> tuple[bool, ...]:
         field, (row, spot) = pair
         assert spot
         return (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.drafting.elements import UNSEEN_TAGS, is_hidden
-from scrapekit_suite.drafting.fields import Field
+from scrapekit_suite.drafting.fields import DraftedField
 from scrapekit_suite.drafting.spots import select_elements
 
 _MOST_PARTS = 3
@@ -20,7 +20,7 @@ class Neighbour(NamedTuple):
     step: str
     elements: list[Element]
 
-    def reach(self, field: Field) -> Field:
+    def reach(self, field: DraftedField) -> DraftedField:
         """Makes a field that was drafted in the sibling start from the row."""
         if field.keys.get("xpath") == ".":
             field.keys["xpath"] = self.step

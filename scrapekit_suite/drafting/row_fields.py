@@ -3,21 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from math import inf
 
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.columns import Columns
 from scrapekit_suite.drafting.element_names import POSITION, meaningful_classes
 from scrapekit_suite.drafting.elements import classes_of, own_texts, root_of, upward
 from scrapekit_suite.drafting.fields import (
-    Field,
+    DraftedField,
     free_name,
     language_of,
     name_for,
     selector_keys,
     type_keys,
 )
-from scrapekit_suite.drafting.fitting import Cell, fit
+from scrapekit_suite.drafting.fitting import Cell, Fit, fit
 from scrapekit_suite.drafting.main_fields import choose_title, main_image, main_link
 from scrapekit_suite.drafting.prices import is_money
 from scrapekit_suite.drafting.spots import Spot, first_value, select_elements
@@ -31,19 +30,24 @@ _RARE = 0.15
 _MOST_UNREAD = 0.2
 
 
-def field_at(spot: Spot, row: Element, columns: Columns, may_widen: bool = True) -> Field | None:
+def field_at(
+    spot: Spot, row: Element, columns: Columns, may_widen: bool = True
+) -> DraftedField | None:
     """The field that reads this spot, and the same value in the other rows."""
-    return _field(columns.column(spot, row), columns, may_widen=may_widen)
+    best = fit(columns.column(spot, row), columns.strikes, may_widen)
+    return _field(best, Cell(row, spot), columns) if best else None
 
 
-def fields_of(columns: Columns) -> list[Field]:
+def fields_of(columns: Columns) -> list[DraftedField]:
     """The texts in their order on the page, then the link and the picture."""
     found = _text_fields(columns)
     title = choose_title(found)
     fields = [field for field, _ in found]
     if _share_unread(fields, columns) > _MOST_UNREAD:
         texts = list(map(text_of, columns.rows))
-        fields.append(Field("all_text", {"xpath": "."}, texts, "the other fields miss a good part"))
+        fields.append(
+            DraftedField("all_text", {"xpath": "."}, texts, "the other fields miss a good part")
+        )
     for spot, row in filter(None, (main_link(columns, title), main_image(columns))):
         field = field_at(spot, row, columns)
         if field and len(set(field.values) - {""}) > 1:
@@ -56,18 +60,10 @@ def fields_of(columns: Columns) -> list[Field]:
     return fields
 
 
-def _field(
-    cells: Sequence[Cell], columns: Columns, most_errors: float = inf, may_widen: bool = True
-) -> Field | None:
-    row, spot = cells[0]
+def _field(best: Fit, cell: Cell, columns: Columns) -> DraftedField:
+    """Names and types the field that a selector reads."""
+    row, spot = cell
     assert spot
-    best = fit(cells, columns.strikes, may_widen)
-    if (
-        best is None
-        or best.errors > most_errors
-        or (most_errors < inf and best.cost >= 2 * POSITION)
-    ):
-        return None
     values = [first_value(best.selector, other, spot) for other in columns.rows]
     is_old_price = is_money(spot.value) and columns.strikes.covers(spot.element)
     name = "old_price" if is_old_price else name_for(spot, row, best.selector)
@@ -76,15 +72,24 @@ def _field(
         name = "date"
     elif name == "text" and "" in values and len(set(values)) == 2:
         name = "badge"
-    return Field(name, selector_keys(best.selector) | kind, values, best.doubt)
+    return DraftedField(name, selector_keys(best.selector) | kind, values, best.doubt)
 
 
-def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
+def _sound_field(cells: Sequence[Cell], columns: Columns) -> DraftedField | None:
+    """A field that nobody asked for is left out if it is often wrong, or all positions."""
+    best = fit(cells, columns.strikes)
+    filled = sum(bool(cell.spot) for cell in cells)
+    if best is None or best.errors * 4 > filled or best.cost >= 2 * POSITION:
+        return None
+    return _field(best, cells[0], columns)
+
+
+def _text_fields(columns: Columns) -> list[tuple[DraftedField, Cell]]:
     spots = {row: list(columns.values_in(row)) for row in columns.rows}
     usual = Counter(map(len, spots.values())).most_common(1)[0][0]
     # Ordinary rows first, so that an odd one does not decide how all are split.
     rows = sorted(columns.rows, key=lambda row: abs(len(spots[row]) - usual))
-    taken, found, tried = _Taken(), list[tuple[Field, Cell]](), 0
+    taken, found, tried = _Taken(), list[tuple[DraftedField, Cell]](), 0
     for row in rows:
         for spot in spots[row]:
             if taken.overlaps(spot) or tried >= _MOST_COLUMNS_TRIED:
@@ -95,8 +100,7 @@ def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
                 for scope, other in columns.column(spot, row)
             ]
             filled = [cell.spot for cell in cells if cell.spot]
-            is_worth_it = _is_worth_a_field(filled, columns)
-            field = _field(cells, columns, len(filled) / 4) if is_worth_it else None
+            field = _sound_field(cells, columns) if _is_worth_a_field(filled, columns) else None
             for other in filled:
                 taken.add(other)
             if field and all(field.values != earlier.values for earlier, _ in found):
@@ -108,7 +112,7 @@ def _text_fields(columns: Columns) -> list[tuple[Field, Cell]]:
     return [pair for pair in found if pair in largest]
 
 
-def _share_unread(fields: Sequence[Field], columns: Columns) -> float:
+def _share_unread(fields: Sequence[DraftedField], columns: Columns) -> float:
     """The share of the rows' text that no field gives, not counting what all rows say."""
     whole = unread = 0
     for number, row in enumerate(columns.rows):
@@ -156,7 +160,7 @@ def _is_worth_a_field(filled: list[Spot], columns: Columns) -> bool:
     return is_named and not is_control and len(first.value) > 4
 
 
-def _as_list(field: Field, spot: Spot, columns: Columns) -> list[Element]:
+def _as_list(field: DraftedField, spot: Spot, columns: Columns) -> list[Element]:
     """Makes a list of a field that rows have in varying numbers, as tags. Gives its elements."""
     selector = field.keys.get("css")
     if not selector or spot.ending or "type" in field.keys:
@@ -178,18 +182,18 @@ def _as_list(field: Field, spot: Spot, columns: Columns) -> list[Element]:
     return [element for own in matches for element in own]
 
 
-def _prefer_machine_date(field: Field, cells: Sequence[Cell], columns: Columns) -> None:
+def _prefer_machine_date(field: DraftedField, cells: Sequence[Cell], columns: Columns) -> None:
     """The words "2 hours ago" may have the exact time in an attribute."""
     spots = [cell.spot for cell in cells if cell.spot]
     if "type" in field.keys or not all(spot.element.attr("datetime") for spot in spots):
         return
     exact = [Cell(row, spot and Spot.of_attribute(spot.element, "datetime")) for row, spot in cells]
-    better = _field(exact, columns)
+    better = _sound_field(exact, columns)
     if better and "type" in better.keys:
         field.name, field.keys, field.values = "date", better.keys, better.values
 
 
-def _place_for(spot: Spot, row: Element, found: list[tuple[Field, Cell]]) -> int:
+def _place_for(spot: Spot, row: Element, found: list[tuple[DraftedField, Cell]]) -> int:
     """After the last field that stands before the spot in its row."""
     text = " ".join(row.text.split())
     own = text.find(spot.value[:20])
@@ -202,5 +206,5 @@ def _place_for(spot: Spot, row: Element, found: list[tuple[Field, Cell]]) -> int
     return place
 
 
-def _weight(field: Field) -> float:
+def _weight(field: DraftedField) -> float:
     return sum(len(value) + 10 * ("type" in field.keys) for value in field.values if value)

@@ -35,7 +35,7 @@ class Watched(NamedTuple):
     responses: list[Page]
 
 
-class Site(Protocol):
+class PageSource(Protocol):
     """How a draft gets more pages. Each method gives None for one that cannot be had."""
 
     def fetch(self, visit: Visit) -> Page | None: ...
@@ -43,14 +43,14 @@ class Site(Protocol):
     def watch(self, url: str) -> Watched | None: ...
 
 
-class Draft(NamedTuple):
+class DraftedFile(NamedTuple):
     text: str
     first_items: list[Item]
 
 
 def draft_site(
-    pages: Sequence[Page], examples: Mapping[str, str], many: bool | None, site: Site | None
-) -> Draft:
+    pages: Sequence[Page], examples: Mapping[str, str], many: bool | None, site: PageSource | None
+) -> DraftedFile:
     """Draft from pages of one kind, or raise `ExtractionError`. Without `site`, from them alone."""
     return _SiteDrafter(pages, examples, many, site).draft()
 
@@ -61,14 +61,14 @@ class _SiteDrafter:
         pages: Sequence[Page],
         examples: Mapping[str, str],
         many: bool | None,
-        site: Site | None,
+        site: PageSource | None,
     ) -> None:
         self._pages = list(map(with_media_type, pages))
         self._examples, self._many, self._site = examples, many, site
         self._starts: list[Any] = [page.visit.url for page in pages if page.visit.url]
         self._fetched: dict[tuple[str, str], Page | None] = {}
 
-    def draft(self) -> Draft:
+    def draft(self) -> DraftedFile:
         drafter = Drafter(self._pages, self._examples, self._many)
         rule = drafter.rule()
         if self._site and self._pages[0].url and drafter.may_need_scripts(rule):
@@ -80,7 +80,9 @@ class _SiteDrafter:
             rule = self._with_detail(rule)
         if rule is None:
             raise drafter.nothing_found()
-        return Draft(crawl_file(rule, self._starts), list(islice(self._items(rule), _ITEMS_SHOWN)))
+        return DraftedFile(
+            crawl_file(rule, self._starts), list(islice(self._items(rule), _ITEMS_SHOWN))
+        )
 
     def _fetch(self, visit: Visit) -> Page | None:
         """Fetch a page of the site's own host, at most once."""

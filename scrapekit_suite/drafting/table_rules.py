@@ -3,7 +3,7 @@
 from collections import Counter
 
 from scrapekit_suite.core.html import Node
-from scrapekit_suite.drafting.fields import Field, as_name, free_name, language_of, type_keys
+from scrapekit_suite.drafting.fields import DraftedField, as_name, free_name, language_of, type_keys
 from scrapekit_suite.drafting.keys import key_among
 from scrapekit_suite.drafting.rows import Rows
 from scrapekit_suite.drafting.selectors import selectors_for
@@ -23,7 +23,7 @@ def table_rule(rows: Rows, root: Node) -> DraftedRule | None:
     selector = next((css for css in selectors_for(table, root) if not is_xpath(css)), None)
     if not selector or {record.element for record in records} != set(rows):
         return None
-    fields: list[Field] = []
+    fields: list[DraftedField] = []
     linked: Counter[str] = Counter()
     for heading in records[0].names:
         cells = [record.cell(heading) for record in records[:200]]
@@ -33,10 +33,10 @@ def table_rule(rows: Rows, root: Node) -> DraftedRule | None:
         name = free_name(as_name(heading) or "column", [field.name for field in fields])
         if any(values):
             keys = {"column": heading} | type_keys(name, values, language_of(root))
-            fields.append(Field(name, keys, values))
+            fields.append(DraftedField(name, keys, values))
     for heading, count in linked.most_common(1):
         if count == len(records[:200]):
             name = free_name("url", [field.name for field in fields])
             keys = {"column": heading, "css": "a", "type": "url"}
-            fields.append(Field(name, keys, list(map(str, range(count)))))
+            fields.append(DraftedField(name, keys, list(map(str, range(count)))))
     return DraftedRule(fields, {"table": selector}, key_among(fields)) if fields else None

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapekit_suite.core.errors import printable
 from scrapekit_suite.drafting.columns import Columns
-from scrapekit_suite.drafting.fields import Field
+from scrapekit_suite.drafting.fields import DraftedField
 
 _PLAIN = re.compile(r"[A-Za-z.][\w .>+~()=/:#\[\]-]*(?<![ :])")
 _PLAIN_URL = re.compile(r"https?://[\w.~:/?&=%+@;-]*(?<!:)")
@@ -19,7 +19,7 @@ _NOT_TEXT = re.compile(r"(?i:true|false|null|\.inf|\.nan|\.\d.*)")
 class DraftedRule:
     """A page rule, or with `link` the rule of a detail."""
 
-    fields: list[Field]
+    fields: list[DraftedField]
     each: Any = None
     key: str | None = None
     next: Any = None

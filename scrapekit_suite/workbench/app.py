@@ -42,7 +42,7 @@ _HEADERS = {
 _PAGE_POLICY = "sandbox allow-same-origin; default-src 'none'; style-src 'self'"
 
 
-class Keys:
+class AccessKeys:
     """The token opens every path. The ticket leads to it once, so that the token is not on the
     command line of the browser, where other users of the machine could read it."""
 
@@ -51,7 +51,7 @@ class Keys:
         self.ticket: str | None = None
 
 
-def make_app(session: Session, keys: Keys, port: int) -> Starlette:
+def make_app(session: Session, keys: AccessKeys, port: int) -> Starlette:
     hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
     folder = resources.files(__package__).joinpath("static")
     files = {entry.name: entry for entry in folder.iterdir()}

@@ -23,7 +23,7 @@ from scrapekit_suite.settings import flow_settings
 from scrapekit_suite.workbench.data_tree import MAX_LINES, DataTree
 from scrapekit_suite.workbench.editing import Value, set_key
 from scrapekit_suite.workbench.errors import WorkbenchError
-from scrapekit_suite.workbench.outline import Outline
+from scrapekit_suite.workbench.outline import PageOutline
 from scrapekit_suite.workbench.picking import Picker
 from scrapekit_suite.workbench.results import Json, placed, table
 from scrapekit_suite.workbench.rule import OpenRule
@@ -56,7 +56,7 @@ class Bench:
     def load(self, loaded: Loaded | None) -> None:
         self._loaded, self._tree = loaded, None
         self._charset = loaded.download.charset if loaded else None
-        self._parsed: tuple[Page, Outline] | None = None
+        self._parsed: tuple[Page, PageOutline] | None = None
 
     def start_of(self, source: Source) -> tuple[str | None, Secrets]:
         """The first start URL, if there is one, and what must be masked."""
@@ -68,27 +68,27 @@ class Bench:
 
     def run(self, source: Source, step: str, may_run_code: bool) -> Json:
         """Without `table`, the last result stands. `view` changes when the page must be redrawn."""
-        answer: Json = {"problems": []}
+        result: Json = {"problems": []}
         try:
             is_own = PurePath(source.name).suffix.lower() in self._project.bundle.more_suffixes
-            answer["language"] = language = "own" if is_own else language_of(source)
-            answer["is_code"] = language == "cspider" or bool(
+            result["language"] = language = "own" if is_own else language_of(source)
+            result["is_code"] = language == "cspider" or bool(
                 language == "crawl" and _NAMES_A_PROGRAM.search(source.text)
             )
-            if may_run_code or not answer["is_code"]:
-                self._run(source, step, answer)
+            if may_run_code or not result["is_code"]:
+                self._run(source, step, result)
             elif language == "cspider":
                 _check_python(source)
         except DefinitionError as error:
-            answer["problems"][:0] = placed(error.problems, "error", source, self._mask)
+            result["problems"][:0] = placed(error.problems, "error", source, self._mask)
         except ExtractionError as error:
-            cause = f": {error.__cause__}" if answer["is_code"] and error.__cause__ else ""
-            at = error.position or Position("this page")
-            problem = Problem(at, error.message + cause, "")
-            answer["problems"][:0] = placed([problem], "error", source, self._mask)
+            cause = f": {error.__cause__}" if result["is_code"] and error.__cause__ else ""
+            position = error.position or Position("this page")
+            problem = Problem(position, error.message + cause, "")
+            result["problems"][:0] = placed([problem], "error", source, self._mask)
         if self._loaded:
-            answer["view"] = f"{self._loaded.number} {self._charset} {self._secrets!r}"
-        return answer
+            result["view"] = f"{self._loaded.number} {self._charset} {self._secrets!r}"
+        return result
 
     def view(self) -> Json:
         return self._page()[1].view(self._mask)
@@ -143,13 +143,13 @@ class Bench:
         text = self._secrets.mask(text)
         return self._loaded.secrets.mask(text) if self._loaded else text
 
-    def _page(self, step: str = START_STEP) -> tuple[Page, Outline]:
+    def _page(self, step: str = START_STEP) -> tuple[Page, PageOutline]:
         """It is decoded and parsed once, however often it is read."""
         if not self._loaded:
             raise WorkbenchError("load a page first")
         if not self._parsed:
             page = self._loaded.download._replace(charset=self._charset).page()
-            self._parsed = page, Outline(page)
+            self._parsed = page, PageOutline(page)
         page = self._parsed[0]
         page.visit = page.visit._replace(step=step)
         page.parts.clear()
@@ -161,18 +161,18 @@ class Bench:
             raise WorkbenchError("this page has no elements")
         return OpenRule(source, page, outline)
 
-    def _run(self, source: Source, step: str, answer: Json) -> None:
+    def _run(self, source: Source, step: str, result: Json) -> None:
         definition = self._compile(source)
-        answer["problems"] += placed(definition.warnings, "warning", source, self._mask)
-        answer["details"] = details = list(filter(is_detail, definition.steps))
+        result["problems"] += placed(definition.warnings, "warning", source, self._mask)
+        result["details"] = details = list(filter(is_detail, definition.steps))
         if not self._loaded:
             return
         if (charset := definition.encoding or self._loaded.download.charset) != self._charset:
             self._charset, self._parsed, self._tree = charset, None, None
         page, outline = self._page(step if step in details else START_STEP)
-        answer["table"] = table(definition, self._read(definition, page), self._mask)
-        if answer["language"] == "crawl" and outline.root:
-            answer["marks"] = OpenRule(source, page, outline).marks()
+        result["table"] = table(definition, self._read(definition, page), self._mask)
+        if result["language"] == "crawl" and outline.root:
+            result["marks"] = OpenRule(source, page, outline).marks()
 
     def _read(self, definition: Definition, page: Page) -> list[Found]:
         """As `Definition.read`, with this workbench's browser wherever one is needed."""

@@ -46,4 +46,6 @@ class DataTree:
                 "is_start": node is self._start,
             }
             if is_open:
-                waiting += reversed([(at, f"{path}.{n}") for n, at in enumerate(children)])
+                waiting += reversed(
+                    [(child, f"{path}.{number}") for number, child in enumerate(children)]
+                )

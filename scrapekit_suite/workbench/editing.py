@@ -109,21 +109,23 @@ class _Editor:
         return f"{self._text[:end]}{comma}{self._text[end:after]}{gap}{entry}{self._text[after:]}"
 
     def _replace(self, key: Scalar, value: Value, in_flow: bool) -> str:
-        start, at = self._offset(key.position), key.position
+        start, place = self._offset(key.position), key.position
         if in_flow:
             end = self._end(start, stops=",}")
             return self._text[:start] + self._flow_entry(key.text, value) + self._text[end:]
         # A comment on the key's own line stays there.
-        comment = at.line_text[self._end(start, stops="\n") - start + at.column - 1 :]
-        first, *more = self._entry(key.text, value, self._indent(at)).split("\n")
-        lines = [at.line_text[: at.column - 1] + first + comment, *more]
-        return "\n".join([*self._lines[: at.line - 1], *lines, *self._lines[self._last_line(at) :]])
+        comment = place.line_text[self._end(start, stops="\n") - start + place.column - 1 :]
+        first, *more = self._entry(key.text, value, self._indent(place)).split("\n")
+        lines = [place.line_text[: place.column - 1] + first + comment, *more]
+        return "\n".join(
+            [*self._lines[: place.line - 1], *lines, *self._lines[self._last_line(place) :]]
+        )
 
     def _entry(self, name: str, value: Value, indent: str) -> str:
         if name.lower() not in _SPREAD or isinstance(value, str):
             return f"{inline(name)}: {inline(value)}"
         inner = indent + self._unit
-        lines = (f"\n{inner}{self._entry(key, at, inner)}" for key, at in value.items())
+        lines = (f"\n{inner}{self._entry(key, own, inner)}" for key, own in value.items())
         return f"{name}:{''.join(lines)}"
 
     def _flow_entry(self, name: str, value: Value) -> str:
@@ -159,8 +161,8 @@ class _Editor:
         # In a file that is indented with tabs, a tab is as wide as a dash and a space.
         return re.sub(r"-\s", "\t", before) if self._unit == "\t" else before.replace("-", " ")
 
-    def _offset(self, at: Position) -> int:
-        return sum(len(line) + 1 for line in self._lines[: at.line - 1]) + at.column - 1
+    def _offset(self, place: Position) -> int:
+        return sum(len(line) + 1 for line in self._lines[: place.line - 1]) + place.column - 1
 
     def _start(self, node: Node) -> int:
         anchor = _PROPERTIES.match(self._text, self._offset(node.position))
@@ -169,5 +171,9 @@ class _Editor:
 
 
 def _pair(mapping: Pairs, name: str, *, fold_case: bool) -> tuple[Scalar, Node] | None:
-    fits = (at for at in mapping.pairs if (at[0].text.lower() if fold_case else at[0].text) == name)
+    fits = (
+        pair
+        for pair in mapping.pairs
+        if (pair[0].text.lower() if fold_case else pair[0].text) == name
+    )
     return next(fits, None)

@@ -29,7 +29,7 @@ _LABELLED = frozenset("audio canvas embed iframe img input meta object svg video
 _LABELS = ("alt", "content", "value", "placeholder", "title", "name")
 
 
-class Outline:
+class PageOutline:
     """`root` is None for a page that is not markup."""
 
     def __init__(self, page: Page) -> None:
@@ -46,7 +46,9 @@ class Outline:
             elif page.media_type != "text/plain":
                 self.root, self._is_xml = reading.root, reading.is_xml
                 self.elements = list(self.root.iter_elements())
-        self.numbers: dict[Node, int] = {at: number for number, at in enumerate(self.elements)}
+        self.numbers: dict[Node, int] = {
+            element: number for number, element in enumerate(self.elements)
+        }
 
     def view(self, mask: Mask) -> Json:
         """Each node starts with its parent's number, and has a text or an element's details."""
@@ -80,7 +82,9 @@ class Outline:
         if tag in _HIDDEN or element.namespace is Namespace.SVG:
             return None
         if tag in _KEPT_TAGS:
-            return tag, {name: mask(at) for name in _KEPT_ATTRIBUTES if (at := element.attr(name))}
+            return tag, {
+                name: mask(value) for name in _KEPT_ATTRIBUTES if (value := element.attr(name))
+            }
         is_block = tag in _BLOCKS or tag in ("head", "title")
         return "div" if is_block else "span", {"data-tag": mask(tag)}
 
@@ -88,4 +92,4 @@ class Outline:
 def _described(element: Element) -> str:
     name = element.attr("id")
     classes = (element.attr("class") or "").split()
-    return element.tag + (f"#{name}" if name else "") + "".join(f".{at}" for at in classes)
+    return element.tag + (f"#{name}" if name else "") + "".join(f".{word}" for word in classes)

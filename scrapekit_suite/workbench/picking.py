@@ -6,7 +6,7 @@ from itertools import islice
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.drafting import clicks
 from scrapekit_suite.drafting.elements import link_around, root_of
-from scrapekit_suite.drafting.fields import Field, free_name, selector_keys
+from scrapekit_suite.drafting.fields import DraftedField, free_name, selector_keys
 from scrapekit_suite.drafting.next_selectors import fit_next
 from scrapekit_suite.drafting.spots import Spot, select
 from scrapekit_suite.drafting.writing import inline
@@ -42,14 +42,14 @@ class Picker:
         ordered = [*new_rows, *fields] if wants_rows else [*fields, *new_rows]
         return [*ordered, *self._links(element, row)]
 
-    def _field(self, field: Field, element: Element, row: Element | None) -> Json:
+    def _field(self, field: DraftedField, element: Element, row: Element | None) -> Json:
         # A click reads a text as it stands. Only an address needs its type.
         keys = selector_keys(field.selector)
         if self._keys.each and not row:
             keys["from"] = "page"
         if field.keys.get("type") == "url":
             keys["type"] = "url"
-        value = Field(field.name, keys).written
+        value = DraftedField(field.name, keys).written
         choice = self._choice("fields", value, self._matches(field, element, row), field.values[0])
         return choice | {"name": self._mask(free_name(field.name, self._keys.fields))}
 
@@ -70,7 +70,7 @@ class Picker:
             selector = clicks.links_like(link) or field.selector
             yield self._choice("follow", selector, select(selector, root), address)
 
-    def _matches(self, field: Field, element: Element, row: Element | None) -> list[Match]:
+    def _matches(self, field: DraftedField, element: Element, row: Element | None) -> list[Match]:
         """The elements to mark on the page."""
         if row is None:
             return [element]

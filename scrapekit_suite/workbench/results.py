@@ -45,8 +45,10 @@ def table(definition: Definition, found: list[Found], mask: Mask) -> Json:
     collector = Collector(definition)
     items, _ = collector.collect(definition.with_rescues(found), None)
     records = [_fields(item) for item in items[:MAX_ROWS]]
-    names = list(islice(dict.fromkeys(name for at in records for name in at), MAX_COLUMNS))
-    visits = {(at.url, at.step, at.method): None for at in found if isinstance(at, Visit)}
+    names = list(islice(dict.fromkeys(name for record in records for name in record), MAX_COLUMNS))
+    visits = {
+        (visit.url, visit.step, visit.method): None for visit in found if isinstance(visit, Visit)
+    }
     return {
         "count": len(items),
         "columns": [mask(name) for name in names],

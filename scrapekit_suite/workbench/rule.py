@@ -28,7 +28,7 @@ from scrapekit_suite.languages.crawlfile.selectors import (
     is_there,
 )
 from scrapekit_suite.workbench.editing import KeyPath
-from scrapekit_suite.workbench.outline import Outline
+from scrapekit_suite.workbench.outline import PageOutline
 from scrapekit_suite.workbench.results import Json
 
 _NOT_ON_THE_PAGE = ("jsonld", "microdata", "header", "value", *LANGUAGES)
@@ -39,7 +39,7 @@ _TEXT_PART = re.compile(r"(?:::text|::attr\([^()]*\)|(?:^|/+)(?:@[\w:*-]+|text\(
 class OpenRule:
     """`keys` is None if no rule is for this page. Faults are left for the compiler to report."""
 
-    def __init__(self, source: Source, page: Page, outline: Outline) -> None:
+    def __init__(self, source: Source, page: Page, outline: PageOutline) -> None:
         assert outline.root
         self._source, self._outline = source, outline
         self._place = Place(Build(Problems(), _no_part), frozenset(), kind="markup")
@@ -92,7 +92,7 @@ class OpenRule:
             field = replace(field, from_=None)
         own = self._firsts(field, rows)
         inner = field.fields.values()
-        return [at for nested in inner for at in self._values(nested, own)] if inner else own
+        return [match for nested in inner for match in self._values(nested, own)] if inner else own
 
     def _firsts(self, keys: schema.Selector, rows: list[Match]) -> list[Match]:
         return [found[0] for found in self._select(keys, rows) if found]
@@ -112,7 +112,9 @@ class OpenRule:
 
     def numbers(self, matches: list[Match]) -> list[int]:
         numbers = self._outline.numbers
-        return list({numbers[at]: None for at in map(element_of, matches) if at in numbers})
+        return list(
+            {numbers[element]: None for element in map(element_of, matches) if element in numbers}
+        )
 
 
 def element_of(match: Match) -> Element | None:
@@ -129,7 +131,7 @@ def _of_elements(keys: schema.Selector) -> schema.Selector | None:
     is_elsewhere = keys.from_ == "article" or is_computed(keys)
     if is_lost or is_elsewhere or any(getattr(keys, name) for name in _NOT_ON_THE_PAGE):
         return None
-    queries: dict[str, Any] = {at: _cut(getattr(keys, at)) for at in ("short", "css", "xpath")}
+    queries: dict[str, Any] = {key: _cut(getattr(keys, key)) for key in ("short", "css", "xpath")}
     return replace(keys, try_=choices, table=table, json=None, re=None, **queries)
 
 

@@ -11,7 +11,7 @@ from types import FrameType
 
 import uvicorn
 
-from scrapekit_suite.workbench.app import Keys, make_app
+from scrapekit_suite.workbench.app import AccessKeys, make_app
 from scrapekit_suite.workbench.session import Session
 
 
@@ -27,7 +27,7 @@ class _Server(uvicorn.Server):
 def listen(port: int) -> socket.socket:
     """Port 0 is any free one."""
     listener = socket.create_server(("127.0.0.1", port))
-    # Connections inherit it. Without it, an answer can wait 40 ms for an acknowledgement.
+    # Connections inherit it. Without it, a response can wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -35,7 +35,7 @@ def listen(port: int) -> socket.socket:
 def serve(
     session: Session, listener: socket.socket, announce: Callable[[str], None], opens: bool
 ) -> None:
-    keys, port = Keys(), listener.getsockname()[1]
+    keys, port = AccessKeys(), listener.getsockname()[1]
     app = make_app(session, keys, port)
     # An access log would hold the token.
     config = uvicorn.Config(

@@ -25,26 +25,26 @@ class _PausedError(Exception):
 
 
 class Stepper:
-    """A debugger that stops before rule number `at`, counted from 0.
+    """A debugger that stops before rule number `first`, counted from 0.
 
     With `until` it goes on from there: to the next `break`, or `over` a call.
     """
 
-    def __init__(self, at: int, until: str | None) -> None:
-        self._from, self._until = at, until
+    def __init__(self, first: int, until: str | None) -> None:
+        self._from, self._until = first, until
         self._count = self._depth = 0
         self._log: deque[tuple[int, str]] = deque(maxlen=_LINES_KEPT)
         self._stack: TextStack | None = None
         self._paused: Json | None = None
 
     def state_after(self, run: Callable[[], object]) -> Json:
-        fault = None
+        message = None
         with suppress(_PausedError):
             try:
                 run()
             except ExtractionError as error:
-                fault = error.message
-        return self._paused or self._state(None) | {"fault": fault}
+                message = error.message
+        return self._paused or self._state(None) | {"fault": message}
 
     def entering_function(self, function: Function, stack: TextStack) -> None:
         self._stack = stack
@@ -97,7 +97,7 @@ def _preview(buffer: Buffer) -> list[str]:
 def _window(buffer: Buffer) -> list[int]:
     """The length of its text, then its start, cursor and end, as JavaScript counts characters."""
     places = (len(buffer.text), buffer.start, buffer.cursor, buffer.end)
-    return [len(buffer.text[:at].encode("utf-16-le", "surrogatepass")) // 2 for at in places]
+    return [len(buffer.text[:place].encode("utf-16-le", "surrogatepass")) // 2 for place in places]
 
 
 def _ends_of(text: str) -> str:
