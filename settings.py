@@ -12,6 +12,17 @@ FEED_EXPORTERS = {
     "xlsx": "scrapekit_suite.exporters.tables.XlsxExporter",
 }
 
-# Each stays off until its own setting is given: WEBHOOK_URL, PROXIES.
+# Each stays off until its own setting is given: WEBHOOK_URL, REQUEST_BUDGET.
 ITEM_PIPELINES = {"pipelines.webhook.WebhookPipeline": 800}
-DOWNLOADER_MIDDLEWARES = {"middlewares.proxies.RotatingProxyMiddleware": 740}
+DOWNLOADER_MIDDLEWARES = {"middlewares.budget.RequestBudgetMiddleware": 910}
+
+
+class ProxiesAddon:
+    """Lets `-s PROXIES=...` stand for SCRAPEKIT_PROXIES in this project."""
+
+    def update_settings(self, settings):  # type: ignore[no-untyped-def]
+        if settings["PROXIES"]:
+            settings.set("SCRAPEKIT_PROXIES", settings["PROXIES"], settings.getpriority("PROXIES"))
+
+
+ADDONS[f"{__name__}.ProxiesAddon"] = 50

@@ -96,6 +96,13 @@ async def download_once(crawler: Crawler, request: Request) -> Request | Respons
     return await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
 
 
+def tunnel_error() -> type[Exception]:
+    """Return the class of error for a proxy that refuses CONNECT. RETRY_EXCEPTIONS has it."""
+    from scrapy.core.downloader.handlers.http11 import TunnelError
+
+    return TunnelError
+
+
 # Messages.
 
 # The `body_length` of the signal `headers_received`, for a response that declares none.

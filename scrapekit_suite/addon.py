@@ -77,6 +77,10 @@ def with_a_browser(crawl: Crawl) -> object:
     return not definition or definition.reads_in_browser or definition.rendering
 
 
+def with_proxies(crawl: Crawl) -> object:
+    return crawl.definition and crawl.settings.get(known.PROXIES.name)
+
+
 def with_secrets(crawl: Crawl) -> object:
     return crawl.definition and crawl.definition.secrets
 
@@ -158,6 +162,8 @@ COMPONENTS: dict[str, list[Use]] = {
         ),
         # It sees a response before the redirect middleware (600) does.
         Use("middlewares.refresh.RefreshMiddleware", 605, with_a_definition),
+        # Before Scrapy's proxy middleware (750), which turns a URL's login into a header.
+        Use("middlewares.proxies.ProxiesMiddleware", 740, with_proxies),
         # After the HTTP cache (900), whose responses cost the host nothing.
         Use("middlewares.shared_pace.SharedPaceMiddleware", 940, on_a_worker),
         # Last, when robots.txt, the cache, cookies and the proxy have all had their say.

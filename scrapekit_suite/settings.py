@@ -19,6 +19,8 @@ from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.expect import share
 from scrapekit_suite.core.flow import FlowSettings, Render
+from scrapekit_suite.core.proxies import HINT as _PROXY_URLS
+from scrapekit_suite.core.proxies import proxy_urls
 
 _T = TypeVar("_T")
 _Default = TypeVar("_Default")
@@ -209,6 +211,7 @@ RETRY_ENABLED = Setting("RETRY_ENABLED", _switch, _SWITCH, True)
 RETRY_TIMES = Setting("RETRY_TIMES", _count, _WHOLE, _BROWSER_DEFAULTS.attempts - 1)
 ENCODING = Setting("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252", None)
 READ_TIMEOUT = Setting("SCRAPEKIT_READ_TIMEOUT", _amount, _SECONDS, 30.0)
+PROXIES = Setting("SCRAPEKIT_PROXIES", proxy_urls, _PROXY_URLS, tuple[str, ...]())
 TUNING = Setting("SCRAPEKIT_TUNING", _switch, _SWITCH, True)
 
 # Definitions and their languages.

@@ -79,6 +79,14 @@ def site(serve):
     return serve({"/moved": redirect("/"), "/missing": (404, HTML, b""), "*": "<h1>a</h1>"})
 
 
+def test_a_refused_tunnel_has_an_error_that_is_retried():
+    from scrapy.settings.default_settings import RETRY_EXCEPTIONS
+
+    from scrapekit_suite._scrapy import tunnel_error
+
+    assert f"{tunnel_error().__module__}.{tunnel_error().__name__}" in RETRY_EXCEPTIONS
+
+
 def test_the_engine_can_be_woken(site):
     async def start(crawler):
         asked = []

@@ -53,6 +53,13 @@ class DurableContext:
     def back_up_local_storage(self, origin: str, entries: list[list[str]]) -> None:
         self._local_storage[origin] = [{"name": name, "value": value} for name, value in entries]
 
+    def backup(self) -> tuple[list[Any], dict[str, list[dict[str, str]]]]:
+        """Return the cookies and the local storage that another context can begin with."""
+        return self._cookies or [], self._local_storage
+
+    def restore(self, cookies: list[Any], storage: dict[str, list[dict[str, str]]]) -> None:
+        self._cookies, self._local_storage = cookies, storage
+
     def stop_backing_up(self) -> None:
         self._context = None
         if self._backup:

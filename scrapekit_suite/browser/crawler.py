@@ -15,6 +15,7 @@ from scrapy_playwright.handler import (  # type: ignore[import-untyped]
 
 from scrapekit_suite.browser.cookies import SharedCookies
 from scrapekit_suite.browser.launch import Chromium, launch_options
+from scrapekit_suite.browser.live import in_background
 from scrapekit_suite.browser.policy import Policy
 from scrapekit_suite.browser.pool import Pool
 from scrapekit_suite.browser.proxy import Proxy
@@ -45,6 +46,14 @@ class CrawlBrowser:
                 self._crawler, self.chromium, self._hooks, self.settings, self.policy, proxy
             )
         return self._pool
+
+    def move_to(self, proxy: Proxy | None) -> None:
+        """Have the next pages use another proxy. That takes a new context, and so new tabs."""
+        old = self._pool
+        if old and old.proxy != proxy:
+            self._pool = None
+            self.pool(proxy).context.restore(*old.context.backup())
+            in_background(old.close_when_idle())
 
     def sandbox(self, extractor: ScriptedExtractor) -> SandboxTabs:
         """Return an extractor's own tabs, since its script may change the built-in prototypes."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from scrapy import Request
@@ -73,6 +73,7 @@ class Pool:
     ) -> None:
         self.settings = settings
         self.policy = policy
+        self.proxy = proxy
         self.retry_statuses = frozenset(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._crawler = crawler
         options = _context_options(crawler, proxy)
@@ -120,6 +121,15 @@ class Pool:
             if not state.live.is_dead:
                 return state
         return await self.open()
+
+    async def close_when_idle(self) -> None:
+        """Close the context once every tab is back. A later loan would open another."""
+        async with AsyncExitStack() as permits:
+            for _ in range(self.settings.tabs):
+                await permits.enter_async_context(self._permits)
+            self._idle.clear()
+            await self.context.close()
+            self.context.stop_backing_up()
 
     async def set_user_agent(self, state: TabState, user_agent: str | None) -> None:
         if user_agent != state.user_agent:

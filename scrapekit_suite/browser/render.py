@@ -17,7 +17,7 @@ from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
 from scrapekit_suite.browser.traffic import Traffic
 from scrapekit_suite.components import definition_of
-from scrapekit_suite.convert import RENDER, is_visit, visit_of
+from scrapekit_suite.convert import PROXIES_TRIED, RENDER, is_visit, visit_of
 from scrapekit_suite.core.actions import Target
 from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
 from scrapekit_suite.core.rendering import RENDER_SECONDS, Rendering
@@ -40,6 +40,8 @@ class Renderer:
     async def render(self, request: Request) -> Response | None:
         """Return None for what is not an HTML page, which is better downloaded as it is."""
         user_agent = (request.headers.get("User-Agent") or b"").decode(errors="replace")
+        if PROXIES_TRIED in request.meta:
+            self._browser.move_to(proxy_of(request))
         pool, cookies = self._browser.pool(proxy_of(request)), self._browser.cookies
         try:
             async with pool.lend(user_agent or None, rendered=request) as tab:

@@ -3,6 +3,7 @@
 import os
 import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -15,10 +16,12 @@ from scrapy.utils.request import request_from_dict
 
 from scrapekit_suite.components import Component, definition_of
 from scrapekit_suite.convert import VISIT, visit_of
+from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import Secrets, secrets_in
 from scrapekit_suite.core.secrets.logs import LogMask
 from scrapekit_suite.core.urls import WEB_SCHEMES, origin_of
+from scrapekit_suite.settings import PROXIES
 
 # Version 0.1.0 queued an empty request, with the real one under this key of its meta.
 _PACKED = "scrapekit_packed"
@@ -30,6 +33,8 @@ def mask_log(crawler: Crawler, definition: Definition, args: Mapping[str, Any]) 
     """Mask secrets until the crawl has ended. Call it before Scrapy logs the settings."""
     settings = crawler.settings
     given = {name: settings[name] for name in settings if settings.getpriority(name)}
+    with suppress(DefinitionError):  # the proxy middleware reports it
+        given[PROXIES.name] = PROXIES.read(settings)  # which may be written with no scheme
     found = dict.fromkeys(secrets_in("", [given, definition.requests.proxy, args]))
     others = {str(number): secret for number, secret in enumerate(islice(found, _MAX_FOUND))}
     logged = definition.secrets.including(others)

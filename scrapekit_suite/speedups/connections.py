@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import re
 import socket
 import ssl
 import time
@@ -15,16 +16,31 @@ from scrapy.exceptions import (
 )
 from twisted.internet.ssl import Certificate
 
+from scrapekit_suite._scrapy import tunnel_error
+
+_MAX_TUNNEL_LINE_BYTES = 65_536
+_MAX_TUNNEL_HEADERS = 1000
 _MAX_IDLE_CONNECTIONS = 256
 _MAX_IDLE_SECONDS = 15
 _DNS_CACHE_SECONDS = 300
 _CLOSED = "the server closed the connection"
 
 
+class Tunnel(NamedTuple):
+    """A proxy, and the CONNECT request that has it pass a connection on."""
+
+    host: str
+    port: int
+    request: bytes
+
+
 class Origin(NamedTuple):
+    """Where a connection leads. Requests share connections only if all of this is the same."""
+
     host: str
     port: int
     is_secure: bool
+    tunnel: Tunnel | None = None
 
 
 class HandshakeError(Exception):
@@ -47,6 +63,10 @@ class Connection(asyncio.Protocol):
         self._is_awaiting_response = False
         self._buffer = bytearray()
         self._arrival = asyncio.Event()
+
+    @property
+    def has_unread_data(self) -> bool:
+        return bool(self._buffer)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -135,8 +155,14 @@ class ConnectionPool:
 
     async def connect(self, origin: Origin) -> Connection:
         connection = await _connect(origin)
-        if origin.is_secure:
-            await self._secure(connection)
+        try:
+            if origin.tunnel:
+                await _open_tunnel(connection, origin.tunnel)
+            if origin.is_secure:
+                await self._secure(connection)
+        except BaseException:
+            connection.close()
+            raise
         return connection
 
     async def _secure(self, connection: Connection) -> None:
@@ -147,7 +173,6 @@ class ConnectionPool:
                 connection.transport, connection, self._tls, server_hostname=connection.origin.host
             )
         except (OSError, ValueError) as error:
-            connection.close()
             raise HandshakeError(str(error)) from error
         if not (secured and connection.is_open):
             raise DownloadFailedError(_CLOSED)
@@ -174,21 +199,38 @@ def _is_fresh(connection: Connection) -> bool:
     )
 
 
+async def _open_tunnel(connection: Connection, tunnel: Tunnel) -> None:
+    connection.send(tunnel.request)
+    try:
+        status = await connection.read_line(_MAX_TUNNEL_LINE_BYTES)
+        for _ in range(_MAX_TUNNEL_HEADERS):
+            if not await connection.read_line(_MAX_TUNNEL_LINE_BYTES):
+                break
+    except (EOFError, ValueError) as error:
+        raise DownloadFailedError(str(error)) from error
+    if not re.match(rb"HTTP/1\.. 200", status):
+        proxy = f"{tunnel.host}:{tunnel.port}"
+        raise tunnel_error()(f"Could not open CONNECT tunnel with proxy {proxy} [{status[:200]!r}]")
+    if connection.has_unread_data:  # it would pass for something that came through TLS
+        raise DownloadFailedError("the proxy sent data before the TLS handshake")
+
+
 async def _connect(origin: Origin) -> Connection:
+    peer = origin.tunnel or origin
     period = int(time.monotonic() // _DNS_CACHE_SECONDS)
     try:
-        addresses = await asyncio.to_thread(_addresses_of, origin.host, period)
+        addresses = await asyncio.to_thread(_addresses_of, peer.host, period)
     except (OSError, UnicodeError) as error:
-        raise CannotResolveHostError(f"{origin.host}: {error}") from error
+        raise CannotResolveHostError(f"{peer.host}: {error}") from error
     loop = asyncio.get_running_loop()
     errors = []
     for address in addresses:
         try:
             factory = partial(Connection, origin, address)
-            return (await loop.create_connection(factory, address, origin.port))[1]
+            return (await loop.create_connection(factory, address, peer.port))[1]
         except OSError as error:
             errors.append(error)
-    raise DownloadConnectionRefusedError(f"{origin.host}:{origin.port}: {errors[0]}") from errors[0]
+    raise DownloadConnectionRefusedError(f"{peer.host}:{peer.port}: {errors[0]}") from errors[0]
 
 
 @lru_cache(10_000)

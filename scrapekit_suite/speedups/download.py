@@ -1,4 +1,4 @@
-"""Downloads plain GET requests with less work than Scrapy's own handler, which gets all others."""
+"""Downloads GET and POST requests with less work than Scrapy's own handler, which gets the rest."""
 
 import asyncio
 import logging
@@ -21,7 +21,8 @@ from twisted.python.failure import Failure
 from scrapekit_suite._scrapy import UNKNOWN_LENGTH, response_class
 from scrapekit_suite.exceptions import TooLargeError
 from scrapekit_suite.speedups.connections import Connection, ConnectionPool, HandshakeError, Origin
-from scrapekit_suite.speedups.http1 import ResponseHead, encode_get, read_body, read_head
+from scrapekit_suite.speedups.http1 import ResponseHead, read_body, read_head
+from scrapekit_suite.speedups.http1_requests import encode_request
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ _UNUSUAL_META = frozenset(
         "body_file",
         "download_fail_on_dataloss",
         "download_warnsize",
-        "proxy",
+        "proxy_headers",
         "verbatim_url",
     }
 )
@@ -53,10 +54,10 @@ class FastDownloadHandler(BaseDownloadHandler):
         self._stock: BaseDownloadHandler | None = None
 
     async def download_request(self, request: Request) -> Response:
-        if request.method != "GET" or request.body or not _UNUSUAL_META.isdisjoint(request.meta):
+        if not _UNUSUAL_META.isdisjoint(request.meta):
             return await self._pass_on(request)
         try:
-            origin, message = encode_get(request)
+            origin, message = encode_request(request)
         except ValueError:
             return await self._pass_on(request)
         if origin in self._failed_handshakes:
@@ -88,7 +89,7 @@ class FastDownloadHandler(BaseDownloadHandler):
 
     async def _download(self, request: Request, origin: Origin, message: bytes) -> Response:
         began = time.monotonic()
-        connection, head = await self._send(origin, message)
+        connection, head = await self._send(origin, message, request.method == "GET")
         request.meta["download_latency"] = time.monotonic() - began
         try:
             body, stop = await self._receive(request, connection, head)
@@ -115,13 +116,16 @@ class FastDownloadHandler(BaseDownloadHandler):
             raise stop
         return response
 
-    async def _send(self, origin: Origin, message: bytes) -> tuple[Connection, ResponseHead]:
+    async def _send(
+        self, origin: Origin, message: bytes, is_repeatable: bool
+    ) -> tuple[Connection, ResponseHead]:
         if idle := self._pool.take_idle(origin):
             try:
                 return idle, await _exchange(idle, message)
             except DownloadFailedError:
-                # A server may close an idle connection just as it is used again.
-                if idle.has_received:
+                # A server may close an idle connection just as it is used again. It may
+                # also have acted on a POST first, so that is left to the retry settings.
+                if idle.has_received or not is_repeatable:
                     raise
         connection = await self._pool.connect(origin)
         return connection, await _exchange(connection, message)

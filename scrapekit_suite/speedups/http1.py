@@ -1,4 +1,4 @@
-"""HTTP/1.1 messages, read and written as Scrapy's own handler does.
+"""HTTP/1.1 responses, read as Scrapy's own handler does.
 
 HTTP libraries refuse untidy responses that Scrapy reads, such as one with a length given twice.
 With one of them, such a page would be lost, or would have to be fetched a second time.
@@ -9,17 +9,14 @@ import sys
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from scrapy import Request
 from scrapy.http import Headers
-from scrapy.utils.httpobj import urlparse_cached
 from twisted.web import http_headers
 
-from scrapekit_suite._scrapy import header_lists, put_header_lists
-from scrapekit_suite.speedups.connections import Connection, Origin
+from scrapekit_suite._scrapy import put_header_lists
+from scrapekit_suite.speedups.connections import Connection
 
 _MAX_LINE_BYTES = 65_536
 _MAX_HEAD_BYTES = 2**20
-_PRINTABLE = re.compile(r"[!-~]+")
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]+)[ \t]*(;.*)?")
 # They are about the connection, and no part of the response.
 _HOP_BY_HOP = (
@@ -47,25 +44,6 @@ class ResponseHead(NamedTuple):
     def is_open_ended(self) -> bool:
         """Whether only the closing of the connection ends the body, so that it may be cut off."""
         return self.length is None and not self.is_chunked
-
-
-def encode_get(request: Request) -> tuple[Origin, bytes]:
-    """Return where to send a GET request, and its bytes. Raise `ValueError` for an odd one."""
-    url = urlparse_cached(request)
-    if not url.hostname or "@" in url.netloc or not _PRINTABLE.fullmatch(request.url):
-        raise ValueError(f"unusual URL: {request.url}")
-    is_secure = url.scheme == "https"
-    usual_port = 443 if is_secure else 80
-    origin = Origin(url.hostname, usual_port if url.port is None else url.port, is_secure)
-    target = (url.path or "/") + (url.params and f";{url.params}") + (url.query and f"?{url.query}")
-    # Twisted's class checks the names, and takes line breaks out of the values.
-    headers = http_headers.Headers(header_lists(request.headers))
-    lines = [f"GET {target} HTTP/1.1".encode()]
-    if not headers.hasHeader(b"Host"):
-        lines.append(f"Host: {url.netloc.removesuffix(f':{usual_port}')}".encode())
-    for name, values in headers.getAllRawHeaders():
-        lines += [name + b": " + value for value in values]
-    return origin, b"\r\n".join(lines) + b"\r\n\r\n"
 
 
 async def read_head(connection: Connection) -> ResponseHead:

@@ -62,10 +62,18 @@ def test_a_webhook_that_refuses_fails_the_run_and_keeps_its_token(serve):
     assert "token" not in done.log
 
 
-def test_proxies_take_turns_and_a_dead_one_costs_a_retry(serve, write):
+def test_the_setting_proxies_names_the_proxies(serve, write):
     site, proxies = serve({}), [serve({"*": f"<h1>{name}</h1>"}) for name in "ab"]
     listed = ",".join([f"http://127.0.0.1:{closed_port()}", *(proxy.url for proxy in proxies)])
     definition = write("site.yaml", f"start: {site.url}/{{1..12}}\nfields: {{name: h1}}")
     done = scrapekit("run", definition, "-s", f"PROXIES={listed}")
     assert (done.status, len(done.items), set(done.values())) == (0, 12, {"a", "b"})
     assert site.asked == []
+
+
+def test_a_budget_of_requests_stops_the_run(serve, write):
+    site = serve({"*": "<h1>a</h1>"})
+    definition = write("site.yaml", f"start: {site.url}/{{1..50}}\nfields: {{name: h1}}")
+    done = scrapekit("run", definition, "-s", "REQUEST_BUDGET=5")
+    assert (done.status, "request_budget" in done.log) == (1, True)
+    assert 0 < len(site.asked) <= 5

@@ -276,6 +276,39 @@ def test_proxies_from_the_environment(serve, serve_tls, crawl, tuned):
     assert {asked.headers["Proxy-Authorization"] for asked in secure.asked} == {None}
 
 
+@both_handlers
+def test_a_refused_tunnel_is_retried_and_the_site_is_not_asked(serve, serve_tls, crawl, tuned):
+    secure, proxy = serve_tls({}), serve({"*": (403, HTML, b"no")})
+    env = TRUST | {"https_proxy": proxy.url}
+    done = crawl(secure.url, env=env, SCRAPEKIT_TUNING=tuned, ROBOTSTXT_OBEY=False)
+    assert ("TunnelError" in done.log, len(proxy.asked), secure.asked) == (True, 3, [])
+
+
+def test_posts_are_sent_as_scrapy_sends_them(serve, serve_tls, crawl):
+    plain, secure = serve({}), serve_tls({"*": "<h1>a</h1>"})
+    proxy = serve({secure.host: tunnel, "*": "<h1>b</h1>"})
+    start = [
+        {"url": f"{site.url}/?q=1", **sent}
+        for site in (plain, secure)
+        for sent in ({"body": "é"}, {"method": "POST"})
+    ]
+    seen = []
+    for tuned in (True, False):
+        settings = {"SCRAPEKIT_PROXIES": f"ada:secret@{proxy.host}", "CONCURRENT_REQUESTS": 1}
+        done = crawl(start, env=TRUST, SCRAPEKIT_TUNING=tuned, **settings)
+        assert done.values() == list("aabb")
+        asked = proxy.asked + secure.asked
+        seen.append(sorted((a.method, a.path, a.body, sorted(a.headers.items())) for a in asked))
+        del proxy.asked[:], secure.asked[:]
+    assert seen[0] == seen[1]
+
+
+def test_a_post_on_a_kept_connection_is_never_sent_twice(serve, crawl):
+    site = serve({"/robots.txt": "", "/": b""})
+    done = crawl({"url": site.url, "body": "a"}, RETRY_ENABLED=False)
+    assert (done.status, site.paths) == (1, ["/"])
+
+
 def test_the_tuned_handler_is_the_default_and_reuses_connections(serve, crawl, write):
     write(
         "own.py",

@@ -9,6 +9,7 @@ from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import MissingInput, suggest
 from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
+from scrapekit_suite.core.proxies import HINT, proxy_urls, with_escaped_login
 from scrapekit_suite.core.scope import Scope, host_pattern
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
@@ -68,7 +69,7 @@ def compile_definition(
             {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
         ),
         accept=accept_header(level for rule in (file, *file.pages) for level in levels_of(rule)),
-        settings=_settings(file.settings),
+        settings=_settings(file.settings) | _proxies(file, top),
         expect=_expect(file, problems),
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
         shapes=tuple(_shapes(file)),
@@ -196,6 +197,19 @@ def _settings(keys: schema.Settings | None) -> dict[str, Any]:
         name: value.text if isinstance(value, Scalar) else value for name, value in given.items()
     }
     return {name: value for name, value in plain.items() if value not in (None, [])}
+
+
+def _proxies(file: schema.CrawlFile, place: Place) -> dict[str, list[str]]:
+    """Return `proxies` as the setting, which `-s` can then replace."""
+    urls: list[str] = []
+    for written in file.proxies:
+        template = Template.parse(written, place)
+        text = template.fill(place.build.args)
+        if text and "@" in written.text:  # a placeholder in the login may hold any character
+            text = with_escaped_login(text)
+        with place.problems.catch(written.position, f"write {HINT}"):
+            urls += proxy_urls(text) if text is not None else ()
+    return {"SCRAPEKIT_PROXIES": urls} if urls else {}
 
 
 def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:

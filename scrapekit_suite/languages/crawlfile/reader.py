@@ -29,7 +29,7 @@ _COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
 # The values of these keys have no spaces, so a # after one can only start a comment.
 _ONE_WORD_KEYS = frozenset(
     """start url file sitemap hosts match allow deny extends name key method param header locale
-    encoding json jsonld microdata scrapekit data_def zscrape skrapr cspider""".split()
+    proxies encoding json jsonld microdata scrapekit data_def zscrape skrapr cspider""".split()
 )
 # These keys hold a selector, as does the short form of any `schema.Selector`.
 _SELECTOR_KEYS = frozenset({"css", "xpath", "json", "wait", "click", "fill", "select", "scroll"})

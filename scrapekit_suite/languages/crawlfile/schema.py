@@ -206,6 +206,7 @@ class CrawlFile(Rule):
     depth: int | None = about("The most follow links between a start URL and a page.")
     args: dict[str, Constant] = about("Arguments and their defaults. Null must be given.", dict)
     headers: dict[str, Text] = about("Headers for every request in scope.", dict)
+    proxies: list[Text] = about("Proxies to take in turn, as URLs.", list)
     settings: Settings | None = about("Scrapy settings for this crawl.")
     encoding: Text | None = about("A charset that overrides what the site declares.")
     login: Login | None = about("A form to fill in before anything else.")
