@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from scrapekit_suite.languages.crawlfile.link_header import links_by_relation
 from scrapekit_suite.languages.crawlfile.matches import Json
 from scrapekit_suite.languages.crawlfile.paging import Paging, page_number
 from scrapekit_suite.languages.crawlfile.parameters import get_parameter
@@ -16,14 +17,14 @@ _ROW_COUNT = re.compile(r"x?(?:wp|pagination)?total(?:count|items|results|elemen
 _HAS_MORE = re.compile(r"x?has(?:more|next)(?:pages?)?|more")
 _NEXT = re.compile(r"x?next(?:page|url|link)?")
 _PAGE_SIZE = re.compile(r"(?:items|results)?perpage|(?:page)?size|limit|count|rows")
-_LINK_RELATION = re.compile(r"""rel\s*=\s*["']?(next|prev|first|last)""", re.IGNORECASE)
+_PAGING_RELATIONS = frozenset({"next", "prev", "previous", "first", "last"})
 
 
 def says_it_is_last(reading: Reading, paging: Paging, rows: int, rows_so_far: int) -> bool | None:
     """Return whether a page is the last, or None if it does not say."""
     visit = reading.page.visit
-    relations = {name.lower() for name in _LINK_RELATION.findall(reading.page.header("Link") or "")}
-    if relations:
+    relations = links_by_relation(reading.page.header("Link") or "")
+    if _PAGING_RELATIONS.intersection(relations):
         return "next" not in relations
     counter = _number(get_parameter(visit, paging.param)) if paging.param else None
     # The counter may have begun at 0, or further on.
@@ -45,6 +46,16 @@ def says_it_is_last(reading: Reading, paging: Paging, rows: int, rows_so_far: in
     # A server may give less than was asked for, so only its own earlier pages outweigh this.
     asked_for = max([paging.step, *filter(None, sizes)])
     return True if page_number(visit) == 1 and 0 < rows < asked_for else None
+
+
+def states_its_length(reading: Reading, rows_so_far: int) -> bool:
+    """Return whether a page gives a count of pages or rows that the list has yet to reach."""
+    page = page_number(reading.page.visit)
+    return any(
+        (_PAGE_COUNT.fullmatch(name) and page <= (_number(value) or 0))
+        or (_ROW_COUNT.fullmatch(name) and rows_so_far <= (_number(value) or 0))
+        for name, value in _statements(reading)
+    )
 
 
 def _statements(reading: Reading) -> Iterator[tuple[str, Any]]:

@@ -10,10 +10,16 @@ from urllib.parse import urlsplit
 
 from scrapekit_suite.core.notes import Lost
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last
+from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last, states_its_length
 from scrapekit_suite.languages.crawlfile.list_shape import ListPlace, find_list, shape_of
 from scrapekit_suite.languages.crawlfile.matches import Json, Match
-from scrapekit_suite.languages.crawlfile.paging import Paging, digest, page_number
+from scrapekit_suite.languages.crawlfile.paging import (
+    PAGES_LEFT,
+    Paging,
+    digest,
+    page_number,
+    turns_the_page,
+)
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.wrong_page import (
     BOT_CHECK,
@@ -25,6 +31,9 @@ from scrapekit_suite.languages.crawlfile.wrong_page import (
 LIST = "list"
 # A site may answer every number with a row such as "Nothing on page 99".
 MAX_EMPTY_PAGES = 10
+# Where a list that nothing else bounds is taken for endless, as a calendar is.
+MAX_PAGES = 10_000
+MAX_PAGES_WITH_NOTHING_NEW = 1000
 # New rows push old ones onto the next page, so one page of known keys may be chance.
 _MAX_KNOWN_PAGES = 3
 _KEYS_KEPT = 500
@@ -67,11 +76,14 @@ class ListPage:
         # Rows that `each` filters out of a JSON list are real, however many pages they fill.
         is_filtered = bool(self._list.size) and isinstance(reading.root, Json)
         self._is_empty = not is_filtered and all(row.is_empty for row in rows)
+        self._is_repeat = self._content in (self._before.get("first"), self._before.get("last"))
         known = set(self._before.get("keys", ()))
         self._is_known = bool(self._keys) and known.issuperset(self._keys)
 
     def loss(self, has_next: bool) -> Lost | None:
         """Return why this is not the page that the list has led to, if it is not."""
+        if _is_promised(self._visit, self._paging) and self.ending() is ListEnd.PAST:
+            return Lost(self._reason_for_loss(has_next) or "the list ends before its 'last' page")
         # A short page may be chance, which is likelier than a link to a page that is not there.
         if self._is_first or (self._before.get("is_last") and self._paging.is_counter):
             return None
@@ -82,17 +94,36 @@ class ListPage:
         before = self._before
         if self._is_known and before.get("known_pages", 0) + 1 >= _MAX_KNOWN_PAGES:
             return ListEnd.LAST
+        if turns_the_page(self._visit):
+            if self._is_repeat and not self._is_empty:
+                return ListEnd.PAST
+            # A form's button leads on as a link does, but a cursor would stay for ever.
+            if self._paging.param and not (self._rows or self._list.size):
+                return ListEnd.PAST
         if not self._paging.is_counter:
             is_back_at_the_start = self._is_redirected and self._content == before.get("first")
             return ListEnd.PAST if is_back_at_the_start and not self._is_empty else ListEnd.NONE
         is_over = (
             not (self._rows or self._list.size)
-            or self._content in (before.get("first"), before.get("last"))
+            or self._is_repeat
             or (self._is_empty and before.get("empty_pages", 0) + 1 >= MAX_EMPTY_PAGES)
         )
         if not is_over:
             return ListEnd.NONE
         return ListEnd.LAST if self._is_first else ListEnd.PAST
+
+    def endlessness(self, following: Visit) -> Lost | None:
+        """Return why the list is taken for one that never ends, if it is."""
+        if self._paging.max_pages or PAGES_LEFT in following.values:
+            return None
+        is_long = page_number(self._visit) >= MAX_PAGES
+        if self._pages_with_nothing_new >= MAX_PAGES_WITH_NOTHING_NEW:
+            cause = f"{MAX_PAGES_WITH_NOTHING_NEW:,} pages running had no new row"
+        elif is_long and not states_its_length(self._reading, self._before.get("rows", 0)):
+            cause = f"it goes on after {MAX_PAGES:,} pages"
+        else:
+            return None
+        return Lost(f"a list that seems endless, as {cause}: give 'next' a 'max' or a 'while'")
 
     def facts(self) -> dict[str, Any]:
         """Return what the next page is told."""
@@ -112,6 +143,7 @@ class ListPage:
             "keys": list(dict.fromkeys([*before.get("keys", ()), *self._keys]))[-_KEYS_KEPT:],
             "known_pages": (before.get("known_pages", 0) + 1) * self._is_known,
             "empty_pages": (before.get("empty_pages", 0) + 1) * self._is_empty,
+            "stale_pages": self._pages_with_nothing_new,
             "rows": seen,
             "most_rows": max(before.get("most_rows", 0), size),
             "is_last": is_last,
@@ -144,6 +176,11 @@ class ListPage:
         return None if is_alike else "a page of another kind than those before it"
 
     @property
+    def _pages_with_nothing_new(self) -> int:
+        is_stale = self._is_empty or self._is_repeat or self._is_known
+        return int(self._before.get("stale_pages", 0) + 1) if is_stale else 0
+
+    @property
     def _is_redirected(self) -> bool:
         asked = urlsplit(self._visit.url)
         found = urlsplit(self._reading.page.url or self._visit.url)
@@ -152,9 +189,17 @@ class ListPage:
 
 def is_past_the_end(visit: Visit, paging: Paging, status: int) -> bool:
     """Whether a response that gave no page is how this list ends."""
-    if page_number(visit) == 1:
+    if page_number(visit) == 1 or _is_promised(visit, paging):
         return False
     was_last = visit.values.get(LIST, {}).get("is_last")
     if status == 404 and paging.is_counter:
         return was_last is not False
     return bool(was_last) and (status in _PAST_THE_END or status == 200)
+
+
+def _is_promised(visit: Visit, paging: Paging) -> bool:
+    """Whether `last` has said that this page is there.
+
+    The very last page may go while the list is read, and beside an offset, `last` may count rows.
+    """
+    return paging.step == 1 and bool(visit.values.get(PAGES_LEFT))

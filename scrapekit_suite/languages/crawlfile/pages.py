@@ -59,12 +59,15 @@ class PageStep:
                 return [loss, *self.rescue(visit)]
             if ending is ListEnd.PAST:
                 return list(self._without_page(visit, was_lost=False))
+            endlessness = following and list_page.endlessness(following)
+            if endlessness:
+                results.append(endlessness)
             # Before the links, so that a `follow` to the same page does not take its place.
-            if following:
+            elif following:
                 values = {**following.values, LIST: list_page.facts(), "waiting": True}
                 if not is_waiting:
                     del values["waiting"]
-                lane = "next" * self.is_left_unread(following.url)
+                lane = following.lane or "next" * self.is_left_unread(following.url)
                 results.append(following._replace(values=values, lane=lane))
                 is_waiting = False
         elif LIST in visit.values and not links and is_bot_check(reading):

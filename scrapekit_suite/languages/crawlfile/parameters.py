@@ -1,6 +1,7 @@
 """One parameter of a request, in its query, its form or its JSON body."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote_plus
 
@@ -32,6 +33,33 @@ def with_parameter(visit: Visit, name: str, value: Any) -> Visit:
         inner = inner[key]
     inner[last] = value
     return visit._replace(body=json_body(data))
+
+
+def with_parameters(visit: Visit, values: Mapping[str, Any]) -> Visit:
+    """Set several parameters, and remove those whose value is None."""
+    for name, value in values.items():
+        visit = _without(visit, name) if value is None else with_parameter(visit, name, value)
+    return visit
+
+
+def _without(visit: Visit, name: str) -> Visit:
+    if _from_body(visit.body, name) is None:
+        address, _, query = visit.url.partition("?")
+        return visit._replace(url=f"{address}?{_out_of_pairs(query, name)}".removesuffix("?"))
+    data = _json_object(visit.body)
+    if data is None:
+        return visit._replace(body=_out_of_pairs(visit.body, name))
+    *path, last = [name] if name in data else name.split(".")
+    inner = data
+    for key in path:
+        inner = inner[key]
+    del inner[last]
+    return visit._replace(body=json_body(data))
+
+
+def _out_of_pairs(text: str, name: str) -> str:
+    pairs = text.split("&")
+    return "&".join(pair for pair in pairs if unquote_plus(pair.partition("=")[0]) != name)
 
 
 def _from_body(body: str, name: str) -> Any:

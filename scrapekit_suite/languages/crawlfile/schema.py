@@ -90,6 +90,7 @@ class Follow(Selector):
 @dataclass(kw_only=True, eq=False, repr=False)
 class Next(Selector):
     param: Text | None = about("The parameter to set to the value found, or to raise by step.")
+    last: Selector | None = about("With a counter: the last page's number, or a link to it.")
     step: int | None = about("How much param grows from page to page.")
     max: int | None = about("The most pages, the first included.")
     while_: Selector | None = about("Go on only while this is there and not false.")
