@@ -89,6 +89,20 @@ def with_secrets_and_own_scheduler(crawl: Crawl) -> object:
     return with_secrets(crawl) and not crawl.is_job and crawl.settings.getpriority("SCHEDULER")
 
 
+def looking_for_changes(crawl: Crawl) -> bool:
+    settings = crawl.settings
+    marks_rows = known.DATABASE_REMOVED.is_set(settings) and known.DATABASE_URL.is_set(settings)
+    return marks_rows or known.CHANGES.is_set(settings)
+
+
+def with_refresh(crawl: Crawl) -> bool:
+    """A flow's pages act on one another in the browser, so none can be left out."""
+    definition, refresh = crawl.definition, known.REFRESH
+    if not definition or definition.flows:
+        return False
+    return refresh.is_set(crawl.settings) or refresh.is_set(definition.settings)
+
+
 def if_set(setting: known.Setting[Any, Any]) -> Condition:
     return lambda crawl: setting.is_set(crawl.settings)
 
@@ -116,6 +130,8 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("jobs.job.Job", -20, in_a_job, "scrapy.extensions.spiderstate.SpiderState"),
         Use("extensions.history.HistoryExtension", -15, with_a_definition),
         Use("extensions.saving.SavingExtension", -10, always),
+        Use("extensions.page_memory.PageMemory", -5, with_refresh),
+        Use("pipelines.change_sink.ChangeSink", -5, looking_for_changes),
         Use(
             "extensions.feedexport.FeedSink",
             0,
@@ -144,6 +160,8 @@ COMPONENTS: dict[str, list[Use]] = {
             with_a_definition,
             f"{_SCRAPYS}.robotstxt.RobotsTxtMiddleware",
         ),
+        # After robots.txt, which may have come to forbid a page since it was read.
+        Use("middlewares.reuse.ReuseMiddleware", 110, with_refresh),
         # Before retries (550) and redirects (600), so that it sees only a last response.
         Use(
             "middlewares.cookies.OwnCookiesMiddleware",
@@ -172,6 +190,7 @@ COMPONENTS: dict[str, list[Use]] = {
     "SPIDER_MIDDLEWARES": [
         # The first, so that no response passes unseen.
         Use("jobs.middlewares.TaskMiddleware", -1000, in_a_job),
+        Use("middlewares.item_page.ItemPageMiddleware", -900, looking_for_changes),
         # The last to see a request, so that it gets those of the user's middlewares too.
         Use("middlewares.secrets.SecretRequestMiddleware", 10, with_secrets_and_own_scheduler),
     ],

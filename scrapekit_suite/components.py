@@ -9,6 +9,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.secrets import Secrets
 
 # A signal, sent with `request`: a retry or a redirect that is backing off. It is scheduled later.
 request_held = object()
@@ -38,6 +39,14 @@ class DefinitionSpider(Spider):
 
     def series(self) -> str:
         """Return a digest of what makes runs comparable: the name, the arguments and the start."""
+        raise NotImplementedError
+
+    def state_name(self) -> str:
+        """Return the name under which this crawl's items and pages are kept between runs."""
+        raise NotImplementedError
+
+    def unstored_secrets(self) -> Secrets:
+        """Return the secrets that must not be in that state."""
         raise NotImplementedError
 
     def on_failure(self, failure: Failure) -> list[Any]:

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar, cast, get_args
 
 from scrapekit_suite.core.charsets import charset_named
+from scrapekit_suite.core.durations import duration
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.core.expect import share
 from scrapekit_suite.core.flow import FlowSettings, Render
@@ -129,6 +130,16 @@ def _folder_or_off(value: Any) -> Path | None:
     return Path(value).expanduser()
 
 
+def _duration_or_off(value: Any) -> float | None:
+    return None if str(value).lower() in ("off", "false", "no") else duration(str(value))
+
+
+def _column(value: Any) -> str:
+    if _text(value).lower() in ("0", "1", "true", "false"):
+        raise ValueError("it is not a switch")
+    return _text(value)
+
+
 def _package(value: Any) -> ModuleType:
     return value if isinstance(value, ModuleType) else import_module(value)
 
@@ -189,6 +200,12 @@ FILES_STORE = Setting("FILES_STORE", os.fspath, "a folder", None)
 ONLY_CHANGED = Setting(
     "SCRAPEKIT_ONLY_CHANGED", _state_file, "the path of a file, such as seen.db", None, writes=True
 )
+CHANGES = Setting(
+    "SCRAPEKIT_CHANGES", os.fspath, "the path of a file, such as changes.jsonl", None, writes=True
+)
+DATABASE_REMOVED = Setting(
+    "SCRAPEKIT_DATABASE_REMOVED", _column, "a column, such as removed_at", None, writes=True
+)
 SINKS = Setting(
     "SCRAPEKIT_SINKS", _components, "a mapping of import paths to priorities", None, writes=True
 )
@@ -203,6 +220,7 @@ LEASE = Setting("SCRAPEKIT_LEASE", _amount, _SECONDS, 15.0)
 REDIS_WAIT = Setting("SCRAPEKIT_REDIS_WAIT", _amount, _SECONDS, 600.0)
 
 # Downloading.
+REFRESH = Setting("SCRAPEKIT_REFRESH", _duration_or_off, "a time such as 7d or 12h, or off", None)
 MAX_CRAWL_DELAY = Setting("SCRAPEKIT_MAX_CRAWL_DELAY", _amount, _SECONDS, 60.0)
 MAX_PAUSE = Setting("SCRAPEKIT_MAX_PAUSE", _amount, _SECONDS, 300.0)
 GIVE_UP_AFTER = Setting("SCRAPEKIT_GIVE_UP_AFTER", _amount, _SECONDS, 900.0)

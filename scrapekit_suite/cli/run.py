@@ -23,6 +23,9 @@ from scrapekit_suite.core.errors import DefinitionError
     metavar="N",
     help="Show the first N items as a table, and save nothing.",
 )
+@click.option(
+    "--changes", metavar="FILE", help="Write what was added, changed and removed to a file."
+)
 @click.option("--accept", is_flag=True, help="Take a change of the site as the new normal.")
 def run(
     definition: str,
@@ -32,6 +35,7 @@ def run(
     append_to: tuple[str, ...],
     write_to: tuple[str, ...],
     limit: int | None,
+    changes: str | None,
     accept: bool,
 ) -> None:
     """Crawl with a definition. URLs replace its start URLs.
@@ -44,6 +48,8 @@ def run(
 
     if "crawler" in args:
         raise click.UsageError("Scrapy reserves the argument name 'crawler'")
+    if changes:
+        settings = {**settings, "SCRAPEKIT_CHANGES": changes}
     if accept:
         settings = {**settings, "SCRAPEKIT_ACCEPT": "True"}
     given = [*urls, args["url"]] if "url" in args else list(urls)
@@ -54,7 +60,7 @@ def run(
         else:
             from scrapekit_suite.cli.preview import Preview
 
-            for file in (*append_to, *write_to):
+            for file in filter(None, (*append_to, *write_to, changes)):
                 say(f"warning: a preview saves nothing, so {file} is left as it is")
             # For the screenshots and other files of a flow.
             with TemporaryDirectory() as folder:

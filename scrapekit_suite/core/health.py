@@ -44,10 +44,14 @@ class Health:
         self.is_accepted = False
         # Whether the crawl was stopped before its end: by accident, or at a limit that was set.
         self.was_stopped = self.is_sample = False
+        # How many items were added, changed and removed, once a run has found that out.
+        self.changes: Mapping[str, int] | None = None
         self.clear_counts()
 
     def clear_counts(self) -> None:
         self.pages = 0
+        # The pages whose earlier results were used, by the reason.
+        self.reused: Counter[str] = Counter()
         self.fields = FieldCounts()
         self.kinds: Counter[str] = Counter()
         # Items that a pipeline then found to be bad. They count as dropped too.
@@ -108,6 +112,10 @@ class Health:
         self.tell("page")
         self.pages += 1
 
+    def count_reuse(self, way: str) -> None:
+        self.tell("reused", way)
+        self.reused[way] += 1
+
     def count_item(
         self,
         fields: Mapping[str, Any],
@@ -164,6 +172,8 @@ class Health:
         match fact:
             case ["page"]:
                 self.pages += 1
+            case ["reused", way]:
+                self.reused[way] += 1
             case ["values", values]:
                 self.values.update(values)
             case ["matched", selector]:

@@ -31,6 +31,8 @@ class Page:
     visit: Visit = field(default=Visit(""))
     status: int = 200
     exchange: Exchange | None = None
+    # Whether the visits that it gives are to have a `stamp`.
+    wants_stamps: bool = False
     # What each of `Definition.parts` has given for this page, by its `id`.
     parts: dict[int, list[Any]] = field(default_factory=dict)
 
@@ -66,6 +68,7 @@ class Download(NamedTuple):
     visit: Visit = Visit("")
     status: int = 200
     exchange: Exchange | None = None
+    wants_stamps: bool = False
 
     def page(self) -> Page:
         """Decode as a browser would."""
@@ -73,4 +76,5 @@ class Download(NamedTuple):
 
         declared = self.charset and f"charset={self.charset}"
         encoding, text = html_to_unicode(declared, self.body, url=self.url)
-        return Page(text, self.url, self.headers, encoding, self.visit, self.status, self.exchange)
+        rest = self.visit, self.status, self.exchange, self.wants_stamps
+        return Page(text, self.url, self.headers, encoding, *rest)

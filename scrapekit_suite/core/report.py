@@ -33,6 +33,10 @@ def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
         "filled": {name: health.fields.share(name) for name in health.fields.filled},
         "never_matched": list(health.unmatched),
     }
+    if health.changes:
+        report["changes"] = dict(health.changes)
+    if health.reused:
+        report["reused"] = {way: health.reused[way] for way in ("not_asked", "not_modified")}
     for kind in TALLIES:
         tally = getattr(health, kind)
         reasons = [
@@ -55,6 +59,10 @@ def report_lines(report: dict[str, Any]) -> list[str]:
     rates = ", ".join(f"{name} {percent(rate)}" for name, rate in report["filled"].items())
     if rates:
         lines.append(f"filled: {rates}")
+    for name in "changes", "reused":
+        if name in report:
+            counts = (f"{count:,} {way.replace('_', ' ')}" for way, count in report[name].items())
+            lines.append(f"{name}: {', '.join(counts)}")
     if report["dropped_by_pipelines"]:
         lines.append(f"pipelines dropped {counted(report['dropped_by_pipelines'], 'item')}")
     lines += [f"never matched: {selector}" for selector in report["never_matched"]]
@@ -82,4 +90,6 @@ def report_stats(report: dict[str, Any]) -> dict[str, Any]:
         stats[kind] = tally["count"]
         for entry in tally["reasons"][:_REASONS_SHOWN]:
             stats[f"{kind}/{entry['reason']}"] = entry["count"]
+    for name in "changes", "reused":
+        stats |= {f"{name}/{way}": count for way, count in report.get(name, {}).items()}
     return {f"scrapekit/{name}": value for name, value in stats.items()}

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable
 
+from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.urls import page_key
+from scrapekit_suite.core.visit import Visit
 
 
 class Seen:
@@ -40,3 +42,9 @@ def request_key(url: str, method: str = "GET", body: str = "", lane: str = "") -
     """What makes two requests the same page."""
     is_plain = method == "GET" and not body and not lane
     return page_key(url) if is_plain else f"{lane} {method} {page_key(url)} {body}"
+
+
+def page_name(visit: Visit) -> str:
+    """Return a name for a visit's page that is the same in every run."""
+    lane = visit.lane if visit.once else "again"
+    return digest(request_key(visit.url, visit.method, visit.body, lane))

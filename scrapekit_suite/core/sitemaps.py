@@ -25,10 +25,11 @@ _ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
 def sitemap_entries(body: bytes, url: str) -> Iterator[Visit]:
     """Pages, and further sitemaps. Raises `ExtractionError` where it cannot go on."""
     body = _unpacked(body, url).removeprefix(b"\xef\xbb\xbf").lstrip()
-    for step, written in _xml_entries(body, url) if body[:1] == b"<" else _text_entries(body, url):
-        link = resolve(url, written.strip())
-        if written.strip() and link and link.startswith(WEB_SCHEMES):
-            yield Visit(link.partition("#")[0], step)
+    for entry in _xml_entries(body, url) if body[:1] == b"<" else _text_entries(body, url):
+        written = entry.url.strip()
+        link = resolve(url, written)
+        if written and link and link.startswith(WEB_SCHEMES):
+            yield Visit(link.partition("#")[0], entry.step, stamp=entry.stamp)
 
 
 def _unpacked(body: bytes, url: str) -> bytes:
@@ -43,16 +44,16 @@ def _unpacked(body: bytes, url: str) -> bytes:
     return body
 
 
-def _text_entries(body: bytes, url: str) -> list[tuple[str, str]]:
+def _text_entries(body: bytes, url: str) -> list[Visit]:
     if named := _ROBOTS_LINE.findall(body):
-        return [(SITEMAP_STEP, link.decode(errors="replace")) for link in named]
+        return [Visit(link.decode(errors="replace"), SITEMAP_STEP) for link in named]
     lines = body.decode(errors="replace").split()
     if lines and all(line.startswith(WEB_SCHEMES) for line in lines):
-        return [(START_STEP, line) for line in lines]
+        return list(map(Visit, lines))
     raise ExtractionError("not a sitemap, nor a robots.txt that names one", url)
 
 
-def _xml_entries(body: bytes, url: str) -> Iterator[tuple[str, str]]:
+def _xml_entries(body: bytes, url: str) -> Iterator[Visit]:
     source = io.BytesIO(with_ampersands_escaped(body.decode("latin-1")).encode("latin-1"))
     tags = [f"{{*}}{name}" for name in (*_STEPS, *_FEED_ENTRIES)]
     entries = etree.iterparse(source, tag=tags, resolve_entities=False)
@@ -60,9 +61,10 @@ def _xml_entries(body: bytes, url: str) -> Iterator[tuple[str, str]]:
         for _, entry in entries:
             name = etree.QName(entry).localname
             if name in _FEED_ENTRIES:
-                yield START_STEP, _feed_link(entry, url)
+                yield Visit(_feed_link(entry, url))
             elif (location := entry.findtext("{*}loc")) is not None:
-                yield _STEPS[name], location
+                modified = entry.findtext("{*}lastmod", "").strip()
+                yield Visit(location, _STEPS[name], stamp=modified)
             if (parent := entry.getparent()) is not None:
                 parent.remove(entry)
     except etree.XMLSyntaxError:

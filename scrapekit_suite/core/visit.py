@@ -27,3 +27,5 @@ class Visit(NamedTuple):
     once: bool = True
     # Visits in different lanes are not duplicates of each other.
     lane: str = ""
+    # Changes when the page does, by what led to it: a sitemap's `lastmod`, or a list's row.
+    stamp: str = ""

@@ -14,6 +14,7 @@ from scrapy.utils.misc import build_from_crawler
 from scrapekit_suite.components import Component
 from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import DefinitionError, StoreError, bad_setting, described
+from scrapekit_suite.core.health import Fact
 from scrapekit_suite.extensions.health import health_of, run_ending
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.settings import SINKS
@@ -40,6 +41,9 @@ class ItemLog(Notes, Protocol):
     def envelopes(self, after: int) -> AsyncIterator[tuple[int, list[Envelope]]]:
         """Yield the position and the items of each page."""
 
+    def facts(self, kind: str) -> AsyncIterator[Fact]:
+        """Yield the facts of one kind that any process has told its `Health`."""
+
     async def set_note_once(self, name: str, value: str) -> str:
         """Set a note unless another process has, and return what it then says."""
 
@@ -58,6 +62,7 @@ class _Destination:
     check: str
     # Where a job notes how much of its log the sink has. Without one, it gets all each time.
     note: str | None
+    takes_unchanged: bool
     position: int = 0
     has_failed: bool = False
 
@@ -68,6 +73,8 @@ class SavingExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.log: ItemLog | None = None
+        # Whether any sink takes the items that were dropped as unchanged.
+        self.wants_unchanged = False
         self._destinations: list[_Destination] = []
         with told_as_load_error(crawler.settings):
             for kind, priority in (SINKS.read(crawler.settings) or {}).items():
@@ -82,7 +89,9 @@ class SavingExtension(Component):
     def add(self, sink: _Sink, priority: int, check: str, name: str | None) -> None:
         """Add a sink whose methods are coroutines. Lower priorities are committed first."""
         note = name and f"saved:{digest(name)}"
-        self._destinations.append(_Destination(sink, priority, check, note))
+        takes_unchanged = getattr(sink, "takes_unchanged", False)
+        self.wants_unchanged |= takes_unchanged
+        self._destinations.append(_Destination(sink, priority, check, note, takes_unchanged))
         self._destinations.sort(key=lambda destination: destination.priority)
 
     async def write(self, envelope: Envelope) -> None:
@@ -107,8 +116,10 @@ class SavingExtension(Component):
 
     async def _write(self, destination: _Destination, batch: list[Envelope]) -> None:
         """Once a sink has failed, so has the run. The items still go to the other sinks."""
+        if not destination.takes_unchanged:
+            batch = [envelope for envelope in batch if not envelope.is_unchanged]
         try:
-            if not destination.has_failed:
+            if batch and not destination.has_failed:
                 await destination.sink.write(batch)
         except Exception as error:
             destination.has_failed = True
@@ -141,7 +152,7 @@ class SavingExtension(Component):
         reached = min(destination.position for destination in self._destinations)
         async for reached, batch in log.envelopes(reached):  # noqa: B020
             for destination in self._destinations:
-                if batch and reached > destination.position:
+                if reached > destination.position:
                     await self._write(destination, batch)
         return reached
 

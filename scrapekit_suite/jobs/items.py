@@ -19,20 +19,21 @@ def stored_item(envelope: Envelope) -> list[Any]:
         stored: list[Any] = [dict(item), [item.key, item.kind, item.rule]]
     else:
         stored = [dict(ItemAdapter(item)), _class_name(type(item))]
-    if envelope.unfetched or envelope.version:
-        stored.append([envelope.unfetched, envelope.version])
+    if envelope.unfetched or envelope.version or envelope.page:
+        stored.append([envelope.unfetched, envelope.version, envelope.is_unchanged, envelope.page])
     return stored
 
 
 def restored_item(stored: list[Any]) -> Envelope:
     fields, made_of, *more = stored
-    unfetched, version = more[0] if more else ((), None)
+    unfetched, version, is_unchanged, page = more[0] if more else ((), None, False, "")
     if isinstance(made_of, list):
         key, kind, rule = made_of
         item: Any = KeyedItem(fields, tuple(key), kind, rule)
     else:
         item = _instance(_item_class(made_of), fields) if made_of else fields
-    return Envelope(item, unfetched=tuple(unfetched), version=version and tuple(version))
+    version = version and tuple(version)
+    return Envelope(item, None, tuple(unfetched), version, is_unchanged, page)
 
 
 def _class_name(kind: type) -> str | None:

@@ -138,6 +138,12 @@ class Job(Component):
         async for entry in self.entries(after):
             yield entry.position, entry.envelopes(self.id)
 
+    async def facts(self, kind: str) -> AsyncIterator[Fact]:
+        async for entry in self.entries():
+            for fact in entry.facts:
+                if fact[0] == kind:
+                    yield fact
+
     async def note(self, name: str) -> str | None:
         return await self.client.call(self.log.store.note, name)
 

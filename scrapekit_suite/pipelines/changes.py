@@ -17,8 +17,9 @@ from scrapekit_suite.extensions.saving import saving_of
 from scrapekit_suite.pipelines.rows import Rows
 from scrapekit_suite.settings import ONLY_CHANGED
 from scrapekit_suite.storage.cells import digest_of, text_of
-from scrapekit_suite.storage.change_store import ChangeStore
+from scrapekit_suite.storage.change_store import ChangeStore, StoredItem
 from scrapekit_suite.storage.sink import Envelope, current_envelope
+from scrapekit_suite.storage.sql.database import Row
 
 _UNCHANGED = "unchanged since the last run"
 # Last, so that an item counts as delivered only once every other sink has it.
@@ -45,27 +46,33 @@ class ChangesPipeline(Component):
 
     def process_item(self, item: Any) -> Any:
         envelope = current_envelope.get()
-        identity, version = self._version_of(Envelope(item, unfetched=envelope.unfetched))
+        # It is kept, since later pipelines may change the item, or replace it.
+        envelope.version = identity, version = self._version_of(item, envelope.unfetched)
         # A value that could not be fetched is no change, and hides whether there is one.
         if self._store.has(identity, None if envelope.unfetched else version):
+            envelope.item, envelope.is_unchanged = item, True
             self.crawler.stats.inc_value("scrapekit/items_unchanged")
             self._health.skipped.add(_UNCHANGED, None)
             raise ReportedDropError(_UNCHANGED, log_level="DEBUG")
-        # Later pipelines may change the item, or replace it.
-        envelope.version = identity, version
         return item
 
     async def write(self, batch: Sequence[Envelope]) -> None:
-        # A job of version 1 has no versions in its log.
-        self._store.note(envelope.version or self._version_of(envelope) for envelope in batch)
+        for envelope in batch:
+            # A job of version 1 has no versions in its log.
+            version = envelope.version or self._version_of(envelope.item, envelope.unfetched)
+            self._store.note(StoredItem(*version))
 
     async def commit(self, healthy: bool) -> None:
         with closing(self._store):
             if healthy:
                 self._store.advance()
 
-    def _version_of(self, envelope: Envelope) -> tuple[str, str]:
-        row = self._rows.row(Envelope(envelope.item, unfetched=envelope.unfetched))
-        texts = {name: None if cell is None else text_of(cell) for name, cell in row.fields.items()}
-        version = digest_of([row.kind, texts])
-        return row.identity() or version, version
+    def _version_of(self, item: Any, unfetched: tuple[str, ...]) -> tuple[str, str]:
+        return version_of(self._rows.row(Envelope(item, unfetched=unfetched)))
+
+
+def version_of(row: Row) -> tuple[str, str]:
+    """Return an item's identity and a digest of its fields. With no key, the two are the same."""
+    texts = {name: None if cell is None else text_of(cell) for name, cell in row.fields.items()}
+    version = digest_of([row.kind, texts])
+    return row.identity() or version, version

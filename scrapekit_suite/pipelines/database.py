@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting
 from scrapekit_suite.pipelines.rows import Rows, may_change_fields, shapes_of
-from scrapekit_suite.settings import DATABASE_TABLE, DATABASE_URL, KEY
+from scrapekit_suite.settings import DATABASE_REMOVED, DATABASE_TABLE, DATABASE_URL, KEY
 from scrapekit_suite.storage.cells import declared_by
 from scrapekit_suite.storage.sink import Envelope
 from scrapekit_suite.storage.sql.database import Database, DatabaseError
@@ -33,6 +33,10 @@ class DatabaseSink(Component):
             kind: declared_by(shape for shape in shapes if shape.kind == kind)
             for kind in {shape.kind for shape in shapes}
         }
+        self._mark_field = DATABASE_REMOVED.read(crawler.settings)
+        if any(self._mark_field in columns for columns in declared.values()):
+            message = f"{DATABASE_REMOVED.name}: {self._mark_field!r} is a field of the items"
+            raise bad_setting(message, "name a column of its own, such as removed_at")
         chosen_key = KEY.read(crawler.settings)
         keys = {
             kind: {chosen_key or shape.key for shape in shapes if shape.kind == kind}
@@ -58,8 +62,17 @@ class DatabaseSink(Component):
             raise bad_setting(message, hint) from None
 
     def write(self, batch: Sequence[Envelope]) -> None:
-        self._database.write([self._rows.row(envelope) for envelope in batch])
+        rows = [self._rows.row(envelope) for envelope in batch]
+        if self._mark_field:
+            rows = [row._replace(fields={**row.fields, self._mark_field: None}) for row in rows]
+        self._database.write(rows)
 
     def commit(self, healthy: bool) -> str | None:
         with closing(self._database):
-            return self._database.commit(healthy)
+            if not self._mark_field:
+                return self._database.commit(healthy)
+            from scrapekit_suite.pipelines.change_sink import ChangeSink
+
+            changes = self.crawler.get_extension(ChangeSink)
+            marks = changes.marks() if changes else ()
+            return self._database.commit(healthy, marks, self._mark_field)

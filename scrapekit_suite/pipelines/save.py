@@ -10,7 +10,7 @@ from scrapy.pipelines import ItemPipelineManager
 from scrapekit_suite.core.errors import described
 from scrapekit_suite.extensions.health import HealthExtension, health_of
 from scrapekit_suite.extensions.saving import SavingExtension, saving_of
-from scrapekit_suite.storage.sink import Envelope, current_envelope
+from scrapekit_suite.storage.sink import Envelope, current_envelope, current_page
 
 
 class SavingItemProcessor(ItemPipelineManager):
@@ -20,7 +20,8 @@ class SavingItemProcessor(ItemPipelineManager):
 
     async def process_item_async(self, item: Any) -> Any:
         health, saving = self._health, self._saving
-        envelope = Envelope(item, unfetched=health.collector.take_unfetched(item))
+        unfetched = health.collector.take_unfetched(item)
+        envelope = Envelope(item, unfetched=unfetched, page=current_page.get())
         token = current_envelope.set(envelope)
         try:
             envelope.item = await super().process_item_async(item)
@@ -28,6 +29,8 @@ class SavingItemProcessor(ItemPipelineManager):
                 saving.log.keep(item, envelope)
         except DropItem as error:
             health.count_dropped_item(error)
+            if envelope.is_unchanged and saving.wants_unchanged:
+                await self._pass_on_unchanged(item, envelope)
             raise
         except Exception as error:
             if health.has_definition:
@@ -46,6 +49,13 @@ class SavingItemProcessor(ItemPipelineManager):
         except Exception as error:
             self._health.fail("pipeline", f"a pipeline could not finish: {described(error)}")
             raise
+
+    async def _pass_on_unchanged(self, item: Any, envelope: Envelope) -> None:
+        """An item that is dropped as unchanged must not seem to be removed."""
+        if self._saving.log:
+            self._saving.log.keep(item, envelope)
+        else:
+            await self._saving.write(envelope)
 
     @cached_property
     def _health(self) -> HealthExtension:

@@ -6,7 +6,9 @@ from typing import Any
 
 from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.secrets import Secrets, secrets_in
 from scrapekit_suite.core.starts import Starts
+from scrapekit_suite.core.visit import Visit
 
 
 def fingerprint_of(definition: Definition, texts: Sequence[str], args: Mapping[str, Any]) -> str:
@@ -25,6 +27,20 @@ def series_of(
     start = [sorted(starts.hosts), first and [first.url, first.body], args.get("url_file")]
     depth_limit = int(settings.get("DEPTH_LIMIT") or 0)
     return _digest([definition.name, _normalised(args), start, depth_limit])
+
+
+def state_name_of(series: str, starts: Starts) -> str:
+    """Name a crawl's state. Two definitions of one name may read different parts of a host."""
+    first = None if starts.is_listed else next(starts.visits(), None)
+    return _digest([series, first and [first.url, first.body]])
+
+
+def secrets_of(definition: Definition, starts: Starts, args: Mapping[str, Any]) -> Secrets:
+    """Add to a definition's own secrets those that its arguments and its first request hold."""
+    first = next(starts.visits(), Visit(""))
+    found = set(secrets_in("", [args, first.url, first.headers]))
+    numbered = {str(number): secret for number, secret in enumerate(sorted(found))}
+    return definition.secrets.including(numbered)
 
 
 def _normalised(args: Mapping[str, Any]) -> dict[str, Any]:

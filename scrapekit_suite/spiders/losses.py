@@ -1,5 +1,6 @@
 """Counts a page that could not be had by what it stood for, and saves what waited for it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from scrapekit_suite.core.model import Definition, ListReader, Rescuer
@@ -13,6 +14,8 @@ class Losses:
     def __init__(self, definition: Definition, health: HealthExtension) -> None:
         self._steps = definition.steps
         self._health = health
+        # Is told of each page that has failed or was refused.
+        self.on_unread: Callable[[Visit], None] = lambda visit: None
 
     def count(
         self, visit: Visit, reason: str, url: str, status: int | None = None, detail: str = ""
@@ -21,6 +24,7 @@ class Losses:
         step = self._steps.get(visit.step)
         if status and isinstance(step, Rescuer) and step.expects(visit, status):
             return self.rescue(visit)
+        self.on_unread(visit)
         if self.stands_for_many(visit, status):
             self._health.page_lost(reason, url, detail)
         else:
@@ -31,6 +35,7 @@ class Losses:
         """Count a page that may not be asked for. Only a mere link can be left out unharmed."""
         if self._waits_for(visit) or self.stands_for_many(visit, None):
             return self.count(visit, reason, self._health.shortened(url))
+        self.on_unread(visit)
         self._health.refuse(reason, url)
         return self.rescue(visit)
 

@@ -18,6 +18,7 @@ from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.model import Definition, Found, Skipped
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.scope import Scope
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import File, texts_read
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
@@ -27,10 +28,18 @@ from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.middlewares.secrets import mask_log
 from scrapekit_suite.project import Project
-from scrapekit_suite.settings import ENCODING, JOBDIR, REDIS_URL, RUN
+from scrapekit_suite.settings import (
+    CHANGES,
+    DATABASE_REMOVED,
+    ENCODING,
+    JOBDIR,
+    REDIS_URL,
+    REFRESH,
+    RUN,
+)
 from scrapekit_suite.speedups.parsing import PageReader
 from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
-from scrapekit_suite.spiders.identity import fingerprint_of, series_of
+from scrapekit_suite.spiders.identity import fingerprint_of, secrets_of, series_of, state_name_of
 from scrapekit_suite.spiders.losses import Losses
 from scrapekit_suite.spiders.start_requests import StartVisits
 
@@ -38,6 +47,7 @@ if TYPE_CHECKING:
     from scrapekit_suite.browser.browsing import Browsing
     from scrapekit_suite.jobs.job import Job
     from scrapekit_suite.middlewares.login import LoginMiddleware
+    from scrapekit_suite.spiders.memory import SpiderMemory
 
 
 class SuiteSpider(DefinitionSpider):
@@ -50,6 +60,7 @@ class SuiteSpider(DefinitionSpider):
     job: "Job | None" = None
     _login: "LoginMiddleware | None" = None
     browsing: "Browsing | None" = None
+    _memory: "SpiderMemory | None" = None
     _reader: PageReader
 
     @classmethod
@@ -67,7 +78,7 @@ class SuiteSpider(DefinitionSpider):
                 from scrapekit_suite.jobs.settings import asks_for_a_job
 
                 spider.is_job = asks_for_a_job(crawler.settings)
-            spider._reader = PageReader(crawler, spider.compiled, spider.frontier.has_link)
+            spider._reader = PageReader(crawler, spider.compiled, spider._is_needless_link)
         crawler.signals.connect(spider._find_components, signals.spider_opened)
         return spider
 
@@ -80,6 +91,12 @@ class SuiteSpider(DefinitionSpider):
 
     def series(self) -> str:
         return series_of(self.compiled, self._starts, self._args, self.settings)
+
+    def state_name(self) -> str:
+        return state_name_of(self.series(), self._starts)
+
+    def unstored_secrets(self) -> Secrets:
+        return secrets_of(self.compiled, self._starts, self._args)
 
     def _load(self, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
@@ -111,6 +128,12 @@ class SuiteSpider(DefinitionSpider):
         self._health = health_of(crawler)
         self._collector = self._health.collector
         self._losses = Losses(compiled, self._health)
+        is_set = (setting.is_set(self.settings) for setting in (CHANGES, DATABASE_REMOVED, REFRESH))
+        if any(is_set) or REFRESH.is_set(compiled.settings):
+            from scrapekit_suite.spiders.memory import SpiderMemory
+
+            self._memory = SpiderMemory(crawler)
+            self._losses.on_unread = self._memory.note_loss
         if self.is_job:
             from scrapekit_suite.jobs.job import job_of
 
@@ -157,7 +180,10 @@ class SuiteSpider(DefinitionSpider):
         if download is None:
             return self._on_no_text(visit, response)
         try:
-            found = await self._read(download, response.request)
+            if self._memory:
+                found = await self._memory.read(response, download, self._read)
+            else:
+                found = await self._read(download, response.request)
             if depth_before is not None:
                 # Found again by a shorter way, a page gives only its links.
                 links = (link for link in found if isinstance(link, Visit) and link.once)
@@ -172,6 +198,8 @@ class SuiteSpider(DefinitionSpider):
         request: Request = failure.request  # type: ignore[attr-defined]
         error, visit = failure.value, visit_of(request)
         reason = reason_for(error)
+        if self._memory:
+            self._memory.begin_failure(visit)
         if isinstance(error, AlreadyReadError):
             self._health.count_repeat(request)
             return self._losses.rescue(visit)
@@ -190,6 +218,7 @@ class SuiteSpider(DefinitionSpider):
                 # Not the page's own name, which is left for a response that is good.
                 self.job.claim(f"failed {page}")
             if self.frontier.mark_read(request, 0) is not None:
+                self._losses.on_unread(visit)
                 return []
         return self._losses.count(visit, reason, request.url, status)
 
@@ -198,7 +227,13 @@ class SuiteSpider(DefinitionSpider):
         if self._losses.stands_for_many(visit, response.status):
             return self._losses.count(visit, reason, response.url, response.status)
         self._collector.collect([Skipped(reason)], response.url)
+        self._losses.on_unread(visit)
         return self._losses.rescue(visit)
+
+    def _is_needless_link(self, url: str, depth: int) -> bool:
+        """A page that is reused must have all of its links, known to this run or not."""
+        is_kept = self._memory and self._memory.keeps_results
+        return not is_kept and self.frontier.has_link(url, depth)
 
     def _requests(self, visits: Iterable[Visit]) -> list[Any]:
         output: list[Any] = []

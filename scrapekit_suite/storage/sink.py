@@ -17,6 +17,10 @@ class Envelope:
     unfetched: tuple[str, ...] = ()
     # The item's identity and a digest of its fields, if the changes pipeline has seen it.
     version: tuple[str, str] | None = None
+    # Whether that pipeline has dropped it. Only a sink with `takes_unchanged` gets such an item.
+    is_unchanged: bool = False
+    # A digest of its page's request, if the run looks for changes.
+    page: str = ""
     # In a job: its page's place in the log, and whether the next run will do that page again.
     position: int = 0
     will_be_redone: bool = False
@@ -24,6 +28,8 @@ class Envelope:
 
 # The envelope of the item that is in the pipelines.
 current_envelope: ContextVar[Envelope] = ContextVar("current_envelope")
+# The `page` of the items that the spider is giving.
+current_page: ContextVar[str] = ContextVar("current_page", default="")
 
 
 class Sink(Protocol):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from scrapekit_suite.storage.change_store import ChangeStore
+from scrapekit_suite.storage.change_store import ChangeStore, StoredItem
 from tests.support import BIN, ENV, links, read_lines
 
 RULES = "each: li\nfields: {name: b, price: i}\nkey: name"
@@ -71,9 +71,9 @@ def test_a_hand_written_spider_loses_nothing_to_a_failed_feed(serve, own_spider)
 
 def test_notes_count_only_once_the_state_advances(tmp_path):
     with closing(ChangeStore(tmp_path / "seen.db")) as store:
-        store.note([("b", "1")])
+        store.note(StoredItem("b", "1"))
     with closing(ChangeStore(tmp_path / "seen.db")) as store:
-        store.note([("a", "1")])
+        store.note(StoredItem("a", "1"))
         assert not store.has("a", "1")
         store.advance()
         assert [store.has(*pair) for pair in ("a1", "a2", "b1")] == [True, False, False]
@@ -82,7 +82,7 @@ def test_notes_count_only_once_the_state_advances(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [("PRAGMA user_version = 2", "another release"), ("PRAGMA application_id = 0", "another kind")],
+    [("PRAGMA user_version = 3", "a newer release"), ("PRAGMA application_id = 0", "another kind")],
 )
 def test_a_file_of_another_kind_is_refused(tmp_path, change, said):
     ChangeStore(path := tmp_path / "seen.db").close()

@@ -34,6 +34,7 @@ from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, le
 from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_computed, is_there
 from scrapekit_suite.languages.crawlfile.starting import compile_starts
 from scrapekit_suite.languages.crawlfile.values import checked_locale
+from scrapekit_suite.settings import REFRESH
 
 _RESERVED_ARGS = ("definition", "url", "url_file", "crawler")
 _RULE_ONLY = ("match", "name", "render", "each", "fields", "where", "detail", "next")
@@ -69,7 +70,7 @@ def compile_definition(
             {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
         ),
         accept=accept_header(level for rule in (file, *file.pages) for level in levels_of(rule)),
-        settings=_settings(file.settings) | _proxies(file, top),
+        settings=_settings(file.settings) | _proxies(file, top) | _refresh(file, problems),
         expect=_expect(file, problems),
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
         shapes=tuple(_shapes(file)),
@@ -210,6 +211,14 @@ def _proxies(file: schema.CrawlFile, place: Place) -> dict[str, list[str]]:
         with place.problems.catch(written.position, f"write {HINT}"):
             urls += proxy_urls(text) if text is not None else ()
     return {"SCRAPEKIT_PROXIES": urls} if urls else {}
+
+
+def _refresh(file: schema.CrawlFile, problems: Problems) -> dict[str, str]:
+    if file.refresh:
+        with problems.catch(file.refresh.position, "write it like 7d, 12h or 30m"):
+            REFRESH.convert(file.refresh.text)
+            return {REFRESH.name: file.refresh.text}
+    return {}
 
 
 def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import ExtractionError, suggest
 from scrapekit_suite.core.model import Found, Item, KeyedItem
 from scrapekit_suite.core.notes import Dropped, Skipped
@@ -278,4 +279,7 @@ class Detail:
             return None
         values, depth = {"record": record, "found": found}, reading.page.visit.depth
         visit = visit or Visit(url)
+        if reading.page.wants_stamps:
+            # All of the row, since it may show a change in a value that only the detail reads.
+            visit = visit._replace(stamp=digest(raw_text_of(row)))
         return visit._replace(url=url, step=self.level.step, depth=depth, values=values, once=False)

@@ -213,6 +213,7 @@ class CrawlFile(Rule):
     login: Login | None = about("A form to fill in before anything else.")
     locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
     expect: Expect | None = about("What a healthy run looks like.")
+    refresh: Text | None = about("How long unchanged pages are reused, such as 7d or 12h.")
     extends: Text | None = about("Another crawl file to use as the base.")
 
 

@@ -21,6 +21,7 @@ from scrapekit_suite.storage.sql.dialects import dialect_for
 from scrapekit_suite.storage.sql.failed import as_failed, clear_failed
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.partial import PartialFile, Record
+from scrapekit_suite.storage.sql.removed import Mark, set_marks
 from scrapekit_suite.storage.sql.tables import Table
 
 logger = logging.getLogger(__name__)
@@ -105,13 +106,17 @@ class Database:
             with self._dialect.transaction(is_trial=True):
                 self._save([records[:_TRIAL_ROWS]])
 
-    def commit(self, healthy: bool) -> str | None:
-        """Save the rows in one transaction, or else keep them apart and return where they are."""
+    def commit(self, healthy: bool, marks: Iterable[Mark] = (), mark_field: str = "") -> str | None:
+        """Save the rows in one transaction, or else keep them apart and return where they are.
+
+        The `marks` are set in the same transaction, in the column for `mark_field`.
+        """
         if not healthy:
             return self._keep_apart()
         try:
             with self._dialect.transaction():
                 names = self._save(self._partial.batches())
+                set_marks(self._dialect, marks, self._table, mark_field)
         except DatabaseError as error:
             notice = self._keep_apart()
             raise DatabaseError(f"{error}; {notice}" if notice else str(error)) from None
