@@ -105,6 +105,7 @@ def shop_definition(url):
     return f"""
         start: {url}/{{one,two}}
         encoding: windows-1252
+        refresh: 7d
         login:
           url: {url}/login
           form: {{user: "${{env.SHOP_USER}}", password: "${{env.SHOP_PASSWORD}}"}}

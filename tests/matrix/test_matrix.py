@@ -86,9 +86,12 @@ def test_every_path_and_output_agree(name, path_settings, serve, write, scrapeki
     write("site.yaml", scenario.definition(url).replace("RENDER", str("rendered" in path)))
     outputs = [word for suffix in ("jsonl", *READERS) for word in ("-O", f"out.{suffix}")]
     settings |= scenario.settings | {
+        "SCRAPEKIT_HISTORY": "history",
         "SCRAPEKIT_DATABASE_URL": "sqlite:///items.db",
         "SCRAPEKIT_SINKS": {"own.Sink": 600},
         "SCRAPEKIT_ONLY_CHANGED": "seen.db",
+        "SCRAPEKIT_CHANGES": "changes.jsonl",
+        "SCRAPEKIT_DATABASE_REMOVED": "removed_at",
         "SCRAPEKIT_REPORT": "report.json",
     }
 
@@ -112,3 +115,20 @@ def test_every_path_and_output_agree(name, path_settings, serve, write, scrapeki
     written = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert [file for file in written if PASSWORD.encode() in Path(file).read_bytes()] == []
     assert PASSWORD not in done.log
+    assert (tmp_path / "changes.jsonl").exists() == healthy
+    if not healthy:
+        return
+    assert sorted(each["item"]["sku"] for each in read_lines(tmp_path / "changes.jsonl")) == skus
+
+    # The next night, on a site that is the same.
+    settings |= {name: "next" for name in ("JOBDIR", "SCRAPEKIT_RUN") if name in settings}
+    settings["SCRAPEKIT_ONLY_CHANGED"] = ""
+    done = scrapekit("run", "site.yaml", "-O", "out.jsonl", *as_options(settings), env=ENVIRONMENT)
+
+    later = json.loads((tmp_path / "report.json").read_text())
+    assert done.status == 0, done.log
+    assert sorted(read_lines(tmp_path / "out.jsonl"), key=lambda item: item["sku"]) == wanted
+    assert read_lines(tmp_path / "changes.jsonl") == []
+    assert ("reused" in later) == ("refresh:" in scenario.definition(url))
+    for name in "pages", "items", "filled", "never_matched":
+        assert later[name] == report[name]
