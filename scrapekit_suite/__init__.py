@@ -3,7 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
+from scrapekit_suite.core.errors import (
+    DefinitionError,
+    ExtractionError,
+    Position,
+    Problem,
+    RunFailed,
+)
 from scrapekit_suite.core.flow import FlowSettings, ScriptedExtractor, extract_offline
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.visit import Visit
@@ -15,6 +21,7 @@ if TYPE_CHECKING:
     from scrapekit_suite.core.starts import Starts
     from scrapekit_suite.drafting.drafts import draft
     from scrapekit_suite.languages.loader import load
+    from scrapekit_suite.running.items import run
 
 __version__ = "0.1.0"
 
@@ -27,11 +34,13 @@ __all__ = [
     "Page",
     "Position",
     "Problem",
+    "RunFailed",
     "Source",
     "Starts",
     "Visit",
     "draft",
     "load",
+    "run",
 ]
 # Loading and extracting do without Scrapy, and pytest imports this package for the plugin in every
 # project of an environment.
@@ -43,6 +52,7 @@ _IMPORTED_ON_USE = {
     "Starts": "core.starts",
     "draft": "drafting.drafts",
     "load": "languages.loader",
+    "run": "running.items",
 }
 
 

@@ -81,6 +81,12 @@ def with_proxies(crawl: Crawl) -> object:
     return crawl.definition and crawl.settings.get(known.PROXIES.name)
 
 
+def with_notices(crawl: Crawl) -> object:
+    return crawl.definition and (
+        known.NOTIFY.is_set(crawl.settings) or known.NOTIFY.is_set(os.environ)
+    )
+
+
 def with_secrets(crawl: Crawl) -> object:
     return crawl.definition and crawl.definition.secrets
 
@@ -129,6 +135,7 @@ COMPONENTS: dict[str, list[Use]] = {
         # It would write a pickle.
         Use("jobs.job.Job", -20, in_a_job, "scrapy.extensions.spiderstate.SpiderState"),
         Use("extensions.history.HistoryExtension", -15, with_a_definition),
+        Use("extensions.notices.NoticesExtension", -14, with_notices),
         Use("extensions.saving.SavingExtension", -10, always),
         Use("extensions.page_memory.PageMemory", -5, with_refresh),
         Use("pipelines.change_sink.ChangeSink", -5, looking_for_changes),
@@ -220,6 +227,9 @@ class Addon(Component):
         is_job = isinstance(spider, DefinitionSpider) and spider.is_job
         crawl = Crawl(settings, definition_of(self.crawler), is_job)
         accept_running_loop(settings)
+        if not crawl.definition:
+            # A hand-written spider may have settings of its own with the same prefix.
+            known.refuse_misspelt(settings, only_if_close=True)
         if crawl.definition:
             # Otherwise the first cookie stalls the crawl to download the public suffix list.
             # It is read when Scrapy's cookie middleware is imported.

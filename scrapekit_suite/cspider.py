@@ -53,7 +53,7 @@ class CSpider(Program):
         self.start_urls = [*before, *urls]
 
     def run(self) -> int:
-        """Crawl to the end and return 0. Raises `DefinitionError`, or `CrawlError` if it fails."""
+        """Crawl to the end and return 0. Raises `DefinitionError`, or `RunFailed` if it fails."""
         if is_loading.get():
             raise RuntimeError("""call run() under 'if __name__ == "__main__":'""")
         caller = inspect.stack(0)[1]
@@ -61,7 +61,7 @@ class CSpider(Program):
         if not self.save and "FEEDS" not in self.settings:
             # Items would have nowhere to go, so `process` keeps its results in some other way.
             definition = replace(definition, expect=Expect(min_items=0))
-        from scrapekit_suite.cli.crawl import crawl_from_script
+        from scrapekit_suite.running.shown import crawl_from_script
 
         crawl_from_script(definition, self.settings)
         return 0

@@ -17,11 +17,12 @@ from typing import Any, Generic, TypeVar, cast, get_args
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.durations import duration
-from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.core.errors import DefinitionError, bad_setting
 from scrapekit_suite.core.expect import share
 from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.proxies import HINT as _PROXY_URLS
 from scrapekit_suite.core.proxies import proxy_urls
+from scrapekit_suite.core.setting_names import misspelt
 
 _T = TypeVar("_T")
 _Default = TypeVar("_Default")
@@ -140,6 +141,15 @@ def _column(value: Any) -> str:
     return _text(value)
 
 
+def _urls(value: Any) -> tuple[str, ...]:
+    """Read Apprise's URLs, which may hold commas. No error shows one, since they are secrets."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = json.loads(value)
+    elif isinstance(value, str):
+        value = [] if value == "off" else re.split(r"[\s,]+(?=\w+://)", value.strip(" ,"))
+    return tuple(dict.fromkeys(url.strip() for url in value if url.strip()))
+
+
 def _package(value: Any) -> ModuleType:
     return value if isinstance(value, ModuleType) else import_module(value)
 
@@ -189,6 +199,9 @@ HISTORY = Setting(
 )
 ACCEPT = Setting("SCRAPEKIT_ACCEPT", _switch, _SWITCH, False)
 REPORT = Setting("SCRAPEKIT_REPORT", Path, "the path of a file", None, writes=True)
+NOTIFY = Setting("SCRAPEKIT_NOTIFY", _urls, "Apprise URLs", tuple[str, ...](), True, "off")
+NOTIFY_CHANGES = Setting("SCRAPEKIT_NOTIFY_CHANGES", _switch, _SWITCH, False)
+OVERLAP = Setting("SCRAPEKIT_OVERLAP", _switch, _SWITCH, None, writes=True)
 
 # Saving.
 DATABASE_URL = Setting("SCRAPEKIT_DATABASE_URL", _text, "a database URL", None, writes=True)
@@ -209,6 +222,7 @@ DATABASE_REMOVED = Setting(
 SINKS = Setting(
     "SCRAPEKIT_SINKS", _components, "a mapping of import paths to priorities", None, writes=True
 )
+CSV_GUARD = Setting("SCRAPEKIT_CSV_GUARD", _switch, _SWITCH, True)
 ITEM_CLASS = Setting("SCRAPEKIT_ITEM_CLASS", _imported, "the import path of an item class", None)
 
 # Jobs.
@@ -265,9 +279,21 @@ SCRIPT_TIMEOUT = Setting(
 WORKBENCH_TIMEOUT = Setting("SCRAPEKIT_WORKBENCH_TIMEOUT", _amount, _SECONDS, 15.0)
 
 
+def refuse_misspelt(settings: Mapping[str, Any], only_if_close: bool = False) -> None:
+    """Raise `DefinitionError` for names that look like the suite's, and would be ignored."""
+    problems = list(misspelt(settings, SETTINGS, only_if_close))
+    if problems:
+        raise DefinitionError(*problems)
+
+
 def retry_delay(settings: Mapping[str, Any]) -> float:
     """Return the wait before a first retry, which the environment may give too."""
     return RETRY_DELAY.read(settings if RETRY_DELAY.is_set(settings) else os.environ)
+
+
+def notify_urls(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return where messages go, which the environment may give too."""
+    return NOTIFY.read(settings if NOTIFY.is_set(settings) else os.environ)
 
 
 def history_folder(settings: Mapping[str, Any]) -> Path | None:

@@ -30,6 +30,7 @@ _SETTINGS = {
     # The process is the caller's, and so are its log and its garbage collector.
     "LOG_INSTALL_ROOT_HANDLER": False,
     "SCRAPEKIT_HISTORY": "off",
+    "SCRAPEKIT_NOTIFY": "off",
     "EXTENSIONS": {"scrapekit_suite.speedups.garbage.GarbageTuning": None},
 }
 

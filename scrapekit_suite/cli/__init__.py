@@ -19,6 +19,7 @@ _COMMANDS = (
     "init",
     "deploy",
     "cron",
+    "status",
     "runs",
 )
 

@@ -46,5 +46,5 @@ def warn(problems: Iterable[Problem]) -> None:
 
 
 def refuse(error: Exception) -> NoReturn:
-    say(error)
+    say("\n".join([str(error), *getattr(error, "__notes__", ())]))
     raise SystemExit(NOT_STARTED)

@@ -10,6 +10,7 @@ from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.project import current_project
+from scrapekit_suite.settings import OVERLAP, history_folder
 
 if TYPE_CHECKING:
     from scrapekit_suite.languages.skrapr.schedules import Schedule
@@ -64,6 +65,7 @@ def cron(
         url = _server_url(scrapyd) if scrapyd else None
         for given in (args, settings, {"-o": output or "", "--scrapyd": url or ""}):
             crontab.refuse_secrets(given)
+        has_history = history_folder(options.settings) is not None
         for name in definitions:
             definition = options.load(name, args)
             crontab.refuse_secrets_of(definition, args)
@@ -73,7 +75,9 @@ def cron(
             if url:
                 from scrapekit_suite.deploy.jobs import schedule_fields
 
-                command = crontab.post_command(url, schedule_fields(name, project), args, settings)
+                # Each job has a file of its own, so by default jobs may overlap.
+                alone = {OVERLAP.name: "False", **settings} if has_history else settings
+                command = crontab.post_command(url, schedule_fields(name, project), args, alone)
             else:
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
                 run += ["-o", output or crontab.output_for(name, definition.name)]

@@ -56,7 +56,7 @@ def run(
     spider_args = {**args, "definition": definition, "url": given}
     try:
         if limit is None:
-            failed_checks = crawl(crawl_settings(settings, append_to, write_to), spider_args)
+            is_healthy = crawl(crawl_settings(settings, append_to, write_to), spider_args)
         else:
             from scrapekit_suite.cli.preview import Preview
 
@@ -65,7 +65,7 @@ def run(
             # For the screenshots and other files of a flow.
             with TemporaryDirectory() as folder:
                 own = crawl_settings({**settings, "SCRAPEKIT_OUTPUT_FOLDER": folder}, (), ())
-                failed_checks = crawl(own, spider_args, Preview(limit))
+                is_healthy = crawl(own, spider_args, Preview(limit))
     except DefinitionError as error:
         refuse(error)
-    raise SystemExit(FAILED if failed_checks else 0)
+    raise SystemExit(0 if is_healthy else FAILED)

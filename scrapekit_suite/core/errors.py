@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Self
+from typing import Any, Self
 
 _EXCERPT_WIDTH = 100
 
@@ -103,7 +103,18 @@ class ExtractionError(Exception):
 
 
 class CrawlError(Exception):
-    """A crawl that was started from Python broke a health check."""
+    """A crawl that was started from Python did not succeed."""
+
+
+class RunFailed(CrawlError):  # noqa: N818
+    """A run that was started from Python has ended, and is not healthy. `report` tells why."""
+
+    def __init__(self, report: dict[str, Any]) -> None:
+        super().__init__(report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return "; ".join(printable(failed["message"]) for failed in self.report["faults"])
 
 
 class StoreError(Exception):

@@ -1,11 +1,13 @@
 """A run's health as data and as text. The stats and the closing report come from the data."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from scrapekit_suite.core.errors import printable
+from scrapekit_suite.core.expect import Expect, FailedCheck
 from scrapekit_suite.core.health import TALLIES, Health
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.tally import counted, percent
@@ -45,6 +47,13 @@ def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
         ]
         report[kind] = {"count": tally.total, "reasons": reasons}
     return secrets.mask_within(report)  # type: ignore[no-any-return]
+
+
+def failed_report(failed_checks: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Return the report of a run of which nothing is known but the checks that it failed."""
+    health = Health(Expect(min_items=0))
+    health.other_failed_checks += map(FailedCheck._make, failed_checks)
+    return report_of(health, Secrets())
 
 
 def save_report(report: dict[str, Any], file: Path) -> None:

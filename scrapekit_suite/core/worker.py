@@ -17,7 +17,7 @@ from scrapekit_suite.core.worker_process import LENGTH, WorkerError
 if TYPE_CHECKING:
     from asyncio import StreamWriter
 
-__all__ = ["Worker", "WorkerEndedError", "WorkerError"]
+__all__ = ["ChildProcess", "Worker", "WorkerEndedError", "WorkerError"]
 
 _Held = TypeVar("_Held")
 _Result = TypeVar("_Result")
@@ -57,7 +57,7 @@ class Worker(Generic[_Held]):
         self._expected = expected
         self._is_quiet = is_quiet
         self._lock = threading.Lock()
-        self._child: _Child | None = None
+        self._child: ChildProcess | None = None
         self._outgoing: StreamWriter | None = None
         self._is_busy = self._is_stopped = self._is_closed = False
 
@@ -130,10 +130,10 @@ class Worker(Generic[_Held]):
         with self._lock:
             self._end(_CLOSE_TIMEOUT)
 
-    def _started(self) -> "_Child":
+    def _started(self) -> "ChildProcess":
         if not self._child:
             setup = pickle.dumps((self.make, self._expected))
-            self._child = _Child(self._is_quiet)
+            self._child = ChildProcess(worker_process.__name__, self._is_quiet)
             self._child.connection.sendall(setup)
         return self._child
 
@@ -171,16 +171,16 @@ class Worker(Generic[_Held]):
         return child.end(timeout) if child else None
 
 
-class _Child:
-    """One process of a worker, and the socket to it."""
+class ChildProcess:
+    """A process that runs the `serve` function of a module, and the socket to it."""
 
-    def __init__(self, is_quiet: bool) -> None:
+    def __init__(self, module: str, is_quiet: bool = False) -> None:
         self.connection, far_end = socket.socketpair()
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         self.is_ready = False
         # It runs the same code as we do, even if that came from an egg.
         path = os.pathsep.join(map(os.path.abspath, sys.path))
-        program = f"from {worker_process.__name__} import serve; serve({far_end.fileno()})"
+        program = f"from {module} import serve; serve({far_end.fileno()})"
         with far_end:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", program],

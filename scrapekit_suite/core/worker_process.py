@@ -19,7 +19,8 @@ class WorkerError(Exception):
     """A call in a worker gave no result. Its text is for the user."""
 
 
-def serve(descriptor: int) -> None:
+def connect_to_parent(descriptor: int) -> socket.socket:
+    """Return the socket to the parent, with which this process will end."""
     if sys.platform == "win32":
         connection = socket.fromshare(pickle.load(sys.stdin.buffer))
     else:
@@ -28,6 +29,11 @@ def serve(descriptor: int) -> None:
     _end_with_parent()
     # What a user's program prints belongs with the log, and not among the items.
     os.dup2(2, 1)
+    return connection
+
+
+def serve(descriptor: int) -> None:
+    connection = connect_to_parent(descriptor)
     incoming = connection.makefile("rb", buffering=2**20)
     # The parent may go half way through a message.
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError):

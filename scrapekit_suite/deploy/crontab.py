@@ -13,6 +13,7 @@ from scrapekit_suite.deploy.egg import DeployError
 from scrapekit_suite.languages.skrapr.schedules import Schedule
 from scrapekit_suite.project import ARGUMENT_PREFIX
 from scrapekit_suite.project.secret_arguments import secret_arguments
+from scrapekit_suite.settings import NOTIFY
 
 # Debian's cron takes no more. That is also far below the 128 KiB at which scrapyd loses a job.
 MAX_COMMAND_BYTES = 998
@@ -68,7 +69,7 @@ def quoted(words: Sequence[str]) -> str:
 def refuse_secrets(given: Mapping[str, str]) -> None:
     """Raise for a value that is secret by its name, or has a secret in a URL, a header or JSON."""
     for name, value in given.items():
-        if any(secrets_in(name, value)):
+        if any(secrets_in(name, value)) or (name == NOTIFY.name and NOTIFY.read(given)):
             _refuse(name)
 
 

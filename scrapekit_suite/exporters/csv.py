@@ -18,8 +18,12 @@ _HARMLESS = re.compile(r"[+-](?:[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|\.[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.]*,[0-9]+")
 
 
+def plain_cell(cell: Any) -> str:
+    return "" if cell is None else text_of(cell)
+
+
 def csv_cell(cell: Any) -> str:
-    text = "" if cell is None else text_of(cell)
+    text = plain_cell(cell)
     is_formula = isinstance(cell, str | bytes) and _FORMULA.match(text)
     return "'" + text if is_formula and not _HARMLESS.fullmatch(text) else text
 
@@ -32,6 +36,8 @@ class Csv:
     form: CsvForm
     errors: str
     has_header: bool
+    # Writes a value as text.
+    cell: Callable[[Any], str] = csv_cell
 
     def write(self, spool: Spool, file: IO[bytes], earlier: IO[bytes] | None) -> None:
         """Write the rows of `earlier`, whose form and columns stay, and then the new ones."""
@@ -46,7 +52,7 @@ class Csv:
         added = [name for name in spool.columns if name not in placed]
         names += added
         if self.has_header and names:
-            writer.writerow(old_header + [csv_cell(name) for name in added])
+            writer.writerow(old_header + [self.cell(name) for name in added])
         for row in old_rows:
             if self.has_header:
                 row += [""] * (len(names) - len(row))
@@ -54,7 +60,7 @@ class Csv:
                     row.pop()
             writer.writerow(row)
         for cells in spool.rows():
-            writer.writerow(["" if name is None else csv_cell(cells.get(name)) for name in names])
+            writer.writerow(["" if name is None else self.cell(cells.get(name)) for name in names])
         stream.detach()
 
     def check(self, earlier: IO[bytes], fields: Iterable[str]) -> None:
@@ -72,7 +78,9 @@ class Csv:
                     raise ValueError(f"{message}, and new rows would have a decimal point")
 
     def _form_of(self, earlier: IO[bytes], fields: Iterable[str]) -> CsvForm:
-        return form_of(earlier, self.form, list(map(csv_cell, fields)) if self.has_header else None)
+        return form_of(
+            earlier, self.form, list(map(self.cell, fields)) if self.has_header else None
+        )
 
 
 def _fields_under(header: list[str], fields: Iterable[str]) -> list[str | None]:

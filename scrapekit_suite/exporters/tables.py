@@ -9,10 +9,11 @@ from scrapy.exporters import BaseItemExporter
 
 from scrapekit_suite._scrapy import unknown_options
 from scrapekit_suite.components import definition_of
-from scrapekit_suite.exporters.csv import Csv
+from scrapekit_suite.exporters.csv import Csv, csv_cell, plain_cell
 from scrapekit_suite.exporters.csv_form import CsvForm
 from scrapekit_suite.exporters.earlier import earlier_in, whole_content_of
 from scrapekit_suite.exporters.spool import Spool
+from scrapekit_suite.settings import CSV_GUARD
 from scrapekit_suite.storage.cells import Declared, cells_of, declared_by
 
 
@@ -74,13 +75,19 @@ class CsvExporter(_TableExporter):
         include_headers_line: bool = True,
         join_multivalued: str = ",",
         errors: str | None = None,
+        guard: bool = True,
         **options: Any,
     ) -> None:
         super().__init__(file, dont_fail=True, **options)
         # One character that the encoding lacks must not cost the whole file.
         errors = errors or "backslashreplace"
         form = CsvForm(self.encoding or "utf-8", unknown_options(self))
-        self._csv = Csv(form, errors, include_headers_line)
+        self._csv = Csv(form, errors, include_headers_line, csv_cell if guard else plain_cell)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, file: Any, **options: Any) -> Self:
+        options.setdefault("guard", CSV_GUARD.read(crawler.settings))
+        return super().from_crawler(crawler, file, **options)
 
     def check_earlier(self, earlier: IO[bytes]) -> None:
         self._csv.check(earlier, self._declared)

@@ -21,7 +21,7 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import report_stats, save_report
 from scrapekit_suite.exceptions import ReportedDropError
 from scrapekit_suite.extensions.feed_stats import FEED_LOST, has_lost_items, has_other_exporter
-from scrapekit_suite.extensions.load_errors import report_file, told_as_load_error
+from scrapekit_suite.extensions.load_errors import report_file, scrapyd_labels, told_as_load_error
 from scrapekit_suite.settings import ITEM_CLASS, ONLY_CHANGED
 
 logger = logging.getLogger("scrapekit_suite.health")
@@ -199,7 +199,7 @@ class HealthExtension(Component):
     def _write_report(self, **changes: Any) -> None:
         try:
             if self._report_file:
-                save_report(self.collector.report() | changes, self._report_file)
+                save_report(self.collector.report() | scrapyd_labels() | changes, self._report_file)
         except OSError as error:
             self.fail("report", described(error))
 

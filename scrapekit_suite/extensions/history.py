@@ -1,11 +1,9 @@
 """Gives a run the earlier ones to be compared with, and remembers it for later ones."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from uuid import uuid4
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -16,11 +14,16 @@ from scrapekit_suite.core.drift import drifts
 from scrapekit_suite.core.errors import StoreError, bad_setting
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.profile import Profile
+from scrapekit_suite.extensions.feedexport import pipe_closed
 from scrapekit_suite.extensions.health import health_of, run_counted, run_judged
+from scrapekit_suite.extensions.launch import Launch, current_launch
 from scrapekit_suite.extensions.load_errors import told_as_load_error
+from scrapekit_suite.extensions.overlap import StillRunningError, output_of
 from scrapekit_suite.extensions.saving import saving_of
-from scrapekit_suite.settings import ACCEPT, HISTORY, history_folder
-from scrapekit_suite.storage.history import History, Outcome, Run
+from scrapekit_suite.settings import ACCEPT, HISTORY, REDIS_URL, history_folder
+from scrapekit_suite.storage.history import History, Outcome, OverlapError, Run
+from scrapekit_suite.storage.history_file import HISTORY_ERRORS
+from scrapekit_suite.storage.outbox import Outbox
 
 # A job's note of the runs that it is compared with, whichever machine judges it.
 _EARLIER = "earlier_runs"
@@ -37,40 +40,78 @@ class HistoryExtension(Component):
         super().__init__(crawler)
         spider = crawler.spider
         assert isinstance(spider, DefinitionSpider)
-        self._run = Run(spider.series(), uuid4().hex, spider.compiled.name, spider.fingerprint(), 0)
+        launch = current_launch.get() or Launch(spider.compiled, {})
+        self.scraper = launch.scraper(spider.compiled)._replace(
+            series=spider.series(), fingerprint=spider.fingerprint()
+        )
+        self._run: Run | None = None
         self._mask = spider.compiled.secrets.mask
         self._error: Exception | None = None
         self._earlier: list[Profile] = []
         self._before_change: Profile | None = None
+        self._has_lost_reader = False
         with told_as_load_error(crawler.settings):
             self._is_accepted = ACCEPT.read(crawler.settings)
             folder = history_folder(crawler.settings)
             self._history = folder and History(folder)
-            self._look_back()
+            # Before any feed or report is touched, which may belong to a run that is still going.
+            self._begin(output_of(crawler.settings))
+            launch.run = self._run
             if self._error and HISTORY.is_set(crawler.settings):
                 message = f"{HISTORY.name}: {folder} cannot be used: {self._error}"
                 raise bad_setting(message, "name a folder that can be written, or say off")
         crawler.signals.connect(self._on_opened, signals.spider_opened)
+        crawler.signals.connect(self._on_pipe_closed, pipe_closed)
         crawler.signals.connect(self._agree_with_other_workers, run_counted)
         crawler.signals.connect(self._on_judged, run_judged)
 
-    def _look_back(self) -> None:
+    @property
+    def is_remembered(self) -> bool:
+        """Whether the run, which has ended, says anything about how its scraper is."""
+        job = saving_of(self.crawler).log
+        is_worker = REDIS_URL.is_set(self.crawler.settings)
+        health = health_of(self.crawler).health
+        # A worker that is told to stop leaves the run to the others.
+        has_left = is_worker and job and not job.is_due and health.has_failed("shutdown")
+        return not (health.is_sample or self._has_lost_reader or has_left)
+
+    @property
+    def outbox(self) -> Outbox | None:
+        if self._history and self._run:
+            return Outbox(self._history.path, self._run.scraper)
+        return None
+
+    def killed_before(self) -> float | None:
+        """If the run before this one was killed: when that began."""
         with self._unless_broken():
-            if self._history:
-                self._earlier = self._history.healthy_before(self._run)
-            if self._history and not self._earlier:
+            if self._history and self._run:
+                return self._history.killed_before(self._run)
+        return None
+
+    def _begin(self, output: str | None) -> None:
+        if not self._history:
+            return
+        with self._unless_broken():
+            try:
+                self._run = self._history.begin(self.scraper, output)
+            except OverlapError as error:
+                raise StillRunningError.since(error.started, self.scraper.definition) from None
+            self._earlier = self._history.healthy_before(self._run)
+            if not self._earlier:
                 self._before_change = self._history.last_of_another_version(self._run)
 
     async def _on_opened(self) -> None:
         health, job = health_of(self.crawler).health, saving_of(self.crawler).log
         health.earlier, health.is_accepted = self._earlier, self._is_accepted
-        self._run = self._run._replace(id=job.id if job else self._run.id, started=time.time())
         with self._unless_broken():
-            if self._history:
-                self._history.begin(self._run)
+            if self._history and self._run and job:
+                self._history.join(self._run, job.id)
         # A worker on a new machine leaves it to one that knows of earlier runs.
         if self._earlier:
             await self._agree_with_other_workers()
+
+    def _on_pipe_closed(self) -> None:
+        self._has_lost_reader = True
 
     async def _agree_with_other_workers(self) -> None:
         """Compare with the runs that a job has noted first, so that it has one verdict."""
@@ -83,16 +124,16 @@ class HistoryExtension(Component):
     def _on_judged(self, healthy: bool) -> None:
         health = health_of(self.crawler).health
         with self._unless_broken():
-            if self._history and health.is_sample:
+            if self._history and self._run and self.is_remembered:
+                self._history.end(self._run, self._outcome(health, self._run))
+            elif self._history and self._run:
                 self._history.forget(self._run)
-            elif self._history:
-                self._history.end(self._run, self._outcome(health))
         health.notices += self._notices(health)
 
-    def _outcome(self, health: Health) -> Outcome:
+    def _outcome(self, health: Health, run: Run) -> Outcome:
         failed = next(health.failed_checks(), None)
         return Outcome(
-            time.time() - self._run.started,
+            time.time() - run.started,
             healthy=not failed,
             accepted=self._is_accepted and not failed,
             cause=failed and self._mask(f"{failed.check}: {failed.message}"),
@@ -124,8 +165,14 @@ class HistoryExtension(Component):
     def _unless_broken(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except HISTORY_ERRORS as error:
             self._error = self._error or error
+
+
+def history_of(crawler: Crawler) -> HistoryExtension:
+    history = crawler.get_extension(HistoryExtension)
+    assert history, "notices need the history extension"
+    return history
 
 
 def _differences(health: Health, before: Profile) -> Iterator[str]:

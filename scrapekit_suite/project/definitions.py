@@ -51,6 +51,7 @@ class Project:
         debugger: "Debugger | None" = None,
     ) -> Definition:
         """Load a path or a bundled definition, with the settings that override it applied."""
+        known.refuse_misspelt(self.settings)
         if isinstance(name, Definition):
             definition = name
         else:

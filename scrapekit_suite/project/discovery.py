@@ -14,15 +14,20 @@ from scrapekit_suite.project.definitions import Project
 
 
 def current_project(overrides: Mapping[str, Any]) -> Project:
-    """Find the settings module as Scrapy does, without the half second of importing Scrapy."""
+    return Project({**project_values(), **overrides})
+
+
+def project_values() -> dict[str, Any]:
+    """Read the settings module as Scrapy does, without the half second of importing Scrapy."""
     module = os.environ.get("SCRAPY_SETTINGS_MODULE") or _module_in_config()
     add_current_folder()
     try:
-        return Project({**(vars(import_module(module)) if module else {}), **overrides})
+        values = vars(import_module(module)) if module else {}
     except ModuleNotFoundError as error:
         message = f"the project's settings, {module}, cannot be imported: {error}"
         hint = "install what is missing, or correct scrapy.cfg or SCRAPY_SETTINGS_MODULE"
         raise bad_setting(message, hint) from None
+    return {name: value for name, value in values.items() if name.isupper()}
 
 
 def add_current_folder() -> None:

@@ -25,9 +25,11 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.dupefilters import Frontier
 from scrapekit_suite.exceptions import AlreadyReadError, is_refusal, reason_for
 from scrapekit_suite.extensions.health import health_of
+from scrapekit_suite.extensions.launch import Launch, current_launch
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.middlewares.secrets import mask_log
 from scrapekit_suite.project import Project
+from scrapekit_suite.project.secret_arguments import secret_arguments
 from scrapekit_suite.settings import (
     CHANGES,
     DATABASE_REMOVED,
@@ -72,8 +74,12 @@ class SuiteSpider(DefinitionSpider):
         # Arguments never reach __init__, where `-a parse=1` would replace a method.
         scrapyd_job = {"_job": args.pop("_job")} if "_job" in args else {}
         spider = super().from_crawler(crawler, **scrapyd_job)
+        named = args.get("definition", cls.definition) or ""
+        launch = Launch(named, dict(args), None if "definition" in args else cls.name)
+        current_launch.set(launch)
         with told_as_load_error(crawler.settings):
             spider._load(args)
+            launch.secret_names = list(secret_arguments(spider.compiled, args))
             if any(setting.is_set(crawler.settings) for setting in (JOBDIR, REDIS_URL, RUN)):
                 from scrapekit_suite.jobs.settings import asks_for_a_job
 

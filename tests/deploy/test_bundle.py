@@ -114,6 +114,9 @@ def test_confinement(bundled, write, monkeypatch, value):
     assert (start("shop.yaml"), start("shop", url_file="urls.txt")) == ("local", "local")
     monkeypatch.setenv("SCRAPEKIT_CONFINE", value)
     settings.set("SCRAPEKIT_CONFINE", "0", "cmdline")
+    with pytest.raises(DefinitionError, match="read only from the environment"):
+        start("shop.yaml")
+    del settings["SCRAPEKIT_CONFINE"]
     assert (start("shop.yaml"), start("shop", url_file="urls.txt")) == ("bundled", "listed")
     for name in (str(local), "../../shop.yaml", "./shop.yaml", f"{local}#a", "__init__.py"):
         with pytest.raises(DefinitionError, match="is not bundled"):

@@ -142,6 +142,16 @@ def test_jobs_that_fail_say_so_and_their_reports_outlive_the_logs(world, serve):
     assert refused.fetch("logs/shops", "log").status_code == 404
     assert faults(refused) == [(check, message)]
 
+    with_login = server.url.replace("//", f"//{USER}:{PASSWORD}@")
+    done = command("scrapekit", "status", "--json", "--scrapyd", with_login, cwd=world.root)
+    verdicts = {(row["definition"], row["arguments"]): row["verdict"] for row in done.items}
+    assert (done.status, verdicts["other", ""]) == (1, "not loaded")
+    assert verdicts["example", f"url={stuck.url}"] == "killed"
+    done = command(
+        "scrapekit", "status", "--scrapyd", with_login.replace("@", "x@"), cwd=world.root
+    )
+    assert (done.status, "the login" in done.log, PASSWORD in done.log) == (2, True, False)
+
 
 @pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2 and not os.environ.get("CI"), reason="needs two cores"

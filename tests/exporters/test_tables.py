@@ -234,3 +234,9 @@ def test_items_are_not_kept_in_memory(export, kind, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3_000_000
+
+
+def test_csv_for_programs_has_no_guard(serve, crawl, tmp_path):
+    site = serve({"*": "<h1>=1+1</h1>"})
+    assert crawl(site.url, "fields: {name: h1}", "-O", "a.csv", SCRAPEKIT_CSV_GUARD=0).status == 0
+    assert csv_rows((tmp_path / "a.csv").read_bytes()) == [["name"], ["=1+1"]]

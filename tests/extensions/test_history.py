@@ -9,7 +9,8 @@ import pytest
 
 from scrapekit_suite.core.profile import FieldProfile, Profile
 from scrapekit_suite.storage import history
-from scrapekit_suite.storage.history import History, Outcome, Run
+from scrapekit_suite.storage.history import History, Outcome
+from scrapekit_suite.storage.scrapers import Scraper
 from tests.jobs.support import Redis
 from tests.support import read_lines
 
@@ -116,9 +117,11 @@ def test_workers_with_other_histories_reach_one_verdict(site, crawl, tmp_path_fa
         server.kill()
 
 
+SHOP = Scraper("shop", "/shop.yaml", series="series", fingerprint="text")
+
+
 def remember(store, number, healthy=True):
-    run = Run("series", str(number), "shop", "text", number)
-    store.begin(run)
+    run = store.begin(SHOP)
     profile = Profile(number, fields={"a": FieldProfile(1, 2)})
     store.end(run, Outcome(1, healthy, False, None, number, profile))
     return run
@@ -136,7 +139,7 @@ def test_it_is_bounded_and_keeps_the_last_healthy_run(tmp_path, monkeypatch):
 def test_runs_at_the_same_time_all_count(tmp_path):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda number: remember(History(tmp_path), number), range(16)))
-    now = Run("series", "now", "shop", "text", 0)
+    now = History(tmp_path).begin(SHOP)
     assert sorted(run.items for run in History(tmp_path).healthy_before(now)) == list(range(16))
 
 

@@ -6,11 +6,11 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+import click
 from scrapy import Spider
 from scrapy.extensions.feedexport import StdoutFeedStorage
 from scrapy.settings import Settings
 
-from scrapekit_suite.cli.common import say
 from scrapekit_suite.core.errors import printable
 from scrapekit_suite.core.health import Health
 from scrapekit_suite.core.tally import counted
@@ -55,7 +55,7 @@ class Terminal:
         self._began = time.monotonic()
         if self._quiet_log:
             for problem in spider.compiled.warnings:
-                say(problem.render("warning"))
+                click.echo(problem.render("warning"), err=True)
         if self._is_live:
             from rich.console import Console
             from rich.live import Live
@@ -76,6 +76,7 @@ class Terminal:
     def close(self) -> None:
         if self._live:
             self._live.stop()
+            self._live = None
 
     def say(self, message: str) -> None:
         self._print(printable(message))
@@ -84,7 +85,7 @@ class Terminal:
         if self._live:
             self._live.console.out(text)
         else:
-            say(text)
+            click.echo(text, err=True)
 
     def _progress(self, health: Health) -> str:
         rate = health.pages / max(self.seconds, 0.001)
