@@ -96,6 +96,11 @@ async def download_once(crawler: Crawler, request: Request) -> Request | Respons
     return await maybe_deferred_to_future(crawler.engine.downloader.fetch(request))
 
 
+async def run_download_handler(crawler: Crawler, request: Request) -> Response:
+    """Give a request straight to its download handler, past the middlewares and the slots."""
+    return await crawler.engine.downloader.handlers.download_request_async(request)
+
+
 def tunnel_error() -> type[Exception]:
     """Return the class of error for a proxy that refuses CONNECT. RETRY_EXCEPTIONS has it."""
     from scrapy.core.downloader.handlers.http11 import TunnelError

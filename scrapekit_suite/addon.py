@@ -13,7 +13,7 @@ from scrapekit_suite import __version__
 from scrapekit_suite import settings as known
 from scrapekit_suite._scrapy import keep_download_handlers
 from scrapekit_suite.components import Component, DefinitionSpider, add_entries, definition_of
-from scrapekit_suite.convert import NAVIGATION_HANDLER
+from scrapekit_suite.convert import NAVIGATION_HANDLER, TOKEN_HANDLER
 from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.dupefilters import Frontier, frontier_of
 from scrapekit_suite.exporters import offer_formats, replace_formats
@@ -75,6 +75,10 @@ def with_a_browser(crawl: Crawl) -> object:
     """Any request of a hand-written spider may ask to be rendered."""
     definition = crawl.definition
     return not definition or definition.reads_in_browser or definition.rendering
+
+
+def with_a_token(crawl: Crawl) -> object:
+    return crawl.definition and crawl.definition.has_token
 
 
 def with_proxies(crawl: Crawl) -> object:
@@ -191,6 +195,8 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("middlewares.proxies.ProxiesMiddleware", 740, with_proxies),
         # After the HTTP cache (900), whose responses cost the host nothing.
         Use("middlewares.shared_pace.SharedPaceMiddleware", 940, on_a_worker),
+        # After the HTTP cache too, which stores the request's headers.
+        Use("middlewares.login_token.TokenMiddleware", 945, with_a_token),
         # Last, when robots.txt, the cache, cookies and the proxy have all had their say.
         Use("middlewares.browser.BrowserMiddleware", 950, with_a_browser),
     ],
@@ -200,6 +206,7 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("middlewares.item_page.ItemPageMiddleware", -900, looking_for_changes),
         # The last to see a request, so that it gets those of the user's middlewares too.
         Use("middlewares.secrets.SecretRequestMiddleware", 10, with_secrets_and_own_scheduler),
+        Use("middlewares.login_token.EchoedTokenMiddleware", 20, with_a_token),
     ],
     "ITEM_PIPELINES": [
         Use("pipelines.validate.SchemaPipeline", 700, if_set(known.SCHEMA)),
@@ -242,6 +249,9 @@ class Addon(Component):
         if with_a_browser(crawl):
             handler = "scrapekit_suite.browser.navigation.NavigationHandler"
             add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {NAVIGATION_HANDLER: handler})
+        if with_a_token(crawl):
+            handler = "scrapekit_suite.middlewares.login_token.TokenHandler"
+            add_entries(settings, "DOWNLOAD_HANDLERS_BY_NAME", {TOKEN_HANDLER: handler})
         if known.FILES.is_set(settings):
             from scrapekit_suite.pipelines.files import prepare_for_files
 

@@ -22,6 +22,10 @@ RENDER = "scrapekit_render"
 # Meta of a request that stands for a navigation in the browser. Such a request is never queued.
 NAVIGATION = "scrapekit_navigation"
 NAVIGATION_HANDLER = "scrapekit-browser"
+# Meta of a request that is part of a login, and of one for a file that an item points to.
+LOGGING_IN = "scrapekit_logging_in"
+FILE = "scrapekit_file"
+TOKEN_HANDLER = "scrapekit-token"
 # Meta of a request whose proxy is one of SCRAPEKIT_PROXIES: the index of each that it has had.
 PROXIES_TRIED = "scrapekit_proxies_tried"
 

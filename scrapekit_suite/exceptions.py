@@ -13,6 +13,10 @@ class HostUnavailableError(IgnoreRequest):
     """The request's host is not to be asked. That is a failure, and no retry mends it."""
 
 
+class StillRefusedError(IgnoreRequest):
+    """The site asks for a login in place of this page, and a new login has not helped."""
+
+
 class AlreadyReadError(IgnoreRequest):
     """A redirect leads to a page that the crawl has read already."""
 

@@ -17,9 +17,15 @@ from scrapekit_suite.browser.scripts import script
 from scrapekit_suite.browser.tab import BrowserTab, NotAPageError
 from scrapekit_suite.browser.traffic import Traffic
 from scrapekit_suite.components import definition_of
-from scrapekit_suite.convert import PROXIES_TRIED, RENDER, is_visit, visit_of
+from scrapekit_suite.convert import LOGGING_IN, PROXIES_TRIED, RENDER, is_visit, visit_of
 from scrapekit_suite.core.actions import Target
-from scrapekit_suite.core.flow import FlowError, RefusedError, RetryableError, TaskError
+from scrapekit_suite.core.flow import (
+    FlowError,
+    RefusedError,
+    RetryableError,
+    SessionStorage,
+    TaskError,
+)
 from scrapekit_suite.core.rendering import RENDER_SECONDS, Rendering
 from scrapekit_suite.core.views import Views, pack_views
 
@@ -36,6 +42,8 @@ class Renderer:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._browser = browser_of(crawler)
+        # What a login has left in its own tab, which every later tab begins with.
+        self._storage: SessionStorage | None = None
 
     async def render(self, request: Request) -> Response | None:
         """Return None for what is not an HTML page, which is better downloaded as it is."""
@@ -44,10 +52,12 @@ class Renderer:
             self._browser.move_to(proxy_of(request))
         pool, cookies = self._browser.pool(proxy_of(request)), self._browser.cookies
         try:
-            async with pool.lend(user_agent or None, rendered=request) as tab:
+            async with pool.lend(user_agent or None, self._storage, request) as tab:
                 await cookies.to_browser(tab, request)
                 try:
                     response = await self._load(tab, request)
+                    if LOGGING_IN in request.meta and isinstance(response, HtmlResponse):
+                        self._storage = await tab.session_storage()
                 finally:
                     await cookies.from_browser(tab.state.live.page.context, request)
         except NotAPageError:
@@ -108,6 +118,8 @@ class Renderer:
     def _is_turned_away(self, tab: BrowserTab) -> bool:
         """Whether the tab shows an error or the login page, which is not worth waiting on."""
         is_login = self._browser.policy.is_login
+        if tab.state.rendered and LOGGING_IN in tab.state.rendered.meta:
+            is_login = None
         return tab.status >= 400 or bool(is_login and is_login(tab.url))
 
     async def _with_views(

@@ -8,7 +8,7 @@ from scrapy.http import Headers
 from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite.browser.navigation import Navigation
-from scrapekit_suite.convert import NAVIGATION
+from scrapekit_suite.convert import LOGGING_IN, NAVIGATION
 from scrapekit_suite.core.urls import host_of, origin_of
 
 # The browser follows redirects and keeps cookies, and whoever drives the tab retries.
@@ -31,6 +31,8 @@ def navigation_request(navigation: Navigation, rendered: Request | None) -> Requ
             for key, value in rendered.meta.items()
             if not str(key).startswith(_OUTER_META)
         }
+        if LOGGING_IN in rendered.meta:
+            meta[LOGGING_IN] = True
         first = navigation.first_url
         is_home = origin_of(url) in (origin_of(first), f"https://{host_of(first)}")
         for name in rendered.headers:

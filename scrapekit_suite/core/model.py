@@ -130,6 +130,8 @@ class Definition:
     saver: Saver | None = None
     # The first visit of logging in. Each of its steps gives the next visit, until one gives none.
     login: Visit | None = None
+    # Whether the last of them gives a token, for which `TOKEN_MARK` stands in its requests.
+    has_token: bool = False
     # Drives a browser through the whole run, in place of `steps`.
     flow: FlowPlan | None = None
     # How to render a visit's page, or None to download it as it is.

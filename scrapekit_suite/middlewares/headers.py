@@ -25,7 +25,7 @@ class HeaderBounds:
 
     def confine(self, request: Request) -> bool:
         """Take the headers off a request that may not have them. Return whether it may."""
-        is_allowed = self._allows(request)
+        is_allowed = self.allows(request)
         if request.meta.pop(_JAR_IS_SHUT, False):
             request.meta.pop("dont_merge_cookies", None)
         if not is_allowed:
@@ -37,7 +37,13 @@ class HeaderBounds:
                 request.meta.update({_JAR_IS_SHUT: True, "dont_merge_cookies": True})
         return is_allowed
 
-    def _allows(self, request: Request) -> bool:
+    def is_own_origin(self, request: Request) -> bool:
+        """Whether a request began on the host and port of a start URL."""
+        first = request.meta.get("redirect_urls", [request.url])[0]
+        return _site(first) in self._later_start_sites
+
+    def allows(self, request: Request) -> bool:
+        """Whether a request's redirects and its scheme leave it the right to the headers."""
         url, meta = request.url, request.meta
         first = meta.get("redirect_urls", [url])[0]
         # A browser follows redirects by itself.

@@ -1,72 +1,49 @@
-"""The requests that make up one login, and the pages that ask for one."""
-
-from typing import NamedTuple
-from urllib.parse import parse_qsl
+"""The requests that make up one login."""
 
 from scrapy.crawler import Crawler
 
-from scrapekit_suite.convert import download_of
+from scrapekit_suite.convert import LOGGING_IN, RENDER, download_of
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.login import IS_REPEATED, TOKEN_FIELD
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.inline_requests import fetch_now
+from scrapekit_suite.middlewares.login_signs import LoginSigns
+from scrapekit_suite.middlewares.login_token import token_middleware_of
 
-# The meta key of a request that is part of a login.
-LOGGING_IN = "scrapekit_logging_in"
 # A login is the user's own act, not a crawler's. And a cached form has a stale token.
 _META = {LOGGING_IN: True, "dont_obey_robotstxt": True, "dont_cache": True}
 
 
-class _PageName(NamedTuple):
-    """What tells one page from another, whatever its scheme."""
-
-    address: str
-    parameters: frozenset[tuple[str, str]] = frozenset()
-
-
-class LoginSteps:
-    """Goes through a definition's login, and learns from it where the login page is."""
-
-    def __init__(self, crawler: Crawler, definition: Definition) -> None:
-        assert definition.login
-        self._crawler = crawler
-        self._definition = definition
-        self._first = definition.login
-        self._login_pages = {_name_of(self._first.url)}
-
-    def is_login_page(self, url: str) -> bool:
-        """Whether a URL is the login page, which may be given more parameters, such as `next`."""
-        name = _name_of(url)
-        return any(
-            name.address == known.address and name.parameters >= known.parameters
-            for known in self._login_pages
-        )
-
-    async def run(self) -> None:
-        """Log in, or raise `ExtractionError`."""
-        visit: Visit | None = self._first
-        while visit:
-            try:
-                response = await fetch_now(self._crawler, visit, _META)
-            except ExtractionError as error:
-                raise ExtractionError(f"{visit.url.partition('?')[0]}: {error.message}") from error
-            download = download_of(response, visit)
-            if download is None:
-                raise ExtractionError("the login page is not text")
-            found = self._definition.read(download.page())
-            address = _name_of(response.url).address
-            if visit is self._first and found and address != _name_of(visit.url).address:
-                # It redirects to the form, whose query is new each time.
-                self._login_pages.add(_PageName(address))
-            visit = next((result for result in found if isinstance(result, Visit)), None)
+async def run_login(
+    crawler: Crawler, definition: Definition, signs: LoginSigns, is_repeated: bool
+) -> None:
+    """Log in, or raise `ExtractionError`."""
+    assert definition.login
+    first = definition.login._replace(values={IS_REPEATED: True} if is_repeated else {})
+    visit: Visit | None = first
+    while visit:
+        page = await _fetch(crawler, definition, visit)
+        found = definition.read(page)
+        following = next((result for result in found if isinstance(result, Visit)), None)
+        if visit is first and following:
+            signs.learn_login_page(page)
+        for result in found:
+            if isinstance(result, dict):
+                token_middleware_of(crawler).set_token(result[TOKEN_FIELD])
+        visit = following
 
 
-def _name_of(url: str) -> _PageName:
-    address, _, query = url.partition("#")[0].partition("?")
-    # A parameter that names the page to come back to is no part of which page this is.
-    parameters = frozenset(
-        (name, value)
-        for name, value in parse_qsl(query, keep_blank_values=True)
-        if not value.startswith(("/", "http"))
-    )
-    return _PageName(address.partition("://")[2].rstrip("/"), parameters)
+async def _fetch(crawler: Crawler, definition: Definition, visit: Visit) -> Page:
+    is_rendered = definition.rendering and definition.rendering(visit)
+    try:
+        response = await fetch_now(crawler, visit, _META | ({RENDER: True} if is_rendered else {}))
+    except ExtractionError as error:
+        raise ExtractionError(f"{visit.url.partition('?')[0]}: {error.message}") from error
+    # A response with no body may still have a cookie, or a token in a header.
+    download = download_of(response, visit)
+    if download is None and response.body:
+        raise ExtractionError("the login page is not text")
+    headers = {name: b", ".join(response.headers.getlist(name)) for name in response.headers}
+    return (download or Download(b"", response.url, headers=headers, visit=visit)).page()

@@ -1,10 +1,12 @@
 """Adds a definition's headers, cookies and proxy to its requests."""
 
+from collections.abc import Mapping
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, definition_of
-from scrapekit_suite.convert import NAVIGATION, cookies_in, is_visit, jar_cookies, visit_of
+from scrapekit_suite.convert import FILE, NAVIGATION, cookies_in, is_visit, jar_cookies, visit_of
 from scrapekit_suite.middlewares.headers import HeaderBounds, harmless
 
 
@@ -24,16 +26,23 @@ class RequestOptionsMiddleware(Component):
         options = self._options
         if options.proxy:
             request.meta.setdefault("proxy", options.proxy)
+        if FILE in request.meta and self._bounds.is_own_origin(request):
+            if self._bounds.confine(request):
+                self._add_headers(request, options.headers)
+            return
         if not (is_visit(request) or NAVIGATION in request.meta):
             return
         if self._sets_referer and "referer" not in map(str.lower, visit_of(request).headers):
             request.headers.pop("Referer", None)
         may_have_secrets = not options.headers or self._bounds.confine(request)
         headers = options.headers if may_have_secrets else harmless(options.headers)
-        for name, value in headers.items():
-            request.headers.setdefault(name, value)
+        self._add_headers(request, headers)
         if may_have_secrets:
             self._add_cookies(request)
+
+    def _add_headers(self, request: Request, headers: Mapping[str, str]) -> None:
+        for name, value in headers.items():
+            request.headers.setdefault(name, value)
 
     def _add_cookies(self, request: Request) -> None:
         is_redirected = "redirect_urls" in request.meta

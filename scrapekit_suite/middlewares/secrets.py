@@ -39,10 +39,15 @@ def mask_log(crawler: Crawler, definition: Definition, args: Mapping[str, Any]) 
     others = {str(number): secret for number, secret in enumerate(islice(found, _MAX_FOUND))}
     logged = definition.secrets.including(others)
     if logged:
-        _CrawlLogMask(logged).follow(crawler)
+        CrawlLogMask(logged).follow(crawler)
 
 
-class _CrawlLogMask(LogMask):
+class CrawlLogMask(LogMask):
+    """Masks the log for as long as one crawl lasts."""
+
+    def change_to(self, secrets: Mapping[str, str]) -> None:
+        self._secrets = Secrets(secrets)
+
     def follow(self, crawler: Crawler) -> None:
         self.attach()
         # Extensions may have added handlers by then.

@@ -20,6 +20,7 @@ from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
 
 from scrapekit_suite.components import add_entries, definition_of
+from scrapekit_suite.convert import FILE
 from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.core.health import FILE_MISSING
 from scrapekit_suite.core.urls import web_url
@@ -72,7 +73,7 @@ class WholeFilesStore(FSFilesStore):
 
 
 class FieldFilesPipeline(FilesPipeline):
-    """Downloads each item's files. Its requests get none of a definition's headers."""
+    """Downloads each item's files. Only those on the crawl's own origin get its headers."""
 
     def __init__(self, store: Any, *, crawler: Crawler) -> None:
         super().__init__(store, crawler=crawler)
@@ -113,7 +114,7 @@ class FieldFilesPipeline(FilesPipeline):
                 self._count("not a whole http(s) URL", link)
             else:
                 meta = {} if self._may_have_cookies(url) else {"dont_merge_cookies": True}
-                requests.append(Request(url, NO_CALLBACK, meta=meta))
+                requests.append(Request(url, NO_CALLBACK, meta={**meta, FILE: True}))
         return requests
 
     async def media_downloaded(

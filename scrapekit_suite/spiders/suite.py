@@ -151,7 +151,7 @@ class SuiteSpider(DefinitionSpider):
         if compiled.reads_in_browser or compiled.rendering:
             from scrapekit_suite.browser.browsing import Browsing
 
-            is_login = self._login.steps.is_login_page if self._login else None
+            is_login = self._login.signs.is_login_page if self._login else None
             self.browsing = Browsing(crawler, compiled, self._scope, is_login)
 
     async def start(self) -> AsyncIterator[Any]:

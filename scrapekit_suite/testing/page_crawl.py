@@ -11,6 +11,7 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.exceptions import reason_for
+from scrapekit_suite.middlewares.login_token import token_middleware_of
 from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.testing.browser_hooks import WatchingHooks
@@ -48,6 +49,10 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
             download = exchange_of(response, visit)
             assert download.exchange
             cookies = (*download.exchange.set_cookies, *await hooks.cookies())
+            if definition.has_token:  # a page may repeat it, as it may a session's cookie
+                cookies += tuple(
+                    f"token={each}" for each in token_middleware_of(self.crawler).tokens
+                )
             exchange = download.exchange._replace(set_cookies=cookies)
             results[number] = download._replace(exchange=exchange)
             return []

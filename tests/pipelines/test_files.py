@@ -82,7 +82,7 @@ def test_a_file_that_leads_to_the_login_is_fetched_after_logging_in_again(serve,
     done = crawl(site.url, rules + "fields: {cover: b}", SCRAPEKIT_FILES="cover", FILES_STORE="s")
     assert done.status == 0, done.log
     assert [path.read_bytes() for path in tmp_path.glob("s/*/*")] == [b"picture"]
-    assert [sent.headers["X-Key"] for sent in site.asked if sent.path == "/a.png"] == [None, None]
+    assert [sent.headers["X-Key"] for sent in site.asked if sent.path == "/a.png"] == ["secret"] * 2
 
 
 PDF = 200, {"Content-Type": "application/pdf"}, b"%PDF real"

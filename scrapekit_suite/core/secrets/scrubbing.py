@@ -7,6 +7,7 @@ from html import unescape
 from typing import Any
 from urllib.parse import quote, unquote
 
+from scrapekit_suite.core.login import TOKEN_MARK
 from scrapekit_suite.core.secrets.logins import logins_in
 from scrapekit_suite.core.secrets.names import is_secret, named_secrets, secret_cookies
 from scrapekit_suite.core.secrets.page_tokens import without_tokens
@@ -129,7 +130,7 @@ def scrub_headers(headers: Mapping[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         parts = scrubber.scrub(value).split(";")
         if is_secret(name, value):
-            parts = list(filter(STAND_IN.search, parts))
+            parts = [part for part in parts if STAND_IN.search(part) or TOKEN_MARK in part]
         if parts:
             kept[name] = ";".join(parts)
     return kept

@@ -10,28 +10,27 @@ from scrapekit_suite.core.errors import MissingInput, suggest
 from scrapekit_suite.core.expect import Expect
 from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
 from scrapekit_suite.core.proxies import HINT, proxy_urls, with_escaped_login
-from scrapekit_suite.core.scope import Scope, host_pattern
+from scrapekit_suite.core.scope import host_pattern
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.urls import host_of, web_url
-from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.engine import Engine
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
 from scrapekit_suite.languages.crawlfile.fields import hidden_names
-from scrapekit_suite.languages.crawlfile.formats import ACCEPT_HTML, accept_header
+from scrapekit_suite.languages.crawlfile.formats import accept_header
 from scrapekit_suite.languages.crawlfile.links import Follow
-from scrapekit_suite.languages.crawlfile.login import FORM_STEP, RESPONSE_STEP, Login
+from scrapekit_suite.languages.crawlfile.login_keys import with_login
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Build, LoadPart, Place
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL, Template
 from scrapekit_suite.languages.crawlfile.reader import read_keys
-from scrapekit_suite.languages.crawlfile.requests import compile_form, compile_headers, header_text
+from scrapekit_suite.languages.crawlfile.requests import compile_headers, header_text
 from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, levels_of
-from scrapekit_suite.languages.crawlfile.selectors import compile_steps, is_computed, is_there
+from scrapekit_suite.languages.crawlfile.selectors import is_computed
 from scrapekit_suite.languages.crawlfile.starting import compile_starts
 from scrapekit_suite.languages.crawlfile.values import checked_locale
 from scrapekit_suite.settings import REFRESH
@@ -75,8 +74,7 @@ def compile_definition(
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
         shapes=tuple(_shapes(file)),
     )
-    if file.login:
-        definition = _with_login(definition, file.login, top)
+    definition = with_login(definition, file.login, top)
     secrets = Secrets(build.secrets)
     problems.raise_any(secrets)
     return replace(
@@ -231,24 +229,3 @@ def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
         problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)
     written = {name: getattr(keys, name) for name in schema.keys_of(schema.Expect)}
     return Expect(**{name: value for name, value in written.items() if value is not None})
-
-
-def _with_login(definition: Definition, keys: schema.Login, top: Place) -> Definition:
-    if not keys.url or not keys.form:
-        top.problems.add(keys.position, "'login' needs 'url' and 'form'", "add the missing one")
-        return definition
-    args = top.build.args
-    values = {name: at.fill(args) or "" for name, at in compile_form(keys.form, top).items()}
-    check = compile_steps(keys.check, top.at("check"), is_there).select if keys.check else None
-    with top.problems.catch(keys.url.position, "write a whole address"):
-        if (written := Template.parse(keys.url, top).fill(args, url=True)) is not None:
-            host = host_of(url := web_url(written)).removeprefix("www.")
-            hosts = (*definition.hosts, host, f"www.{host}")
-            start_hosts = getattr(definition.start, "hosts", ())
-            # The form is HTML, even where the crawl asks for JSON.
-            headers = {"Accept": ACCEPT_HTML} if definition.accept else {}
-            login = Login(values, check, Scope(start_hosts, hosts), keys.position)
-            steps = {**definition.steps, FORM_STEP: login, RESPONSE_STEP: login}
-            first = Visit(url, FORM_STEP, headers=headers)
-            return replace(definition, steps=steps, hosts=hosts, login=first)
-    return definition

@@ -1,69 +1,168 @@
-"""`login`: fill in a form, and see whether that worked."""
+"""The steps of `login`: fill in a form, post, or use the browser, and see whether that worked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from urllib.parse import urlencode
+from dataclasses import dataclass, replace
 
 from scrapekit_suite.core.errors import ExtractionError, Position
-from scrapekit_suite.core.html import Element
+from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.core.login import IS_REPEATED, TOKEN_FIELD
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.scope import Scope
-from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.forms import SUBMIT_BUTTON, Form, forms_in
+from scrapekit_suite.languages.crawlfile.matches import text_of
 from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.requests import FORM
+from scrapekit_suite.languages.crawlfile.requests import header_text
 
 # Saved tests hold these names.
 FORM_STEP, RESPONSE_STEP = "login", "login.answer"
-_BUTTONS = "input[type=submit], button:not([type=button]):not([type=reset])"
+MAX_TOKEN_LENGTH = 16_384
+_PASSWORD = "input[type=password i]"
+_TYPED_INTO = f"{_PASSWORD}, input:is(:not([type]), [type=text i], [type=email i], [type=tel i])"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Login:
+    """Reads the response to a login. On its own, it is a login of one request."""
+
+    # What is sent, by name, so that a recording can leave the secret ones out.
     values: Mapping[str, str]
     check: Select | None
-    scope: Scope
+    token: Select | None
     position: Position
 
     def extract(self, page: Page) -> list[Found]:
         reading = Reading(page, {})
-        passes = bool(self.check and self.check(reading.root, reading))
-        form = next((form for form in page.tree.select("form") if self._fits(form)), None)
-        if page.visit.step == RESPONSE_STEP:
-            if passes or (self.check is None and form is None):
-                return []
-            seen = "'check' found nothing in the response" if self.check else "the form came back"
-            raise self._error(f"the login was refused, as {seen}: is the password right?", page)
-        if form:
-            return [self._submission(form, reading)]
-        if passes:  # the site still knows us
-            return []
-        raise self._error(f"the login page has no form with {', '.join(self.values)}", page)
+        if page.visit.step == FORM_STEP:
+            return self._begin(reading)
+        if self.check and not self._passes(reading):
+            raise self._refused("'check' found nothing in the response", page)
+        if self.token:
+            return [{TOKEN_FIELD: self._token_in(reading, self.token)}]
+        if not self.check and self._has_form(reading):
+            raise self._refused("the form came back", page)
+        return []
 
-    def _fits(self, form: Element) -> bool:
-        return {control.attr("name") for control in form.select("[name]")} >= set(self.values)
+    def _begin(self, reading: Reading) -> list[Found]:
+        """Read the login page, and return the visit that logs in, if one is needed."""
+        raise NotImplementedError
 
-    def _submission(self, form: Element, reading: Reading) -> Visit:
-        """What a browser sends when Enter is pressed."""
-        page = reading.page
-        pairs = [pair for pair in form.form_data() if pair[0] not in self.values]
-        pairs += self.values.items()
-        button = form.select_one(_BUTTONS)
-        if button and (name := button.attr("name")) and name not in self.values:
-            pairs.append((name, button.attr("value") or ""))
-        action = (form.attr("action") or "").strip()
-        url = (reading.absolute(action) if action else page.url) or ""
-        if not url.startswith(WEB_SCHEMES) or not self.scope.allows(url):
-            raise self._error("the login form is sent to another host: add it to 'hosts'", page)
-        charset = "utf-8" if page.encoding.startswith("utf") else page.encoding
-        content = urlencode(pairs, encoding=charset, errors="xmlcharrefreplace")
-        url, headers = url.partition("#")[0], {**page.visit.headers, "Referer": page.url or ""}
-        if (form.attr("method") or "").strip().lower() != "post":
-            return Visit(f"{url.partition('?')[0]}?{content}", RESPONSE_STEP, headers=headers)
-        headers["Content-Type"] = FORM
-        return Visit(url, RESPONSE_STEP, headers=headers, method="POST", body=content)
+    def _has_form(self, reading: Reading) -> bool:
+        return False
+
+    def _passes(self, reading: Reading) -> bool:
+        return bool(self.check and self.check(reading.root, reading))
+
+    def _token_in(self, reading: Reading, select: Select) -> str:
+        matches = select(reading.root, reading)
+        token = header_text(text_of(matches[0]) or "") if matches else ""
+        if not token:
+            raise self._refused("'token' found nothing in the response", reading.page)
+        if len(token) > MAX_TOKEN_LENGTH:
+            message = f"'token' found more than {MAX_TOKEN_LENGTH:,} characters"
+            raise self._error(message, reading.page)
+        return token.removeprefix("Bearer ")
+
+    def _refused(self, sign: str, page: Page) -> ExtractionError:
+        return self._error(f"the login was refused, as {sign}: is the password right?", page)
 
     def _error(self, message: str, page: Page) -> ExtractionError:
         return ExtractionError(message, page.url, self.position)
+
+
+class _PageLogin(Login):
+    """A login that has a page, which a site may also show in place of another."""
+
+    def is_shown(self, page: Page) -> bool:
+        reading = Reading(page, {})
+        return self._has_form(reading) and not self._passes(reading)
+
+
+@dataclass(frozen=True)
+class FormLogin(_PageLogin):
+    """Fills in a page's form, and submits it as a browser does when Enter is pressed."""
+
+    scope: Scope
+
+    def may_be_in(self, body: bytes) -> bool:
+        names = (name.encode() for name in self.values if name.isascii() and name.isidentifier())
+        return all(name in body for name in names) and b"<form" in body.lower()
+
+    def _has_form(self, reading: Reading) -> bool:
+        return bool(self._fitting_forms(reading))
+
+    def _begin(self, reading: Reading) -> list[Found]:
+        page, forms = reading.page, self._fitting_forms(reading)
+        if forms:
+            return [self._submission(min(forms, key=self._misfit), reading)]
+        if self._passes(reading) or IS_REPEATED in page.visit.values:  # the site still knows us
+            return []
+        raise self._error(f"the login page has no form with {', '.join(self.values)}", page)
+
+    def _fitting_forms(self, reading: Reading) -> list[Form]:
+        return [form for form in forms_in(reading) if form.names >= set(self.values)]
+
+    def _misfit(self, form: Form) -> tuple[bool, int]:
+        """Rank a form to register with after one to log in with, though it has the same names."""
+        typed = [control for control in form.controls if control.matches(_TYPED_INTO)]
+        is_for_a_new_password = any(each.matches("[autocomplete~=new-password]") for each in typed)
+        return is_for_a_new_password, sum(each.attr("name") not in self.values for each in typed)
+
+    def _submission(self, form: Form, reading: Reading) -> Visit:
+        page, button = reading.page, self._button_of(form)
+        visit = form.submit(button, self.values)
+        if not visit or (visit.method == "GET" and _is_sent_by_a_script(form, button, reading)):
+            raise self._error("a script sends the login form: log in with 'render'", page)
+        if not self.scope.allows(visit.url):
+            raise self._error("the login form is sent to another host: add it to 'hosts'", page)
+        return visit._replace(step=RESPONSE_STEP, headers={**page.visit.headers, **visit.headers})
+
+    def _button_of(self, form: Form) -> Element | None:
+        """Return the button whose name and value are among the values, or else the default one."""
+        buttons = (control for control in form.controls if control.matches(SUBMIT_BUTTON))
+        for button in buttons:
+            if self.values.get(button.attr("name") or "") == (button.attr("value") or ""):
+                return button
+        return form.default_button
+
+
+def _is_sent_by_a_script(form: Form, button: Element | None, reading: Reading) -> bool:
+    """Whether GET is only what is left to a form whose script would never show its password."""
+    element = form.element
+    method = (button.attr("formmethod") if button else None) or element.attr("method") or ""
+    has_password = any(control.matches(_PASSWORD) for control in form.controls)
+    if not has_password or method.strip().lower() == "get":
+        return False
+    has_script = reading.page.tree.select_one("script, [onsubmit], [onclick]") is not None
+    return has_script or not (element.attr("action") or "").strip("# ")
+
+
+@dataclass(frozen=True)
+class BrowserLogin(_PageLogin):
+    """Looks at the login page in the browser, and then loads it again to act on it."""
+
+    actions: Rendering
+    # Finds what the first action that must be done acts on.
+    first_target: Select
+
+    def rendering(self, visit: Visit) -> Rendering:
+        is_look = visit.step == FORM_STEP
+        return replace(self.actions, actions=(), wait=None) if is_look else self.actions
+
+    def may_be_in(self, body: bytes) -> bool:
+        return b"password" in body
+
+    def _has_form(self, reading: Reading) -> bool:
+        root = reading.root
+        has_password = isinstance(root, Node) and root.select_one(_PASSWORD) is not None
+        return has_password and bool(self.first_target(root, reading))
+
+    def _begin(self, reading: Reading) -> list[Found]:
+        visit = reading.page.visit
+        is_known = self._passes(reading) or IS_REPEATED in visit.values
+        if is_known and not self.first_target(reading.root, reading):
+            return []
+        return [visit._replace(step=RESPONSE_STEP)]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from scrapekit_suite.core.errors import Position
 from scrapekit_suite.core.expect import SelectorLabel, Watch
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.languages.common.problems import Problems
@@ -22,6 +23,8 @@ class Build:
     load_part: LoadPart
     args: Mapping[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
+    # Where `${login.token}` stands.
+    token_uses: list[Position] = field(default_factory=list)
     selectors: list[SelectorLabel] = field(default_factory=list)
     watches: list[Watch] = field(default_factory=list)
     # The user's own functions for expressions, and whether the file calls any.

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from scrapekit_suite.core.errors import MissingInput, suggest
+from scrapekit_suite.core.login import TOKEN_MARK
 from scrapekit_suite.languages.common.environment import lookup
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile.matches import as_text
@@ -14,6 +15,7 @@ from scrapekit_suite.languages.crawlfile.place import Place
 
 PAGE_URL = "page.url"
 _ENV = "env."
+_TOKEN = "login.token"
 _MARK = re.compile(r"\$\$\{|\$\{([^{}]*)(\}?)")
 
 
@@ -41,6 +43,9 @@ class Template:
                 place.problems.add(written.position, "a placeholder is not closed", hint)
             elif name.startswith(_ENV):
                 environment.update(_variable(name, written, place))
+            elif name == _TOKEN:
+                environment[name] = TOKEN_MARK
+                place.build.token_uses.append(written.position)
             elif name not in place.names and not place.any_name:
                 declare = f"declare it under 'args' or as a field above, or write ${{env.{name}}}"
                 if name == PAGE_URL:

@@ -36,7 +36,9 @@ class Render:
     def has_views(self) -> bool:
         return bool(self.rendering.next or self.rendering.capture)
 
-    def filled(self, values: Mapping[str, Any], make_keeper: Callable[[], ViewKeeper]) -> Rendering:
+    def filled(
+        self, values: Mapping[str, Any], make_keeper: Callable[[], ViewKeeper] | None
+    ) -> Rendering:
         if not (self.texts or self.has_views):
             return self.rendering
         actions = tuple(

@@ -158,9 +158,11 @@ class Rule(Reads):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Login(Keys):
-    url: Text | None = about("The page with the form.")
-    form: dict[str, Constant] = about("The values to fill in.", dict)
+class Login(RequestKeys):
+    url: Text | None = about("The page with the form, or where to post for a token.")
+    form: dict[str, Constant] = about("The values to fill in, or to post for a token.", dict)
+    token: Selector | None = about("The token in the response. It is sent as a bearer token.")
+    render: Render | None = about("Log in with the browser, by the steps in do.")
     check: Selector | None = about("What only the response to a successful login has.")
 
 
@@ -210,7 +212,7 @@ class CrawlFile(Rule):
     proxies: list[Text] = about("Proxies to take in turn, as URLs.", list)
     settings: Settings | None = about("Scrapy settings for this crawl.")
     encoding: Text | None = about("A charset that overrides what the site declares.")
-    login: Login | None = about("A form to fill in before anything else.")
+    login: Login | None = about("How to log in, before anything else.")
     locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
     expect: Expect | None = about("What a healthy run looks like.")
     refresh: Text | None = about("How long unchanged pages are reused, such as 7d or 12h.")
