@@ -18,6 +18,9 @@ STOCK = [
     {"book": {"title": "Frankenstein"}, "left": 3},
     {"book": {"title": "Moby-Dick"}, "left": 0},
 ]
+WISHES = {"data": [{"title": "The Time Machine"}]}
+TOKEN = "b00kw0rm-t0ken"
+JSON = {"Content-Type": "application/json"}
 ACCOUNT = {"token": ["t1"], "user": ["reader"], "password": ["bookworm"]}
 
 
@@ -38,15 +41,24 @@ class Bookshop(SimpleHTTPRequestHandler):
             self.answer(200, f'The class of the prices is now "{self.server.price_class}".\n')
         elif url.path in BOOKS and self.server.price_class != "price":
             self.answer(200, BOOKS[url.path].read_text("utf-8").replace('"price"', '"cost"'))
+        elif url.path == "/api/wishes":
+            is_known = self.headers["Authorization"] == f"Bearer {TOKEN}"
+            self.answer(*(200, json.dumps(WISHES), JSON) if is_known else (401, ""))
         elif url.path == "/api/stock":
             is_first = "cursor" not in parse_qs(url.query)
             page = {"data": STOCK[:1], "next": "b2"} if is_first else {"data": STOCK[1:]}
-            self.answer(200, json.dumps(page), {"Content-Type": "application/json"})
+            self.answer(200, json.dumps(page), JSON)
         else:
             super().do_GET()
 
     def do_POST(self):
-        if parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode()) == ACCOUNT:
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        if self.path == "/api/token":
+            is_known = json.loads(body) == {"user": "reader", "password": "bookworm"}
+            self.answer(
+                *(200, json.dumps({"access_token": TOKEN}), JSON) if is_known else (401, "")
+            )
+        elif parse_qs(body) == ACCOUNT:
             self.answer(303, "", {"Location": "/orders", "Set-Cookie": "session=open"})
         else:
             self.answer(200, LOGIN)

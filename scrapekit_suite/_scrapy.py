@@ -85,10 +85,13 @@ def slot_name(crawler: Crawler, request: Request) -> str:
     return crawler.engine.downloader.get_slot_key(request)
 
 
-def requests_in_slot(crawler: Crawler, name: str) -> int:
-    """Count the requests that wait in a download slot, or are being transferred from it."""
-    slot = crawler.engine.downloader.slots.get(name)
-    return len(slot.active) if slot else 0
+def slot_concurrency(downloader: Downloader, name: str) -> int:
+    """Return how many requests a download slot transfers at once, whether or not it exists yet."""
+    slot = downloader.slots.get(name)
+    if slot:
+        return slot.concurrency
+    own = downloader.per_slot_settings.get(name, {})
+    return int(own.get("concurrency", downloader.ip_concurrency or downloader.domain_concurrency))
 
 
 async def download_once(crawler: Crawler, request: Request) -> Request | Response:

@@ -20,12 +20,15 @@ from scrapekit_suite.exporters import offer_formats, replace_formats
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines.save import SavingItemProcessor
+from scrapekit_suite.scheduling import HostQueue
 from scrapekit_suite.speedups.event_loop import accept_running_loop, offer_uvloop
 from scrapekit_suite.speedups.settings import tune_crawl
 
 logger = logging.getLogger(__name__)
 
 SAFE_DEFAULTS: dict[str, Any] = {
+    # High, so that the limit for each host is what binds.
+    "CONCURRENT_REQUESTS": 128,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
     "DOWNLOAD_MAXSIZE": 32 * 2**20,
     "DOWNLOAD_TIMEOUT": 60,
@@ -275,6 +278,8 @@ class Addon(Component):
         # `-o` appends, and saying so spares a warning. Remote stores cannot.
         if all(_is_local(str(uri)) for uri in settings.getdict("FEEDS")):
             settings.set("FEED_MODE", "append", "addon")
+        if not (crawl.is_job or settings.getpriority("SCHEDULER")):
+            settings.set("SCHEDULER_PRIORITY_QUEUE", HostQueue, "addon")
         if crawl.is_job:
             settings.set("SCHEDULER", "scrapekit_suite.jobs.scheduler.JobScheduler", "spider")
         elif settings.getpriority("SCHEDULER") or settings.getpriority("DUPEFILTER_CLASS"):

@@ -312,6 +312,7 @@ def flow_settings(settings: Mapping[str, Any]) -> FlowSettings:
         tabs=TABS.read(settings),
         render=RENDER_MODE.read(settings),
         attempts=1 + retries,
+        retry_delay=retry_delay(settings),
         output_folder=OUTPUT_FOLDER.read(settings),
         pause_scale=PAUSE_SCALE.read(settings),
         overlap_delays=OVERLAP_DELAYS.read(settings),

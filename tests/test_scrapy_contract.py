@@ -158,6 +158,14 @@ def test_each_piece_of_work_has_one_task_that_ends_with_it(site, path):
     assert events[3:] == ["callback", "pipeline", "end of callback"]
 
 
+def test_a_download_handler_can_be_run_past_the_middlewares(site):
+    async def start(crawler):
+        return await _scrapy.run_download_handler(crawler, Request(site.url))
+
+    assert run(start).status == 200
+    assert [asked.headers["User-Agent"] for asked in site.asked] == [None]
+
+
 def test_the_gate_comes_after_the_slot_and_may_refuse(site):
     seen = []
 
@@ -165,7 +173,8 @@ def test_the_gate_comes_after_the_slot_and_may_refuse(site):
         async def transfer(self, request, slot, send):
             name, own_slot = _scrapy.slot_of(self.crawler, request)
             assert (name, own_slot) == (_scrapy.slot_name(self.crawler, request), slot)
-            seen.append((name, _scrapy.requests_in_slot(self.crawler, name), len(site.asked)))
+            seen.append((name, _scrapy.slot_concurrency(self, name), len(site.asked)))
+            assert _scrapy.slot_concurrency(self, "unused") == 1
             assert (slot.concurrency, slot.delay, slot.jitter) == (1, 0.01, 0.5)
             if len(seen) == 1:
                 raise IgnoreRequest

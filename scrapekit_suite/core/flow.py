@@ -95,6 +95,8 @@ class FlowSettings:
     render: Render = "exact"
     # 1 + RETRY_TIMES, or 1 when retries are off.
     attempts: int = 3
+    # SCRAPEKIT_RETRY_DELAY: the seconds before a second attempt. Later ones wait longer.
+    retry_delay: float = 1.0
     # SCRAPEKIT_OUTPUT_FOLDER: where screenshots and other files go. It may not exist yet. Pages
     # can choose file names, so it must not be the folder that holds the user's own.
     output_folder: Path = Path("output")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from scrapy import Request, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -21,8 +22,13 @@ from scrapekit_suite.jobs.job import job_of
 from scrapekit_suite.jobs.ready import ReadyRequests
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
 from scrapekit_suite.jobs.work import PAGE, START, Work, current_work, make_task
+from scrapekit_suite.scheduling import MAX_STARTS_AHEAD
 
 _UNLIMITED = 1000
+# How many requests one host keeps busy, if the limit for each host is not higher.
+_FOR_ONE_HOST = 16
+# A worker holds these back from the others, so it looks less far ahead than a job alone.
+_MOST_PASSED_OVER = 500
 
 
 class JobScheduler(BaseScheduler):
@@ -39,7 +45,12 @@ class JobScheduler(BaseScheduler):
         self._frontier = frontier_of(crawler)
         self._queue = job.queue
         self._at_once = crawler.settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED
-        self._ready = ReadyRequests(crawler)
+        for_each_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") or _UNLIMITED
+        self._for_one_host = min(self._at_once, max(for_each_host, _FOR_ONE_HOST))
+        start_hosts = getattr(self._spider.compiled.start, "hosts", ())
+        names = {urlsplit(f"//{host}").hostname for host in start_hosts}
+        self._start_hosts = len(names)
+        self._ready = ReadyRequests(crawler, has_mixed_hosts=len(names) > 1)
         self._downloading: dict[str, Work] = {}
         self._arriving: set[Request] = set()
         # The receipts of those that wait for a retry, and so leave room for others.
@@ -48,7 +59,7 @@ class JobScheduler(BaseScheduler):
         job.queue.take_page = self._take
         if not job.drives_browser:
             job.queue.room = self._room
-            job.queue.has_stock = lambda: len(self._ready) > 2 * self._at_once
+            job.queue.has_stock = lambda: len(self._ready) > 2 * self._for_one_host
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
         crawler.signals.connect(self._on_held, request_held)
 
@@ -66,12 +77,12 @@ class JobScheduler(BaseScheduler):
         return not self._queue.is_over
 
     def next_request(self) -> Request | None:
-        self._is_engine_waiting = not self._ready
-        if not self._ready:
+        request = self._ready.pop()
+        self._is_engine_waiting = request is None
+        if request is None:
             current_work.set(None)
             return None
         self._crawler.stats.inc_value("scheduler/dequeued")
-        request = self._ready.pop()
         # The download that the engine now starts inherits it.
         current_work.set(self._downloading.get(request.meta[LEASE]))
         return request
@@ -124,8 +135,16 @@ class JobScheduler(BaseScheduler):
 
     def _room(self) -> int:
         """Return how many tasks to lease. A worker leaves to others what it cannot start."""
-        rounds = 1 if self._job.is_shared else 64 if self._ready.has_mixed_hosts else 8
-        return self._at_once * rounds - len(self._downloading) + len(self._backing_off)
+        in_hand = len(self._downloading) - len(self._backing_off)
+        if not self._ready.has_mixed_hosts:
+            return self._for_one_host * (1 if self._job.is_shared else 8) - in_hand
+        if not self._job.is_shared:
+            return self._at_once + MAX_STARTS_AHEAD - in_hand
+        wanted = min(self._at_once, self._for_one_host * max(self._start_hosts, 2))
+        if self._is_engine_waiting and self._ready.host_count < self._start_hosts:
+            # All that it has waits for busy hosts, and another's pages may be further on.
+            wanted += min(len(self._ready), _MOST_PASSED_OVER)
+        return min(wanted - in_hand, self._for_one_host)
 
     def _take(self, work: Work) -> None:
         assert work.lease

@@ -1,6 +1,5 @@
 """How long to wait before a request is retried, or its redirect is followed."""
 
-import random
 import re
 import time
 from datetime import UTC
@@ -11,13 +10,8 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
+from scrapekit_suite.core.backoff import seconds_before_retry
 from scrapekit_suite.settings import MAX_PAUSE, retry_delay
-
-# Times SCRAPEKIT_RETRY_DELAY, for the first retry, the second, and each further one. Scrapy's two
-# retries thus outlast an outage of six seconds, and a chance error costs only one.
-_FACTORS = (1, 5, 10)
-# So that the pages that failed together do not all come back together.
-_MOST_JITTER = 0.2
 
 
 class Backoff:
@@ -36,8 +30,7 @@ class Backoff:
         has_own_delay = "delay" in successor.meta
         if has_own_delay or retries <= request.meta.get("retry_times", 0):
             return asked
-        factor: int = _FACTORS[min(retries, len(_FACTORS)) - 1]
-        return max(asked, self._first_delay * factor * random.uniform(1, 1 + _MOST_JITTER))
+        return max(asked, seconds_before_retry(retries, self._first_delay))
 
     def _on_response(self, response: Response, request: Request) -> None:
         if response.status >= 300 and (seconds := retry_after(response.headers)):

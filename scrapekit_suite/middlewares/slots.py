@@ -15,10 +15,11 @@ from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.defer import Deferred
 
-from scrapekit_suite._scrapy import GatedDownloader, slot_of, wake_engine
+from scrapekit_suite._scrapy import slot_of, wake_engine
 from scrapekit_suite.components import request_held
 from scrapekit_suite.exceptions import HostUnavailableError, WithdrawnError
 from scrapekit_suite.middlewares.backoff import Backoff
+from scrapekit_suite.scheduling import SharedDownloader, is_scheduled
 
 _POLL_SECONDS = 0.2
 
@@ -50,7 +51,7 @@ class Pace(NamedTuple):
     delay: float
 
 
-class PoliteDownloader(GatedDownloader):
+class PoliteDownloader(SharedDownloader):
     """Keeps to each host's limits, and backs off before retries. Ctrl-C ends every wait."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -74,6 +75,7 @@ class PoliteDownloader(GatedDownloader):
     async def transfer(
         self, request: Request, slot: Slot, send: Callable[[], Awaitable[Response]]
     ) -> Response:
+        self.recount(request)
         limits = self.limits.get(host_name(request)) if self.limits else None
         if limits:
             async with limits.turn:
@@ -140,11 +142,6 @@ class PoliteDownloader(GatedDownloader):
 
 def host_name(request: Request) -> str:
     return urlparse_cached(request).hostname or ""
-
-
-def is_scheduled(request: Request) -> bool:
-    """Whether a request came from the scheduler. The suite gives each of those an errback."""
-    return request.errback is not None
 
 
 def pace_of(crawler: Crawler, request: Request) -> Pace:

@@ -18,9 +18,9 @@ from scrapekit_suite.middlewares.slots import (
     HostLimits,
     PoliteDownloader,
     host_name,
-    is_scheduled,
     pace_of,
 )
+from scrapekit_suite.scheduling import is_scheduled
 from scrapekit_suite.settings import GIVE_UP_AFTER, MAX_CRAWL_DELAY, MAX_PAUSE
 
 logger = logging.getLogger(__name__)

@@ -1,8 +1,8 @@
 """Start URLs, those in sitemaps too, handed to Scrapy no faster than it fetches them."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from functools import partial
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.core.errors import ExtractionError
@@ -11,6 +11,7 @@ from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
 from scrapekit_suite.dupefilters import Frontier
 from scrapekit_suite.extensions.health import HealthExtension
 from scrapekit_suite.inline_requests import fetch_now
+from scrapekit_suite.scheduling import room_for_starts
 
 MAX_SITEMAP_NESTING = 20
 
@@ -26,7 +27,7 @@ class StartVisits:
         room: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """`room` waits until more start URLs are wanted."""
-        self._room = room or self._room_in_engine
+        self._room = room or partial(room_for_starts, crawler)
         self._crawler = crawler
         self._frontier = frontier
         self._health = health
@@ -45,11 +46,6 @@ class StartVisits:
                         yield page
                 except ExtractionError as error:
                     self._health.page_lost(error.reason, visit.url, check="sitemap")
-
-    async def _room_in_engine(self) -> None:
-        # Scrapy would otherwise queue a million start URLs before it reads one response.
-        if self._crawler.engine.needs_backout():
-            await self._crawler.signals.wait_for(signals.scheduler_empty)
 
     async def _entries(self, sitemap: Visit, nesting: int) -> Iterator[Visit]:
         from scrapekit_suite.core.sitemaps import sitemap_entries

@@ -31,6 +31,7 @@ from scrapekit_suite.testing.one_crawl import crawl, fatal_error_of, settings_wi
 from scrapekit_suite.testing.tasks import FlowResult, FlowTask
 
 _OFFLINE = {
+    "SCRAPEKIT_RETRY_DELAY": 0,
     "AUTOTHROTTLE_ENABLED": False,
     "DOWNLOAD_DELAY": 0,
     "PLAYWRIGHT_BROWSER_PROVIDER": None,

@@ -3,6 +3,7 @@
 Each feature of the crawl file has a place in one of them.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import md5, sha1
@@ -143,6 +144,42 @@ def shop_items(*skus):
     return items
 
 
+def api_pages():
+    """Each token opens three pages."""
+    tokens, uses = [], []
+
+    def as_json(value):
+        return 200, {"Content-Type": "application/json"}, json.dumps(value).encode()
+
+    def token(request):
+        assert json.loads(request.body) == {"user": "ada", "password": PASSWORD}
+        # With the password in it, so that the check for that one finds a stored token too.
+        tokens.append(f"{PASSWORD}{len(tokens)}")
+        uses.clear()
+        return as_json({"access_token": tokens[-1]})
+
+    def page(request):
+        uses.append(request.path)
+        if request.headers["Authorization"] != f"Bearer {tokens[-1]}" or len(uses) > 3:
+            return 401, HTML, b"expired"
+        return f"<html><body><h1>{request.path[1:]}</h1></body></html>"
+
+    return {"/token": token} | {f"/{sku}": page for sku in "abcde"}
+
+
+def api_definition(url):
+    return f"""
+        start: {url}/{{a,b,c,d,e}}
+        login:
+          url: {url}/token
+          body: {{user: "${{env.SHOP_USER}}", password: "${{env.SHOP_PASSWORD}}"}}
+          token: access_token
+        render: RENDER
+        key: sku
+        fields: {{sku: h1, name: h1}}
+    """
+
+
 SHOP_SETTINGS = {
     "SCRAPEKIT_ITEM_CLASS": "own.Product",
     "ITEM_PIPELINES": {"own.Clean": 100},
@@ -152,6 +189,9 @@ SHOP_SETTINGS = {
 
 SCENARIOS = {
     "shop": Scenario(shop_pages, shop_definition, shop_items("a", "b", "c"), [], SHOP_SETTINGS),
+    "token": Scenario(
+        api_pages, api_definition, lambda url: [{"sku": sku, "name": sku} for sku in "abcde"]
+    ),
     "shop with a lost list": Scenario(
         lambda: shop_pages(second_list_status=500),
         shop_definition,

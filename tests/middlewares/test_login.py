@@ -122,7 +122,11 @@ def test_a_forbidden_page_on_a_site_that_shows_no_form_to_those_it_knows(serve, 
     pages = {"/login": login, "/in": ShortSessions(9, "").login, "/2": (403, HTML, b"no")}
     site = serve({**pages, "*": "<h1>a</h1>"})
     done = crawl_here(site.url + "/{1..3}", login_rules(site), CONCURRENT_REQUESTS=1)
-    assert (len(done.items), len(done.failures), done.stats["finish_reason"]) == (2, 1, "max_errors")
+    assert (len(done.items), len(done.failures), done.stats["finish_reason"]) == (
+        2,
+        1,
+        "max_errors",
+    )
 
 
 SCRIPTED_LOGIN = """<h1>Log in</h1><input id=user><input id=pw type=password><button>In</button>

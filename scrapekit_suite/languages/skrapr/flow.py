@@ -38,6 +38,8 @@ class SkraprFlow:
     def __init__(self, program: Program, run: Run) -> None:
         self._program = program
         self._run = run
+        # By URL: when a target that is queued again may be tried.
+        self._retries_due: dict[str, float] = {}
         self._state = State(program, run)
 
     async def start(self, starts: Iterator[Visit]) -> None:
@@ -61,6 +63,7 @@ class SkraprFlow:
             stakes=self._stakes_of(visit.url),
             has_rules=True,
             failures=visit.depth,
+            not_before=self._retries_due.pop(visit.url, 0),
         )
         try:
             async with self._run.tab(user_agent=visit.headers.get("User-Agent")) as tab:
@@ -70,6 +73,7 @@ class SkraprFlow:
         except RetryableError as no_tab:
             outcome = unit.fail(no_tab, visit.url)
         if outcome is Outcome.AGAIN:
+            self._retries_due[visit.url] = unit.not_before
             self._run.queue(visit._replace(depth=unit.failures))
 
     def restore(self, facts: Iterable[Sequence[Any]]) -> None:

@@ -1,9 +1,12 @@
 """A unit is the work that fails together, and is tried again together."""
 
+import asyncio
+import time
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
+from scrapekit_suite.core.backoff import seconds_before_retry
 from scrapekit_suite.core.flow import (
     BrowserError,
     FlowError,
@@ -68,6 +71,8 @@ class Unit:
     # Whether rules are applied to the page that it leads to.
     has_rules: bool = False
     failures: int = 0
+    # When its next attempt may begin, on the monotonic clock.
+    not_before: float = 0
     # The page that its first attempt began on, to which a retry returns.
     began: str | None = None
     _opening_url: str | None = None
@@ -91,6 +96,10 @@ class Unit:
 
     async def attempt(self, tab: Tab, first_load: str | None = None) -> Outcome:
         """Try once. `first_load` is a URL to load first, if the tab is not where it should be."""
+        seconds = self.not_before - time.monotonic()
+        if seconds > 0:
+            async with tab.waiting():
+                await asyncio.sleep(seconds)
         context = Context(self.state, tab, self.tokens, self.deliveries, self.has_turn, self.pager)
         if self.began is None:
             self.began = first_load or tab.url
@@ -154,6 +163,8 @@ class Unit:
         retryable = isinstance(error, RetryableError)
         if retryable and self.failures < self.state.run.settings.attempts:
             logger.debug("Trying again after %s (on %s)", reason, url)
+            seconds = seconds_before_retry(self.failures, self.state.run.settings.retry_delay)
+            self.not_before = time.monotonic() + seconds
             return Outcome.AGAIN
         report = self.state.run.lose if self._loses_many(error) else self.state.run.fail
         report(reason, url, "; ".join(getattr(error, "__notes__", ())))

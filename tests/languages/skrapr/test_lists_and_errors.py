@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 
@@ -149,3 +150,30 @@ def test_a_secret_is_known_as_one_and_must_be_set(loaded, problems, monkeypatch)
     assert (problem.hint, problem.position.line) == ("set it: export WORD=...", 5)
     monkeypatch.setenv("WORD", "hunter2hunter2")
     assert loaded(definition).secrets.mask("a hunter2hunter2") == "a ***"
+
+
+@pytest.mark.parametrize("is_queued", [False, True], ids=["startup", "target"])
+def test_a_retry_backs_off(serve, write, monkeypatch, is_queued):
+    times, waits = [], []
+
+    def flaky(request):
+        times.append(time.monotonic())
+        return (500, HTML, b"no") if len(times) < 3 else "<h1>a</h1>"
+
+    def seconds(number, first_delay):
+        waits.append((number, first_delay))
+        return 0.3
+
+    monkeypatch.setattr("scrapekit_suite.languages.skrapr.units.seconds_before_retry", seconds)
+    site = serve({"/": links("/flaky"), "/flaky": flaky})
+    target = {"name": "Navigate", "url": f"{site.url}/flaky"}
+    definition = {"startup": [target, TITLE]}
+    if is_queued:
+        definition = {
+            "startup": [task("Navigate", url=site.url), queue("a")],
+            "rules": [rule("flaky", TITLE)],
+        }
+    file = write("site.skrapr.json", json.dumps(definition))
+    done = asyncio.run(crawl_in_process(file, {"SCRAPEKIT_RETRY_DELAY": 2}))
+    assert (done.values(), waits) == (["a"], [(1, 2), (2, 2)])
+    assert min(times[1] - times[0], times[2] - times[1]) >= 0.3
