@@ -10,7 +10,7 @@ from scrapy.http.request import VerboseCookie
 
 from scrapekit_suite._scrapy import header_lists
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.page import Download, Exchange
+from scrapekit_suite.core.page import Download, Exchange, is_workbook
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.visit import Visit
@@ -86,13 +86,14 @@ def key_of(request: Request) -> str:
     return request_key(request.url, request.method, request.body.decode(errors="replace"), lane)
 
 
-def download_of(response: Response, visit: Visit) -> Download | None:
-    """Return None for a response that is not text."""
-    if not isinstance(response, TextResponse):
+def download_of(response: Response, visit: Visit, workbooks: bool = False) -> Download | None:
+    """Return None for a response that is not text, unless it is one of the `workbooks` wanted."""
+    charset = response.encoding if isinstance(response, TextResponse) else None
+    if not (charset or (workbooks and is_workbook(response.body))):
         return None
     url = response.url.partition("#")[0]
     headers = {name: b", ".join(values) for name, values in header_lists(response.headers).items()}
-    return Download(response.body, url, response.encoding, headers, visit, response.status)
+    return Download(response.body, url, charset, headers, visit, response.status)
 
 
 def exchange_of(response: Response, visit: Visit) -> Download:

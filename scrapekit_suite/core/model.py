@@ -77,6 +77,14 @@ class Rescuer(Protocol):
 
 
 @runtime_checkable
+class Gatherer(Protocol):
+    """A rescuer whose item waits for several pages, so it may have others still to ask for."""
+
+    def go_on_without(self, visit: Visit, status: int) -> Iterable[Found]:
+        """As `rescue`, for a response that gave no page. It may give visits too."""
+
+
+@runtime_checkable
 class ListReader(Protocol):
     """An extractor that knows which of its pages stand for many others."""
 
@@ -136,6 +144,8 @@ class Definition:
     flow: FlowPlan | None = None
     # How to render a visit's page, or None to download it as it is.
     rendering: Callable[[Visit], Rendering | None] | None = None
+    # Whether an XLSX response is a page to it.
+    reads_workbooks: bool = False
     # The files in other languages that it hands pages to.
     parts: tuple["Definition", ...] = ()
     # Each start URL is a fetch of its own. It has its own cookies, and its answer is read, with

@@ -35,6 +35,8 @@ class Page:
     wants_stamps: bool = False
     # What each of `Definition.parts` has given for this page, by its `id`.
     parts: dict[int, list[Any]] = field(default_factory=dict)
+    # The bytes of an XLSX workbook, which has no text.
+    workbook: bytes = b""
 
     def header(self, name: str) -> str | None:
         """A header of the response, in any case. Repeats are joined with commas."""
@@ -74,7 +76,14 @@ class Download(NamedTuple):
         """Decode as a browser would."""
         from w3lib.encoding import html_to_unicode
 
+        rest = self.visit, self.status, self.exchange, self.wants_stamps
+        if is_workbook(self.body):
+            return Page("", self.url, self.headers, "utf-8", *rest, workbook=self.body)
         declared = self.charset and f"charset={self.charset}"
         encoding, text = html_to_unicode(declared, self.body, url=self.url)
-        rest = self.visit, self.status, self.exchange, self.wants_stamps
         return Page(text, self.url, self.headers, encoding, *rest)
+
+
+def is_workbook(body: bytes) -> bool:
+    """Whether this is XLSX, which servers send under many types."""
+    return body.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in body

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from scrapekit_suite.core.errors import ExtractionError
-from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
+from scrapekit_suite.core.urls import WEB_SCHEMES, is_chosen, resolve
 from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP, Visit
 from scrapekit_suite.core.xml import XML_BASE, with_ampersands_escaped
 
@@ -30,6 +30,16 @@ def sitemap_entries(body: bytes, url: str) -> Iterator[Visit]:
         link = resolve(url, written)
         if written and link and link.startswith(WEB_SCHEMES):
             yield Visit(link.partition("#")[0], entry.step, stamp=entry.stamp)
+
+
+def chosen_entries(entries: Iterator[Visit], sitemap: Visit) -> Iterator[Visit]:
+    """Keep the pages that the regexes `allow` and `deny`, in the sitemap's values, let through."""
+    allow, deny = (list(map(re.compile, sitemap.values.get(key, ()))) for key in ("allow", "deny"))
+    for entry in entries:
+        if entry.step == SITEMAP_STEP:
+            yield entry._replace(values=sitemap.values)
+        elif is_chosen(entry.url, allow, deny):
+            yield entry
 
 
 def _unpacked(body: bytes, url: str) -> bytes:

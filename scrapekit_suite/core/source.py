@@ -55,6 +55,32 @@ def split_member(file: File) -> tuple[File, str | None]:
     return file, None
 
 
+def read_bytes(file: File, max_bytes: int) -> bytes:
+    """Raises `DefinitionError` for a file that is missing or too large."""
+    name = str(file)
+    path = _on_disk_or_zipped(Path(file)) if isinstance(file, str | os.PathLike) else file
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(max_bytes + 1)
+    except OSError as error:
+        reason = error.strerror or "it does not exist"
+        message = f"cannot read this file: {reason}"
+        unreadable = UnreadableFileError.at(Position(name), message, "check the path")
+        unreadable.reason = reason
+        raise unreadable from None
+    if len(data) > max_bytes:
+        message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
+        raise DefinitionError.at(Position(name), message, "is it the right file?")
+    return data
+
+
+def note_read(text: str) -> None:
+    """Count a file's content among those that `texts_read` gathers."""
+    texts = _texts_read.get()
+    if texts is not None:
+        texts.append(text)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file's name and text. Lines end with LF, whatever the file used."""
@@ -70,20 +96,10 @@ class Source:
 
     @classmethod
     def read(cls, file: File, max_bytes: int = MAX_DEFINITION_BYTES) -> "Source":
-        name = str(file)
-        path = _on_disk_or_zipped(Path(file)) if isinstance(file, str | os.PathLike) else file
-        try:
-            with path.open("rb") as stream:
-                data = stream.read(max_bytes + 1)
-        except OSError as error:
-            reason = error.strerror or "it does not exist"
-            message = f"cannot read this file: {reason}"
-            unreadable = UnreadableFileError.at(Position(name), message, "check the path")
-            unreadable.reason = reason
-            raise unreadable from None
-        if len(data) > max_bytes:
-            message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
-            raise DefinitionError.at(Position(name), message, "is it the right file?")
+        return cls.decode(read_bytes(file, max_bytes), str(file))
+
+    @classmethod
+    def decode(cls, data: bytes, name: str) -> "Source":
         try:
             source = cls.of(data.decode(), name)
         except UnicodeDecodeError as error:
@@ -91,9 +107,7 @@ class Source:
             position = Position(name, len(lines), len(lines[-1]) + 1, lines[-1])
             message = "this file is not UTF-8"
             raise DefinitionError.at(position, message, "save it as UTF-8") from None
-        texts = _texts_read.get()
-        if texts is not None:
-            texts.append(source.text)
+        note_read(source.text)
         return source
 
     @cached_property

@@ -1,6 +1,7 @@
 """Web addresses, read as a browser reads them."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
@@ -81,6 +82,13 @@ def is_local(url: str) -> bool:
         return not ip_address(host).is_global
     except ValueError:
         return f".{host.rstrip('.')}".endswith((".localhost", ".local", ".internal"))
+
+
+def is_chosen(url: str, allow: Sequence[re.Pattern[str]], deny: Sequence[re.Pattern[str]]) -> bool:
+    """Whether one of `allow`, if there are any, is found in a URL, and none of `deny`."""
+    if any(pattern.search(url) for pattern in deny):
+        return False
+    return not allow or any(pattern.search(url) for pattern in allow)
 
 
 def page_key(url: str) -> str:

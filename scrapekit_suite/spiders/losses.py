@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from scrapekit_suite.core.model import Definition, ListReader, Rescuer
+from scrapekit_suite.core.model import Definition, Gatherer, ListReader, Rescuer
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.extensions.health import HealthExtension
 
@@ -11,7 +11,13 @@ from scrapekit_suite.extensions.health import HealthExtension
 class Losses:
     """Each method that counts returns the items that were waiting for the page."""
 
-    def __init__(self, definition: Definition, health: HealthExtension) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        health: HealthExtension,
+        requests_for: Callable[[list[Visit]], list[Any]],
+    ) -> None:
+        self._requests_for = requests_for
         self._steps = definition.steps
         self._health = health
         # Is told of each page that has failed or was refused.
@@ -23,13 +29,13 @@ class Losses:
         """Count a page that failed, unless that is how its list ends."""
         step = self._steps.get(visit.step)
         if status and isinstance(step, Rescuer) and step.expects(visit, status):
-            return self.rescue(visit)
+            return self.rescue(visit, status)
         self.on_unread(visit)
         if self.stands_for_many(visit, status):
             self._health.page_lost(reason, url, detail)
         else:
             self._health.page_failed(reason, url, detail)
-        return self.rescue(visit)
+        return self.rescue(visit, status)
 
     def count_refusal(self, visit: Visit, reason: str, url: str) -> list[Any]:
         """Count a page that may not be asked for. Only a mere link can be left out unharmed."""
@@ -39,11 +45,16 @@ class Losses:
         self._health.refuse(reason, url)
         return self.rescue(visit)
 
-    def rescue(self, visit: Visit) -> list[Any]:
+    def rescue(self, visit: Visit, status: int | None = None) -> list[Any]:
         step = self._steps.get(visit.step)
         if not (visit.values and isinstance(step, Rescuer)):
             return []
-        return self._health.collector.collect(step.rescue(visit), visit.url, is_page=False)[0]
+        if status and isinstance(step, Gatherer):
+            results = step.go_on_without(visit, status)
+        else:
+            results = step.rescue(visit)
+        items, visits = self._health.collector.collect(results, visit.url, is_page=False)
+        return items + self._requests_for(visits)
 
     def _waits_for(self, visit: Visit) -> bool:
         step = self._steps.get(visit.step)

@@ -39,8 +39,8 @@ class StartVisits:
             await self._room()
             if visit.step != SITEMAP_STEP:
                 yield visit
-            elif page_key(visit.url) not in self._sitemaps:
-                self._sitemaps.add(page_key(visit.url))
+            elif _sitemap_key(visit) not in self._sitemaps:
+                self._sitemaps.add(_sitemap_key(visit))
                 try:
                     async for page in self.pages(await self._entries(visit, nesting), nesting + 1):
                         yield page
@@ -48,7 +48,7 @@ class StartVisits:
                     self._health.page_lost(error.reason, visit.url, check="sitemap")
 
     async def _entries(self, sitemap: Visit, nesting: int) -> Iterator[Visit]:
-        from scrapekit_suite.core.sitemaps import sitemap_entries
+        from scrapekit_suite.core.sitemaps import chosen_entries, sitemap_entries
 
         if nesting >= MAX_SITEMAP_NESTING:
             raise ExtractionError(f"sitemaps nested {MAX_SITEMAP_NESTING} deep")
@@ -58,4 +58,9 @@ class StartVisits:
             raise ExtractionError("a sitemap on a local address, for a site that is not on one")
         self._starts_locally |= not nesting and is_local(sitemap.url)
         response = await fetch_now(self._crawler, sitemap, is_foreign=is_elsewhere)
-        return sitemap_entries(response.body, response.url)
+        return chosen_entries(sitemap_entries(response.body, response.url), sitemap)
+
+
+def _sitemap_key(sitemap: Visit) -> str:
+    """Two start entries may choose different pages from one sitemap."""
+    return f"{page_key(sitemap.url)} {dict(sitemap.values)}"

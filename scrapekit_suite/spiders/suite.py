@@ -133,7 +133,7 @@ class SuiteSpider(DefinitionSpider):
         crawler, compiled = self.crawler, self.compiled
         self._health = health_of(crawler)
         self._collector = self._health.collector
-        self._losses = Losses(compiled, self._health)
+        self._losses = Losses(compiled, self._health, self._requests)
         is_set = (setting.is_set(self.settings) for setting in (CHANGES, DATABASE_REMOVED, REFRESH))
         if any(is_set) or REFRESH.is_set(compiled.settings):
             from scrapekit_suite.spiders.memory import SpiderMemory
@@ -182,7 +182,11 @@ class SuiteSpider(DefinitionSpider):
             self._health.count_repeat(response.request)
             return []
         self._health.check_end(response)
-        download = (exchange_of if self.compiled.separate_starts else download_of)(response, visit)
+        download = (
+            exchange_of(response, visit)
+            if self.compiled.separate_starts
+            else download_of(response, visit, self.compiled.reads_workbooks)
+        )
         if download is None:
             return self._on_no_text(visit, response)
         try:

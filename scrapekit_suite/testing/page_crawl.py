@@ -43,7 +43,8 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
             assert response.request
             number = int(visit_of(response.request).lane)
             visit = task.visits[number]
-            if not (definition.separate_starts or download_of(response, visit)):
+            is_page = download_of(response, visit, definition.reads_workbooks)
+            if not (definition.separate_starts or is_page):
                 results[number] = "it is not a text page"
                 return []
             download = exchange_of(response, visit)

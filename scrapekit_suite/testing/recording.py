@@ -136,7 +136,7 @@ def _cleaned(
         status=download.status,
         charset=charset,
         headers={name: scrubber.scrub_page(value) for name, value in headers.items()},
-        kind=kind_of(page.media_type),
+        kind="xlsx" if page.workbook else kind_of(page.media_type),
         checksum=checksum(body),
     )
     if download.exchange and loaded.definition.separate_starts:

@@ -21,7 +21,7 @@ from scrapekit_suite.testing.outcome import PageResults, visit_from
 
 VERSION = 1
 MAX_FILE_BYTES = 256 * 2**20
-_PAGE_KINDS = ("html", "json", "xml", "txt")
+_PAGE_KINDS = ("html", "json", "xml", "txt", "xlsx")
 _KINDS = {
     str: "a text",
     int: "a whole number",

@@ -8,12 +8,11 @@ from typing import Any
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.errors import MissingInput, suggest
 from scrapekit_suite.core.expect import Expect
-from scrapekit_suite.core.model import Definition, Extractor, RequestOptions, Shape
+from scrapekit_suite.core.model import Definition, RequestOptions, Shape
 from scrapekit_suite.core.proxies import HINT, proxy_urls, with_escaped_login
 from scrapekit_suite.core.scope import host_pattern
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
@@ -21,17 +20,15 @@ from scrapekit_suite.languages.crawlfile.engine import Engine
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
 from scrapekit_suite.languages.crawlfile.fields import hidden_names
 from scrapekit_suite.languages.crawlfile.formats import accept_header
-from scrapekit_suite.languages.crawlfile.links import Follow
 from scrapekit_suite.languages.crawlfile.login_keys import with_login
-from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep, rendering_of
-from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Build, LoadPart, Place
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL, Template
 from scrapekit_suite.languages.crawlfile.reader import read_keys
 from scrapekit_suite.languages.crawlfile.requests import compile_headers, header_text
-from scrapekit_suite.languages.crawlfile.rules import Ending, Level, kind_of, levels_of
+from scrapekit_suite.languages.crawlfile.rules import item_levels_of, kind_of, levels_of
 from scrapekit_suite.languages.crawlfile.selectors import is_computed
 from scrapekit_suite.languages.crawlfile.starting import compile_starts
+from scrapekit_suite.languages.crawlfile.steps import compile_rules, rule_name
 from scrapekit_suite.languages.crawlfile.values import checked_locale
 from scrapekit_suite.settings import REFRESH
 
@@ -57,12 +54,16 @@ def compile_definition(
     top = Place(build, frozenset(build.args))
     locale = checked_locale(file.locale, top) if file.locale else None
     headers = compile_headers(file.headers, top)
-    steps = _steps(file, replace(top.after(PAGE_URL), locale=locale))
+    start = compile_starts(file.start, top)
+    _check_rules(file, problems)
+    steps = compile_rules(file, replace(top.after(PAGE_URL, *build.columns), locale=locale))
+    shapes = tuple(_shapes(file, build))
     definition = Definition(
         name=source.stem,
-        steps=steps,
-        rendering=rendering_of(steps),
-        start=compile_starts(file.start, top),
+        steps=steps.by_name,
+        rendering=steps.rendering if steps.is_rendered else None,
+        reads_workbooks=steps.reads_tables,
+        start=start,
         hosts=_hosts(file, problems),
         encoding=_encoding(file, problems),
         requests=RequestOptions(
@@ -70,9 +71,9 @@ def compile_definition(
         ),
         accept=accept_header(level for rule in (file, *file.pages) for level in levels_of(rule)),
         settings=_settings(file.settings) | _proxies(file, top) | _refresh(file, problems),
-        expect=_expect(file, problems),
+        expect=_expect(file, shapes, problems),
         declares_fields=all(_declares_fields(rule) for rule in file.pages or [file]),
-        shapes=tuple(_shapes(file)),
+        shapes=shapes,
     )
     definition = with_login(definition, file.login, top)
     secrets = Secrets(build.secrets)
@@ -102,34 +103,6 @@ def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) 
     return defaults | dict(given)
 
 
-def _steps(file: schema.CrawlFile, place: Place) -> dict[str, Extractor]:
-    def step(level: Level | None, follow: list[Follow]) -> PageStep:
-        return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
-
-    def is_left_unread(url: str) -> bool:
-        level = by_match.step_for(url).level
-        return follows and not (level and (level.gives_records or level.paging))
-
-    follows = any(rule.follow for rule in (file, *file.pages))
-
-    _check_rules(file, place.problems)
-    everywhere = [Follow.compile(follow, place) for follow in file.follow] if file.pages else []
-    steps: dict[str, Extractor] = {}
-    choices = []
-    for number, rule in enumerate(file.pages or [file], 1):
-        name, own = _rule_name(number), place.at(rule.name.text) if rule.name else place
-        ending = Ending.compile(rule, name, rule.key or file.key, own)
-        first, *details = Level.compile(rule, name, ending, own).levels()
-        steps[name] = by_rule = step(
-            first, everywhere + [Follow.compile(at, own) for at in rule.follow]
-        )
-        steps |= {detail.step: step(detail, []) for detail in details}
-        match = compile_regex(rule.match, place.problems) if rule.match else None
-        choices.append(Choice(match, rule.position, by_rule))
-    by_match = ByMatch(choices, step(None, everywhere))
-    return {**steps, START_STEP: by_match}
-
-
 def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:
     for key in _RULE_ONLY if file.pages else ():
         if value := getattr(file, key):
@@ -143,25 +116,25 @@ def _check_rules(file: schema.CrawlFile, problems: Problems) -> None:
 
 
 def _declares_fields(rule: schema.Rule) -> bool:
-    return not any(level.each and not level.fields for level in levels_of(rule))
+    return not any(level.each and not level.fields for level in item_levels_of(rule))
 
 
-def _rule_name(number: int) -> str:
-    return f"rule {number}"
-
-
-def _shapes(file: schema.CrawlFile) -> Iterator[Shape]:
+def _shapes(file: schema.CrawlFile, build: Build) -> Iterator[Shape]:
     for number, rule in enumerate(file.pages or [file], 1):
         if rule.each or rule.fields or rule.detail:
-            hidden = hidden_names(levels_of(rule))
+            hidden = hidden_names(item_levels_of(rule))
             columns = {
                 name: _column_type(field)
-                for level in levels_of(rule)
+                for level in item_levels_of(rule)
                 for name, field in level.fields.items()
                 if name not in hidden
             }
+            columns = {k: kind for k, kind in build.columns.items() if k not in hidden} | columns
+            gathered = list(item_levels_of(rule))[-1].detail
+            if gathered and gathered.into:
+                columns[gathered.into.text] = list
             key = tuple(written.text for written in rule.key or file.key)
-            yield Shape(key, kind_of(rule), _rule_name(number), columns, not _declares_fields(rule))
+            yield Shape(key, kind_of(rule), rule_name(number), columns, not _declares_fields(rule))
 
 
 def _column_type(field: schema.Field) -> type | None:
@@ -219,11 +192,11 @@ def _refresh(file: schema.CrawlFile, problems: Problems) -> dict[str, str]:
     return {}
 
 
-def _expect(file: schema.CrawlFile, problems: Problems) -> Expect:
+def _expect(file: schema.CrawlFile, shapes: tuple[Shape, ...], problems: Problems) -> Expect:
     keys, rules = file.expect, file.pages or [file]
     if keys is None:
         return Expect()
-    known = {name for shape in _shapes(file) for name in shape.columns}
+    known = {name for shape in shapes for name in shape.columns}
     for name in keys.filled.keys() - known if all(map(_declares_fields, rules)) else ():
         hint = suggest(name, known, "name a field of the items")
         problems.add(keys.position, f"'filled' names {name!r}, which is not a field", hint)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.notes import Skipped
-from scrapekit_suite.core.urls import WEB_SCHEMES
+from scrapekit_suite.core.urls import WEB_SCHEMES, is_chosen
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.link_text import link_in
 from scrapekit_suite.languages.crawlfile.matches import Match, elements_of
@@ -73,9 +73,6 @@ class Follow:
 
     def urls(self, reading: Reading) -> Iterable[str]:
         urls = web_links(links_of(self.select(reading.root, reading), reading), reading)
-        return filter(self._wants, urls) if self.allow or self.deny else urls
-
-    def _wants(self, url: str) -> bool:
-        if any(pattern.search(url) for pattern in self.deny):
-            return False
-        return not self.allow or any(pattern.search(url) for pattern in self.allow)
+        if not (self.allow or self.deny):
+            return urls
+        return (url for url in urls if is_chosen(url, self.allow, self.deny))

@@ -19,7 +19,7 @@ class Json:
 
 
 class JsonLd(Json):
-    """From JSON-LD, where a single `.` in a number is always the decimal mark."""
+    """From JSON-LD or a workbook, where a single `.` in a number is always the decimal mark."""
 
     __slots__ = ()
 
@@ -51,7 +51,8 @@ class TableRow:
         self.element, self.cells, self.names, self.columns = element, cells, names, columns
 
     def cell(self, header: str) -> Element | None:
-        index = self.columns.get(header, len(self.cells))
+        name = header if header in self.columns else header.casefold()
+        index = self.columns.get(name, len(self.cells))
         return self.cells[index] if index < len(self.cells) else None
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError, Position
-from scrapekit_suite.core.model import Extractor, Found
+from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.notes import Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
@@ -42,6 +42,8 @@ class PageStep:
     def extract(self, page: Page) -> list[Found]:
         if self.level and self.level.render and self.level.render.has_views:
             return read_views(page, self.level, self.args, self._read_view)
+        if self.level and self.level.sheets:
+            page = self.level.sheets.as_tables(page)
         reading, visit = Reading(page, self.args), page.visit
         results, rows = self.level.read(reading) if self.level else ([], [])
         reading.records.append(visit.values.get("record", {}))
@@ -82,6 +84,9 @@ class PageStep:
             results += [link._replace(depth=visit.depth + 1) for link in links]
         return [*results, reading.coverage()]
 
+    def with_args(self, args: Mapping[str, Any]) -> "PageStep":
+        return replace(self, args={**self.args, **args})
+
     def _read_view(self, level: Level, view: Page) -> list[Found]:
         return replace(self, level=level).extract(view)
 
@@ -112,7 +117,7 @@ class PageStep:
 
     def _without_page(self, visit: Visit, was_lost: bool) -> Iterable[Found]:
         """Finish the record that waits for a detail, which has given it nothing."""
-        if self.level and _is_waiting(visit):
+        if self.level and self.level.gives_records and _is_waiting(visit):
             yield self.level.rescue(visit.values["record"], visit.values["found"], was_lost)
 
     def _links(self, reading: Reading) -> list[Visit]:
@@ -155,22 +160,22 @@ class ByMatch:
     def stands_for_many(self, visit: Visit, status: int | None) -> bool:
         return self.step_for(visit.url).stands_for_many(visit, status)
 
+    def expects(self, visit: Visit, status: int) -> bool:
+        return False
+
+    def rescue(self, visit: Visit) -> Iterable[Found]:
+        return self.step_for(visit.url).rescue(visit)
+
+    def rendering(self, visit: Visit) -> Rendering | None:
+        return self.step_for(visit.url).rendering(visit)
+
     def extract(self, page: Page) -> list[Found]:
         step = self.step_for(page.url)
-        return (
+        results: list[Found] = (
             step.extract(page)
             if step.level or step.follow
             else [Skipped("no rule matches the URL")]
         )
-
-
-def rendering_of(steps: Mapping[str, Extractor]) -> Callable[[Visit], Rendering | None] | None:
-    """None if no page is rendered."""
-
-    def rendering(visit: Visit) -> Rendering | None:
-        step = steps.get(visit.step)
-        step = step.step_for(visit.url) if isinstance(step, ByMatch) else step
-        return step.rendering(visit) if isinstance(step, PageStep) else None
-
-    levels = [step.level for step in steps.values() if isinstance(step, PageStep)]
-    return rendering if any(level and level.render for level in levels) else None
+        # A row of a start file is not lost where its page redirects to one that no rule reads.
+        is_unread = "record" in page.visit.values and not (step.level and step.level.gives_records)
+        return [*results, *self.rescue(page.visit)] if is_unread else results

@@ -103,7 +103,8 @@ class Paging:
             values["read"] = list(dict.fromkeys(read))[-_REQUESTS_KEPT:]
             if _key(request) in values["read"] and not turns_the_page(request):
                 return None
-        return request._replace(step=step, depth=now.depth, once=now.once, values=values)
+        # What told whether this page has changed says nothing of the next.
+        return request._replace(step=step, depth=now.depth, once=now.once, values=values, stamp="")
 
     def _request(self, reading: Reading) -> Visit | None:
         if self.counter:

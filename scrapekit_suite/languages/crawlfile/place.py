@@ -22,6 +22,8 @@ class Build:
     problems: Problems
     load_part: LoadPart
     args: Mapping[str, Any] = field(default_factory=dict)
+    # The columns that start requests carry into the items, each with its type.
+    columns: dict[str, type | None] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     # Where `${login.token}` stands.
     token_uses: list[Position] = field(default_factory=list)

@@ -28,8 +28,9 @@ _SCALARS: dict[Any, tuple[str, Callable[[str], Any], str, str]] = {
 _COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
 # The values of these keys have no spaces, so a # after one can only start a comment.
 _ONE_WORD_KEYS = frozenset(
-    """start url file sitemap hosts match allow deny extends name key method param header locale
-    proxies encoding json jsonld microdata scrapekit data_def zscrape skrapr cspider""".split()
+    """start url file into sitemap hosts match allow deny extends name key method param header
+    locale proxies encoding json jsonld microdata scrapekit data_def zscrape skrapr
+    cspider""".split()
 )
 # These keys hold a selector, as does the short form of any `schema.Selector`.
 _SELECTOR_KEYS = frozenset({"css", "xpath", "json", "wait", "click", "fill", "select", "scroll"})

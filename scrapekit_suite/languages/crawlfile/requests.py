@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -55,6 +55,11 @@ class RequestTemplate:
         headers = compile_headers(keys.headers, place)
         return cls(Template.parse(url, place), method, headers, content, content_type)
 
+    @property
+    def names(self) -> list[str]:
+        """The names in its placeholders."""
+        return list(_names_in([self.url, dict(self.headers), self.content]))
+
     def visit(self, values: Mapping[str, Any]) -> Visit | None:
         """Fill in the placeholders, unless a field is missing. The URL may be relative."""
         try:
@@ -93,6 +98,14 @@ def compile_headers(headers: Mapping[str, Scalar], place: Place) -> dict[str, Te
 def header_text(text: str) -> str:
     # A line break in a value would start a header of its own.
     return _CONTROL.sub(" ", text).strip()
+
+
+def _names_in(content: Any) -> Iterator[str]:
+    if isinstance(content, Template):
+        yield from (name for name, _ in content.rest)
+    elif isinstance(content, dict | list):
+        for member in content.values() if isinstance(content, dict) else content:
+            yield from _names_in(member)
 
 
 def _filled(content: Any, values: Mapping[str, Any]) -> Any:

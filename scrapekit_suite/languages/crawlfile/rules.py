@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import ExtractionError, suggest
@@ -37,6 +37,7 @@ from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rendering import Render, compile_render, pages_in_browser
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
+from scrapekit_suite.languages.crawlfile.sheet_pages import SheetReader
 from scrapekit_suite.languages.crawlfile.tables import record_of
 from scrapekit_suite.languages.crawlfile.wrong_page import notice_in
 
@@ -58,12 +59,13 @@ class Ending:
     def compile(
         cls, keys: schema.Reads, name: str, key: Sequence[Scalar], place: Place
     ) -> "Ending":
-        chain = list(levels_of(keys))
+        chain = list(item_levels_of(keys))
         fields = [(name, field) for level in chain for name, field in level.fields.items()]
+        known = [*place.build.columns, *dict(fields)]
         if fields and not any(level.each and not level.fields for level in chain):
             for written in key:
-                if written.text not in dict(fields):
-                    hint = suggest(written.text, dict(fields), "name fields of the item")
+                if written.text not in known:
+                    hint = suggest(written.text, known, "name fields of the item")
                     message = f"the key {written.text!r} is not a field of the rule on line"
                     place.problems.add(written.position, f"{message} {keys.position.line}", hint)
         hidden = hidden_names(chain)
@@ -95,7 +97,7 @@ class Ending:
 
 
 def kind_of(keys: schema.Reads) -> str | None:
-    names = [level.name.text for level in levels_of(keys) if level.name]
+    names = [level.name.text for level in item_levels_of(keys) if level.name]
     return names[-1] if names else None
 
 
@@ -103,6 +105,21 @@ def levels_of(keys: schema.Reads) -> Iterator[schema.Reads]:
     yield keys
     if keys.detail:
         yield from levels_of(keys.detail)
+
+
+def item_levels_of(keys: schema.Reads) -> Iterator[schema.Reads]:
+    """Yield the rule and the details whose fields are the item's own."""
+    yield keys
+    if keys.detail and not keys.detail.into:
+        yield from item_levels_of(keys.detail)
+
+
+class Into(NamedTuple):
+    """The field that gets a detail's records, the detail's step, and how the item then ends."""
+
+    name: str
+    step: str
+    ending: Ending
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +137,7 @@ class Level:
     render: Render | None
     format: Format
     where: Condition | None
+    sheets: SheetReader | None
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
@@ -152,6 +170,7 @@ class Level:
             render,
             format_of(keys),
             where,
+            SheetReader.compile(keys),
         )
 
     def levels(self) -> Iterator["Level"]:
@@ -200,12 +219,19 @@ class Level:
         """Finish an item without this page, which it has no link to or which `was_lost`."""
         record = self.record.unread(carried) if self.record else dict(carried)
         refusal = self.where.refusal_without_page(record) if self.where else None
-        item = refusal or self._finish(record, found)
+        item = refusal or self._finish(record, found, was_lost)
         if not (was_lost and isinstance(item, dict)):
             return item
-        own = (name for level in self.levels() if level.record for name in level.record.fields)
+        own = self._field_names()
         unfetched = tuple(name for name in own if carried.get(name) is None and name in item)
         return KeyedItem(item, self.ending.key, self.ending.kind, self.ending.rule, unfetched)
+
+    def _field_names(self) -> Iterator[str]:
+        """Yield the fields that this page and its details give the item."""
+        yield from self.record.fields if self.record else ()
+        if self.detail:
+            into = self.detail.into
+            yield from [into.name] if into else self.detail.level._field_names()
 
     def _check_detail(self, record: Item, reading: Reading) -> None:
         """Raise `ExtractionError` for a notice that a site has sent in place of the page."""
@@ -216,9 +242,12 @@ class Level:
             if notice:
                 raise ExtractionError(notice, reading.page.url)
 
-    def _finish(self, record: Item, found: bool) -> Found:
-        if self.detail:
-            return self.detail.level.rescue(record, found)
+    def _finish(self, record: Item, found: bool, was_lost: bool = False) -> Found:
+        if self.detail and self.detail.into:
+            # With no link there is nothing to gather, but a lost page may have had a link.
+            record = {**record, self.detail.into.name: None if was_lost else []}
+        elif self.detail:
+            return self.detail.level.rescue(record, found, was_lost)
         return self.ending.finish(record, found)
 
     def _row(
@@ -252,6 +281,7 @@ class Detail:
     link: Select | None
     request: RequestTemplate | None
     level: Level
+    into: Into | None
 
     @classmethod
     def compile(
@@ -265,7 +295,12 @@ class Detail:
             link = compile_selector(keys.link, row.at("link"), has_link) if keys.link else None
         request = RequestTemplate.compile(keys, keys.url, row) if keys.url else None
         page = replace(row, in_row=False, kind="either")
-        return cls(link.select if link else None, request, Level.compile(keys, step, ending, page))
+        into = Into(keys.into.text, step, ending) if keys.into else None
+        if into:
+            page = page.at(into.name)
+            ending = Ending.compile(keys, ending.rule, (), page)
+        level = Level.compile(keys, step, ending, page)
+        return cls(link.select if link else None, request, level, into)
 
     def visit(self, row: Match, reading: Reading, record: Item, found: bool) -> Visit | None:
         reading.records.append(record)

@@ -110,8 +110,10 @@ class RequestKeys(Keys):
 @dataclass(kw_only=True, eq=False, repr=False)
 class Start(RequestKeys):
     short: Text | None = about("A URL, which may hold ranges such as {1..50}.")
-    file: Text | None = about("A file with a URL on each line.")
+    file: Text | None = about("A list of URLs or, beside url, a CSV or XLSX file of values for it.")
     sitemap: Text | None = about("A sitemap, an index of them, or a robots.txt that names them.")
+    allow: list[Text] = about("Only a sitemap's pages in which one of these is found.", list)
+    deny: list[Text] = about("None of a sitemap's pages in which one of these is found.", list)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -148,6 +150,7 @@ class Reads(Keys):
 @dataclass(kw_only=True, eq=False, repr=False)
 class Detail(Reads, RequestKeys):
     link: Selector | None = about("The link to the page, read in the row.")
+    into: Text | None = about("The field that gets the records of all its pages, as a list.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -18,14 +18,13 @@ from scrapekit_suite.languages.crawlfile.matches import (
     Json,
     JsonLd,
     Match,
-    TableRow,
     text_of,
 )
 from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
 from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.tables import table_rows
+from scrapekit_suite.languages.crawlfile.tables import cell_in, table_rows
 from scrapekit_suite.languages.crawlfile.templates import select_shown
 from scrapekit_suite.languages.crawlfile.text import squeeze
 
@@ -165,7 +164,7 @@ def _source(name: str, keys: schema.Selector, place: Place, test: Test) -> Selec
         if not place.in_row:
             hint = "put it among the fields of 'each: {table: ...}'"
             place.problems.add(written.position, "'column' outside a table row", hint)
-        return Selector(lambda row, _: _cell(row, text), "markup")
+        return Selector(lambda row, _: cell_in(row, text), "markup")
     if name == "header":
         return Selector(lambda _, reading: _header(reading, text), "markup")
     if name == "jsonld":
@@ -195,10 +194,6 @@ def _constant(written: Scalar, wanted: str | None, place: Place) -> Select:
 
 def _value(value: Any) -> list[Match]:
     return [] if value is None else [Json(value)]
-
-
-def _cell(row: Match, header: str) -> list[Match]:
-    return [cell] if isinstance(row, TableRow) and (cell := row.cell(header)) else []
 
 
 def _header(reading: Reading, name: str) -> list[Match]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
-from scrapekit_suite.core.visit import SITEMAP_STEP, START_STEP
+from scrapekit_suite.core.visit import SITEMAP_STEP
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.extending import named_file, read_named
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 
@@ -22,6 +23,13 @@ def compile_starts(entries: Sequence[schema.Start], place: Place) -> Starts | No
 
 
 def _entry(entry: schema.Start, place: Place) -> Starts | None:
+    if (entry.allow or entry.deny) and not entry.sitemap:
+        message = "'allow' and 'deny' choose among the pages of a sitemap"
+        place.problems.add(entry.position, message, "add 'sitemap', or move them under 'follow'")
+    if entry.file and entry.url and not entry.sitemap:
+        from scrapekit_suite.languages.crawlfile.start_rows import compile_rows
+
+        return compile_rows(entry, entry.file, entry.url, place)
     given = list(filter(None, (entry.short, entry.url, entry.sitemap, entry.file)))
     sends_more = entry.method or entry.headers or entry.form or entry.body
     if len(given) > 1 or (sends_more and (entry.file or not given)):
@@ -36,8 +44,17 @@ def _entry(entry: schema.Start, place: Place) -> Starts | None:
     request = RequestTemplate.compile(entry, written, place).visit(place.build.args)
     if request is None:  # an argument or a variable is missing, and that is already reported
         return None
-    request = request._replace(step=SITEMAP_STEP if entry.sitemap else START_STEP)
+    if entry.sitemap:
+        request = request._replace(step=SITEMAP_STEP, values=_choice_of(entry, place))
     starts = Starts.from_pattern(request.url, written.position)
     return replace(
         starts, visits=lambda: (request._replace(url=start.url) for start in starts.visits())
     )
+
+
+def _choice_of(entry: schema.Start, place: Place) -> dict[str, list[str]]:
+    return {
+        key: [compile_regex(written, place.problems).pattern for written in patterns]
+        for key, patterns in (("allow", entry.allow), ("deny", entry.deny))
+        if patterns
+    }

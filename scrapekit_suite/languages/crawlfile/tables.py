@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Node
-from scrapekit_suite.languages.crawlfile.matches import Match, TableRow, node_of, text_of
+from scrapekit_suite.languages.crawlfile.matches import JsonLd, Match, TableRow, node_of, text_of
 from scrapekit_suite.languages.crawlfile.table_headers import (
     Cells,
     column_names,
@@ -17,6 +17,8 @@ from scrapekit_suite.languages.crawlfile.templates import select_shown
 # As in browsers.
 _MAX_COLSPAN = 1000
 MAX_POSITIONS = 20_000_000
+# An attribute of a workbook's cell whose number has a point as its decimal mark.
+DECIMAL_MARK = "data-scrapekit-decimal"
 
 
 def table_rows(matches: list[Match]) -> list[Match]:
@@ -37,12 +39,21 @@ def table_rows(matches: list[Match]) -> list[Match]:
     if width * len(head + body) > MAX_POSITIONS:
         raise ExtractionError(f"a table of more than {MAX_POSITIONS:,} positions")
     names, columns = column_names(header, width)
+    columns = {name.casefold(): index for name, index in reversed(columns.items())} | columns
     header_texts = [texts for texts in map(texts_of, header) if any(texts)]
     return [
         TableRow(row, cells, names, columns)
         for row, cells in body
         if not _repeats_header(cells, header, header_texts)
     ]
+
+
+def cell_in(row: Match, header: str) -> list[Match]:
+    """Match `column`: by the header as it is written, or else in any letter case."""
+    cell = row.cell(header) if isinstance(row, TableRow) else None
+    if not cell:
+        return []
+    return [cell if cell.attr(DECIMAL_MARK) is None else JsonLd(cell.text)]
 
 
 def record_of(row: TableRow) -> dict[str, str | None]:

@@ -28,7 +28,8 @@ FORMS = {
     "charset": f"<form method=post accept-charset='no KOI8-R'><input name=a value=я€>{GO}</form>",
     "outside": "<input name=a form=f><form id=f method=post></form><button form=f id=go>x</button>",
     "overrides": """<base href=/base/><form action=/no><input name=a>
-        <button id=go formaction=to formmethod=post formenctype=multipart/form-data>x</button></form>""",
+        <button id=go formaction=to formmethod=post
+        formenctype=multipart/form-data>x</button></form>""",
     "in a table": f"<table><form method=post><tr><td><input name=a>{GO}</td></tr></form></table>",
 }
 

@@ -1,0 +1,75 @@
+"""Compiles a crawl file's rules to the steps that read its pages."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from scrapekit_suite.core.rendering import Rendering
+from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.gathering import GatheringStep
+from scrapekit_suite.languages.crawlfile.links import Follow
+from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep
+from scrapekit_suite.languages.crawlfile.patterns import compile_regex
+from scrapekit_suite.languages.crawlfile.place import Place
+from scrapekit_suite.languages.crawlfile.rules import Ending, Level
+
+
+@dataclass(slots=True)
+class Steps:
+    """Each step by the name that visits give it, and the level that it reads."""
+
+    by_name: dict[str, PageStep | GatheringStep | ByMatch] = field(default_factory=dict)
+    levels: dict[str, Level] = field(default_factory=dict)
+
+    @property
+    def is_rendered(self) -> bool:
+        return any(level.render for level in self.levels.values())
+
+    @property
+    def reads_tables(self) -> bool:
+        return any(level.sheets for level in self.levels.values())
+
+    def rendering(self, visit: Visit) -> Rendering | None:
+        step = self.by_name.get(visit.step)
+        return step.rendering(visit) if step else None
+
+
+def rule_name(number: int) -> str:
+    return f"rule {number}"
+
+
+def compile_rules(file: schema.CrawlFile, place: Place) -> Steps:
+    def step(level: Level | None, follow: list[Follow]) -> PageStep:
+        return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
+
+    def is_left_unread(url: str) -> bool:
+        level = by_match.step_for(url).level
+        return follows and not (level and (level.gives_records or level.paging))
+
+    follows = any(rule.follow for rule in (file, *file.pages))
+    everywhere = [Follow.compile(follow, place) for follow in file.follow] if file.pages else []
+    steps, choices = Steps(), []
+    for number, rule in enumerate(file.pages or [file], 1):
+        name, own = rule_name(number), place.at(rule.name.text) if rule.name else place
+        ending = Ending.compile(rule, name, rule.key or file.key, own)
+        level = Level.compile(rule, name, ending, own)
+        by_rule = step(level, everywhere + [Follow.compile(keys, own) for keys in rule.follow])
+        steps.by_name[name] = by_rule
+        steps.by_name.update(_detail_steps(level, step, Secrets(place.build.secrets)))
+        steps.levels.update((each.step, each) for each in level.levels())
+        match = compile_regex(rule.match, place.problems) if rule.match else None
+        choices.append(Choice(match, rule.position, by_rule))
+    steps.by_name[START_STEP] = by_match = ByMatch(choices, step(None, everywhere))
+    return steps
+
+
+def _detail_steps(
+    level: Level, make_step: Callable[[Level, list[Follow]], PageStep], secrets: Secrets
+) -> Iterator[tuple[str, PageStep | GatheringStep]]:
+    detail = level.detail
+    if detail is None:
+        return
+    first = detail.level.step, make_step(detail.level, [])
+    for name, step in (first, *_detail_steps(detail.level, make_step, secrets)):
+        yield name, GatheringStep(step, detail.into, secrets) if detail.into else step

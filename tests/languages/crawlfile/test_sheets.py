@@ -1,0 +1,187 @@
+"""CSV, TSV and XLSX, as responses and as start files, and the choice among a sitemap's pages."""
+
+import csv
+import io
+from datetime import date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from scrapekit_suite import ExtractionError, load
+from scrapekit_suite.core import sheets, workbooks
+from scrapekit_suite.core.delimited import read_delimited
+from tests.languages.crawlfile.walking import walk
+from tests.support import redirect
+
+TABLE = "each: {table: table}\n"
+COLUMNS = TABLE + "fields: {SKU: {column: SKU}, Name: {column: Name}, Count: {column: Count}}"
+ITEMS = [{"SKU": "A,1", "Name": "<b>Säge", "Count": "5"}, {"SKU": "B", "Name": None, "Count": "7"}]
+ROWS = '"A,1",<b>Säge,5\nB,,7\n'
+CLEAN = f"SKU,Name,Count\n{ROWS}"
+SAVED = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "semicolons": "SKU;Name;Count\nA,1;<b>Säge;5\nB;;7",
+    "tabs": "SKU\tName\tCount\nA,1\t<b>Säge\t5\nB\t\t7",
+    "declared": "sep=|\nSKU|Name|Count\nA,1|<b>Säge|5\nB||7",
+    "titles": f"Stock list,,\nExported:,2024-01-02,\n\n{CLEAN}",
+    "blank rows": f"\n,,\nSKU,Name,Count\n\n{ROWS},,\n\n",
+    "margins": ',SKU,Name,Count,,\n,"A,1",<b>Säge,5,,\n,B,,7,,',
+    "typed": 'SKU, Name, Count\n"A,1" , <b>Säge, 5 \nB, , 7',
+    "header again": 'SKU,Name,Count\n"A,1",<b>Säge,5\nSKU,Name,Count\nB,,7',
+}
+
+
+def workbook(**tabs):
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in tabs.items():
+        tab = book.create_sheet(name)
+        for row in rows:
+            tab.append(row)
+        if name == "codes":
+            tab["A2"].number_format = "00000"
+    data = io.BytesIO()
+    book.save(data)
+    return data.getvalue()
+
+
+@pytest.mark.parametrize("rules", [TABLE, COLUMNS], ids=["as it stands", "by column"])
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it(extract, name, rules):
+    assert extract(rules, SAVED[name].encode()) == ITEMS
+
+
+def test_a_column_is_found_in_any_case(extract):
+    assert extract(COLUMNS, f"sku,NAME,count\n{ROWS}") == ITEMS
+
+
+cells = st.text('ab ,;\t|"\n', max_size=6).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.lists(cells, min_size=3, max_size=3), max_size=4), st.sampled_from(",;\t|"))
+def test_what_csv_writes_is_read_back(rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([["a", "b", "c"], *rows])
+    sheet = read_delimited(text.getvalue(), ["a"])
+    assert (sheet.header, [row.cells for row in sheet.rows]) == (["a", "b", "c"], rows)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (b"SKU,Count\nA,1\nB,2,3", "a row is wider than the header, on line 3"),
+        (b'SKU,Count\n"A,1\nB,2', "a row cannot be read .* on line 2: close each quote"),
+        (workbook(a=[["SKU"]])[:-30], "a workbook that is cut or broken"),
+    ],
+    ids=["wide", "open quote", "cut"],
+)
+def test_a_file_that_cannot_be_read_fails_its_page(extract, body, message):
+    with pytest.raises(ExtractionError, match=message):
+        extract(COLUMNS, body)
+
+
+def test_limits_of_size(extract, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 5)
+    with pytest.raises(ExtractionError, match="more than 5 cells"):
+        extract(TABLE, CLEAN)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 100)
+    with pytest.raises(ExtractionError, match="unpacked"):
+        extract(TABLE, workbook(a=[["SKU"]]))
+
+
+def test_a_rule_with_no_table_reads_the_text(read):
+    rules = "each: {re: '(?m)^(B),'}\nfields: {sku: {re: .+}}"
+    assert read(rules, CLEAN, "text/csv") == [{"sku": "B"}]
+
+
+def test_a_workbook_keeps_its_values_in_any_locale(extract):
+    rows = [
+        ["Code", "Price", "Day", "Time", "Sold"],
+        [123, 1.234, date(2024, 2, 1), datetime(2024, 2, 1, 9, 30), True],
+    ]
+    body = workbook(notes=[["Note"], ["x"]], codes=rows)
+    assert extract("each: {table: '#codes'}", body) == [
+        {
+            "Code": "00123",
+            "Price": "1.234",
+            "Day": "2024-02-01",
+            "Time": "2024-02-01T09:30:00",
+            "Sold": "true",
+        }
+    ]
+    rules = "locale: de\neach: {table: '#codes'}\nfields: {price: {column: Price, type: number}}"
+    assert extract(rules, body) == [{"price": 1.234}]
+    assert extract("each: table\nfields: {sheet: caption}", body) == [
+        {"sheet": "notes"},
+        {"sheet": "codes"},
+    ]
+
+
+def test_a_workbook_is_crawled_and_saved_as_a_test(serve, crawl, scrapekit):
+    body = workbook(stock=[["Stock"], [], *csv.reader(CLEAN.splitlines())])
+    site = serve({"/": (200, {"Content-Type": "application/octet-stream"}, body)})
+    assert crawl(site.url, COLUMNS).items == ITEMS
+    assert scrapekit("record", "site.yaml", site.url).status == 0
+    assert scrapekit("test", "site.yaml").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", "Shelves\n\nSKU;Shelf no\nA 1;3\nA 1;4\n;5\n".encode("utf-8-sig")),
+        (
+            "in.xlsx",
+            workbook(a=[["x"], [1]], b=[["SKU", "Shelf no"], ["A 1", 3], ["A 1", 4], ["", 5]]),
+        ),
+    ],
+    ids=["csv", "xlsx"],
+)
+def test_each_row_of_a_start_file_is_carried(write, name, content):
+    write(name, content)
+    rules = """
+        start: {file: %s, url: "http://a.test/p/${sku}"}
+        key: [sku, Shelf no]
+        fields: {title: h1, label: {value: "${sku}!"}}
+    """
+    definition = load(write("site.yaml", rules % name))
+    assert walk(definition, lambda visit: f"<h1>{visit.url}</h1>").items == [
+        {"sku": "A 1", "Shelf no": shelf, "title": "http://a.test/p/A%201", "label": "A 1!"}
+        for shelf in "34"
+    ]
+    assert list(definition.shapes[0].columns) == ["sku", "Shelf no", "title", "label"]
+    assert "1 of the rows lack a value" in definition.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("skus\nA", "unknown placeholder 'sku'"),
+        ("sku\n", "this file has no rows"),
+        ("sku,b\nA,1\nB,2,3", "a row is wider than the header"),
+    ],
+)
+def test_a_start_file_that_does_not_fit(write, problems, content, message):
+    write("in.csv", content)
+    (problem,) = problems('start: {file: in.csv, url: "http://a.test/${sku}"}')
+    assert problem.message == message
+
+
+def test_no_row_of_a_start_file_is_lost_in_a_job(serve, write, crawl):
+    site = serve({"/a": "<h1>A</h1>", "/b": redirect("/a")})
+    write("in.csv", "sku\na\nb\ngone\n")
+    start = {"file": "in.csv", "url": site.url + "/${sku}"}
+    done = crawl(start, "fields: {name: h1}", JOBDIR="job", SCRAPEKIT_MAX_ERRORS="100%")
+    assert {item["sku"]: item["name"] for item in done.items} == {"a": "A", "b": "A", "gone": None}
+
+
+def test_allow_and_deny_choose_pages_below_an_index(serve, crawl):
+    site = serve({"*": lambda request: f"<h1>{request.path}</h1>"})
+    site.pages["/index.xml"] = "<sitemapindex><sitemap><loc>/1.txt</loc></sitemap></sitemapindex>"
+    site.pages["/1.txt"] = "\n".join(site.url + path for path in ("/p/a", "/p/old", "/b", "/c"))
+    index = f"{site.url}/index.xml"
+    start = [{"sitemap": index, "allow": "/p/", "deny": "old"}, {"sitemap": index, "allow": "/b$"}]
+    assert crawl(start, "fields: {name: h1}").values() == ["/b", "/p/a"]
