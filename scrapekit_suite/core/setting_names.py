@@ -28,7 +28,7 @@ def misspelt(
             message = f"{name} is read only from the environment"
             yield Problem(Position("<settings>"), message, "set it there, and leave it out here")
             continue
-        meant = _closest(ending, endings) or (ending in known and ending)
+        meant = ending if ending in known else _closest(ending, endings)
         if meant or (name.startswith(PREFIX) and not only_if_close):
             hint = f"did you mean {meant!r}?" if meant else "remove it, or give it another prefix"
             yield Problem(Position("<settings>"), f"there is no setting {name}", hint)

@@ -45,7 +45,7 @@ class HistoryExtension(Component):
             series=spider.series(), fingerprint=spider.fingerprint()
         )
         self._run: Run | None = None
-        self._mask = spider.compiled.secrets.mask
+        self._spider, self._launch = spider, launch
         self._error: Exception | None = None
         self._earlier: list[Profile] = []
         self._before_change: Profile | None = None
@@ -80,6 +80,10 @@ class HistoryExtension(Component):
         if self._history and self._run:
             return Outbox(self._history.path, self._run.scraper)
         return None
+
+    def mask(self, text: str) -> str:
+        """Take every secret out of a text that is to be stored or sent."""
+        return self._spider.unstored_secrets().mask(self._launch.secrets().mask(text))
 
     def killed_before(self) -> float | None:
         """If the run before this one was killed: when that began."""
@@ -136,7 +140,7 @@ class HistoryExtension(Component):
             time.time() - run.started,
             healthy=not failed,
             accepted=self._is_accepted and not failed,
-            cause=failed and self._mask(f"{failed.check}: {failed.message}"),
+            cause=failed and self.mask(f"{failed.check}: {failed.message}"),
             items=health.items,
             profile=health.profile() if health.is_complete else None,
         )

@@ -48,6 +48,11 @@ class Launch:
         name = loaded.name if loaded else Path(self._name).stem
         return Scraper(name, file, shown, digest(json.dumps(args, default=str)))
 
+    def secrets(self) -> Secrets:
+        """Return those that its arguments hold."""
+        sent = {name: str(self.args[name]) for name in self.secret_names}
+        return _secrets_in(self.args).including(sent)
+
     def as_missing_file(self) -> Scraper:
         """Return the scraper that it was, if it names a file that has gone."""
         return self.scraper()._replace(file=str(Path(self._name).resolve()))
@@ -87,10 +92,10 @@ def shown_arguments(
     args: Mapping[str, str], hidden: Collection[str] = (), definition: Definition | None = None
 ) -> str:
     text = " ".join(f"{name}={'***' if name in hidden else args[name]}" for name in args)
-    return secrets_of(args, definition).mask(text)[:_LONGEST_ARGUMENTS]
+    return _secrets_in(args, definition).mask(text)[:_LONGEST_ARGUMENTS]
 
 
-def secrets_of(args: Mapping[str, Any], definition: Definition | None = None) -> Secrets:
+def _secrets_in(args: Mapping[str, Any], definition: Definition | None = None) -> Secrets:
     found = {str(number): secret for number, secret in enumerate(secrets_in("", args))}
     return (definition.secrets if definition else Secrets()).including(found)
 

@@ -17,7 +17,6 @@ from scrapekit_suite.extensions.launch import (
     Launch,
     current_launch,
     given_arguments,
-    secrets_of,
     shown_arguments,
 )
 from scrapekit_suite.extensions.overlap import StillRunningError
@@ -112,7 +111,7 @@ def log_load_error(error: DefinitionError, settings: Mapping[str, Any]) -> None:
 
 def _remember_and_tell(launch: Launch, causes: list[str], settings: Mapping[str, Any]) -> list[str]:
     """Return why the owner could not be told."""
-    mask = secrets_of(launch.args).mask
+    mask = launch.secrets().mask
     causes = [mask(f"load: {cause}") for cause in causes]
     folder, outbox = history_folder(settings), None
     with suppress(*HISTORY_ERRORS):

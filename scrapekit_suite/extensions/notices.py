@@ -63,14 +63,17 @@ class NoticesExtension(Component):
         report, started = collector.report(), collector.health.started.timestamp()
         messages: list[Message | None] = []
         if self._notifier.is_news(is_broken=not healthy):
-            causes = [f"{failed['check']}: {failed['message']}" for failed in report["faults"]]
+            failed_checks = collector.health.failed_checks()
+            causes = [self._history.mask(f"{check}: {text}") for check, text in failed_checks]
             items = counted(report["items"], "item")
             if healthy:
                 messages.append(recovered_message(self._title, started, items))
             else:
                 messages.append(broken_message(self._title, started, causes))
-        if healthy and self._tells_changes:
-            messages.append(changes_message(self._title, started, report.get("changes") or {}))
+        if healthy and self._tells_changes and "changes" in report:
+            messages.append(changes_message(self._title, started, report["changes"]))
+        elif healthy and self._tells_changes:
+            collector.health.notices.append(f"{NOTIFY_CHANGES.name} needs --changes to count any")
         collector.health.notices += await self._send(list(filter(None, messages)))
 
     async def _send(self, messages: list[Message]) -> list[str]:

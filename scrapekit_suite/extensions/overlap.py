@@ -11,6 +11,7 @@ from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_setting
 from scrapekit_suite.core.messages import local_time
 from scrapekit_suite.settings import (
+    CHANGES,
     DATABASE_TABLE,
     DATABASE_URL,
     HISTORY,
@@ -45,7 +46,7 @@ def output_of(settings: BaseSettings) -> str | None:
 
 def _places(settings: BaseSettings) -> Iterator[str]:
     """Yield where the items are saved."""
-    for uri in map(str, settings.getdict("FEEDS")):
+    for uri in map(str, filter(None, [*settings.getdict("FEEDS"), CHANGES.read(settings)])):
         scheme = urlsplit(uri).scheme
         if len(scheme) <= 1 and uri not in ("-", os.devnull, "/dev/stdout"):
             yield os.path.realpath(uri)

@@ -13,7 +13,8 @@ HEADINGS = ("definition", "last run", "verdict", "items", "usual", "took", "tren
 _RUN_HEADINGS = ("started", "verdict", "items", "took", "cause")
 _NUMBERS = ("items", "usual", "took")
 _COLOURS = {"healthy": "green", "running": "cyan", "overdue": "yellow"}
-_BARS = "▁▂▃▄▅▆▇█"
+# A full block would touch the row above.
+_BARS = "▁▂▃▄▅▆▇"
 _RUNS_IN_TREND = 14
 
 

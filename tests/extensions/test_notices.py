@@ -61,6 +61,21 @@ def test_one_message_for_a_break_even_if_it_must_wait(site, hook, crawl, tmp_pat
     assert hook.titles() == ["site is broken", "site has recovered"]
 
 
+def test_a_message_holds_no_secret_argument(site, hook, crawl, history_folder):
+    site.pages["*"] = BROKEN
+    start, rules = f"{site.url}/${{token}}", f"args: {{token: null}}\n{RULES}"
+    crawl(start, rules, "-a", f"token={TOKEN}", SCRAPEKIT_NOTIFY=hook.address)
+    assert hook.titles() == ["site token=*** is broken"]
+    assert f"{site.url}/***" in hook.told[0]["message"]
+    assert TOKEN.encode() not in (history_folder / "history.sqlite").read_bytes()
+
+
+def test_changes_are_told_if_asked_for(site, hook, crawl):
+    asked = {"SCRAPEKIT_NOTIFY": hook.address, "SCRAPEKIT_NOTIFY_CHANGES": True}
+    crawl(site.url, RULES, "--changes", "changes.jsonl", **asked)
+    assert hook.told[0]["message"].endswith("found 30 added.")
+
+
 def test_a_definition_that_does_not_load_is_broken(site, hook, crawl, scrapekit, tmp_path):
     env = {"SCRAPEKIT_NOTIFY": hook.address}
     assert crawl(site.url, "feilds: {}", env=env).status == 2

@@ -59,9 +59,9 @@ def test_the_table_has_the_unwell_first(history):
     assert done.exit_code == 1
     assert done.stdout.splitlines() == [
         "definition  last run    verdict  items  usual  took  trend   cause",
-        "jobs        3 days ago  overdue    100    100  12 s  ██████  it has not run for 3 days",
+        "jobs        3 days ago  overdue    100    100  12 s  ▇▇▇▇▇▇  it has not run for 3 days",
         "shop        6 h ago     failed       3         12 s  x       drift: 3 items",
-        "books       12 h ago    healthy     80    100  12 s  █████▇",
+        "books       12 h ago    healthy     80    100  12 s  ▇▇▇▇▇▆",
     ]
     assert [run["items"] for run in rows("books")] == [100] * 5 + [80]
     assert [status("--forget", name).exit_code for name in ("jobs", "shop", "shop")] == [0, 0, 2]
