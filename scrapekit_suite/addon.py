@@ -18,6 +18,7 @@ from scrapekit_suite.core.model import Definition, RequestOptions
 from scrapekit_suite.dupefilters import Frontier, frontier_of
 from scrapekit_suite.exporters import offer_formats, replace_formats
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
+from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.middlewares.slots import PoliteDownloader
 from scrapekit_suite.pipelines.save import SavingItemProcessor
 from scrapekit_suite.scheduling import HostQueue
@@ -237,9 +238,11 @@ class Addon(Component):
         is_job = isinstance(spider, DefinitionSpider) and spider.is_job
         crawl = Crawl(settings, definition_of(self.crawler), is_job)
         accept_running_loop(settings)
-        if not crawl.definition:
+        with told_as_load_error(settings):
             # A hand-written spider may have settings of its own with the same prefix.
-            known.refuse_misspelt(settings, only_if_close=True)
+            known.refuse_misspelt(settings, only_if_close=not crawl.definition)
+            # The exporter reads it only at the first item.
+            known.CSV_GUARD.read(settings)
         if crawl.definition:
             # Otherwise the first cookie stalls the crawl to download the public suffix list.
             # It is read when Scrapy's cookie middleware is imported.

@@ -4,6 +4,7 @@ import pytest
 
 from scrapekit_suite import DefinitionError
 from scrapekit_suite.settings import SETTINGS, refuse_misspelt
+from tests.support import command
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,10 @@ def test_nothing_is_crawled(serve, crawl):
     done = crawl(site.url, SCRAPEKIT_DATABASE="sqlite:///items.db")
     assert (done.status, site.asked) == (2, [])
     assert "there is no setting SCRAPEKIT_DATABASE" in done.log
+
+
+def test_a_hand_written_spider_is_refused_without_a_traceback(write, tmp_path):
+    write("own.py", "import scrapy\nclass Own(scrapy.Spider):\n    name = 'own'\n")
+    options = "-s", 'ADDONS={"scrapekit_suite.Addon": 100}', "-s", "SCRAPEKIT_DATABASE=x"
+    done = command("scrapy", "runspider", "own.py", *options, cwd=tmp_path)
+    assert (done.status, "did you mean" in done.log, "Traceback" in done.log) == (1, True, False)
