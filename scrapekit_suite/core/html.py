@@ -38,6 +38,7 @@ __all__ = [
     "Text",
     "XPath",
     "check_css",
+    "controls_by_form",
     "css_to_xpath",
     "parse_fragment",
     "parse_html",
@@ -62,6 +63,7 @@ MAX_NESTING = 512
 _AT_THE_LIMIT = XPath("/*" * MAX_NESTING)
 _DEEP = XPath("/*" * 64)
 _WHOLE_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_FORM_CONTROLS = ("input", "select", "textarea", "button")
 _TABLE_PARTS = ("tr", "td", "th", "tbody", "thead", "tfoot")
 _TABLE_PART = re.compile(rf"<(?:{'|'.join(_TABLE_PARTS)})[\s>]", re.IGNORECASE)
 
@@ -84,6 +86,29 @@ def parse_fragment(text: str) -> Element:
     """Parse a piece of HTML that stands in other data, as the children of a `body`."""
     body = parse_html(f"<!DOCTYPE html><body>{_with_table_opened(text)}").select_one("body")
     return body or Element("body")
+
+
+def controls_by_form(text: str) -> list[set[tuple[str, str | None]]]:
+    """Return the tag and name of the controls that are written inside each form, in order.
+
+    A form owns all of them, though bad nesting may have left some outside it in the tree.
+
+    >>> controls_by_form("<div><form></div><input name=a></form><input name=b>")
+    [{('input', 'a')}]
+    """
+    forms: list[set[tuple[str, str | None]]] = []
+    is_open, templates = False, 0
+    for token in turbohtml.tokenize(text):
+        is_start = token.type is TokenType.START_TAG
+        if token.tag == "template":
+            templates = templates + 1 if is_start else max(templates - 1, 0)
+        elif token.tag == "form" and not templates:
+            if is_start and not is_open:
+                forms.append(set())
+            is_open = is_start
+        elif is_open and is_start and not templates and token.tag in _FORM_CONTROLS:
+            forms[-1].add((token.tag, token.attr("name")))
+    return forms
 
 
 def check_css(selector: str) -> None:

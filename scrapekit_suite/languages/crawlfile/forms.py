@@ -8,7 +8,7 @@ from copy import deepcopy
 from urllib.parse import urlencode
 
 from scrapekit_suite.core.digest import digest
-from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.core.html import Element, Node, controls_by_form
 from scrapekit_suite.core.urls import WEB_SCHEMES, origin_of
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -115,14 +115,19 @@ def forms_in(reading: Reading) -> list[Form]:
     elements = select_shown(root, "form")
     by_id = {element.attr("id"): element for element in reversed(elements)}
     owned: dict[Element, list[Element]] = {element: [] for element in elements}
-    # The parser leaves a form between table rows empty, yet it owns the controls that follow.
-    between_rows = None
+    # Bad nesting ends a form early in the tree, yet it owns the controls up to its end tag.
+    written = controls_by_form(reading.page.text) if elements else []
+    written_in = dict(zip(elements, written, strict=False))
+    latest = None
     for element in select_shown(root, f"form, {_CONTROLS}"):
         if element.tag == "form":
-            between_rows = element if element.matches(":is(table, tbody, tr) > :empty") else None
+            latest = element
             continue
         form_id = element.attr("form")
-        owner = (element.closest("form") or between_rows) if form_id is None else by_id.get(form_id)
+        owner = element.closest("form") if form_id is None else by_id.get(form_id)
+        if latest and owner is None and form_id is None:
+            is_stray = (element.tag, element.attr("name")) in written_in.get(latest, ())
+            owner = latest if is_stray else None
         if owner in owned:
             owned[owner].append(element)
     return [Form(element, controls, reading) for element, controls in owned.items()]

@@ -30,6 +30,8 @@ FORMS = {
     "overrides": """<base href=/base/><form action=/no><input name=a>
         <button id=go formaction=to formmethod=post
         formenctype=multipart/form-data>x</button></form>""",
+    "misnested": f"<div><form method=post></div><input name=a />{GO}</form><input name=after>",
+    "after a table": f"<table><form method=post><tr><td>{GO}</tr></form></table><input name=a>",
     "in a table": f"<table><form method=post><tr><td><input name=a>{GO}</td></tr></form></table>",
 }
 
