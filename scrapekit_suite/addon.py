@@ -95,6 +95,10 @@ def with_notices(crawl: Crawl) -> object:
     )
 
 
+def with_a_counter(crawl: Crawl) -> object:
+    return crawl.definition and crawl.definition.forecast
+
+
 def with_secrets(crawl: Crawl) -> object:
     return crawl.definition and crawl.definition.secrets
 
@@ -160,6 +164,8 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("jobs.middlewares.DownloadEndMiddleware", -1000, in_a_job),
         # Before any other looks at the URL of a request that version 0.1.0 queued.
         Use("middlewares.secrets.SecretsMiddleware", 10, with_secrets),
+        # Before any that adds something to a request, which it copies.
+        Use("middlewares.asking_ahead.AskAheadMiddleware", 20, with_a_counter),
         Use("middlewares.login.LoginMiddleware", 55, if_definition(lambda it: it.login)),
         # Before robots.txt, which would ask the other host.
         Use("middlewares.scope.RedirectScopeMiddleware", 60, with_a_definition),
@@ -197,6 +203,8 @@ COMPONENTS: dict[str, list[Use]] = {
         Use("middlewares.refresh.RefreshMiddleware", 605, with_a_definition),
         # Before Scrapy's proxy middleware (750), which turns a URL's login into a header.
         Use("middlewares.proxies.ProxiesMiddleware", 740, with_proxies),
+        # After all that change a request, and before it waits for a place among the workers.
+        Use("middlewares.asking_ahead.EarlyResponseMiddleware", 930, with_a_counter),
         # After the HTTP cache (900), whose responses cost the host nothing.
         Use("middlewares.shared_pace.SharedPaceMiddleware", 940, on_a_worker),
         # After the HTTP cache too, which stores the request's headers.

@@ -13,7 +13,7 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.page import Download, Exchange, is_workbook
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.seen import request_key
-from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.core.visit import DETAIL_SUFFIX, Visit
 
 # Retries and redirects copy meta, and a disk queue can store a plain dict.
 VISIT = "scrapekit_visit"
@@ -47,8 +47,9 @@ def request_for(
         cookies=jar_cookies(cookies_in(visit.headers)) if visit.headers else None,
         meta=meta,
         dont_filter=not visit.once,
-        # Nearest first, so that a page is seldom found again by a shorter way.
-        priority=-visit.depth,
+        # Nearest first, so that a page is seldom found again by a shorter way. Details come before
+        # the next page of their list, or they would pile up in the scheduler.
+        priority=visit.step.count(DETAIL_SUFFIX) - visit.depth,
     )
 
 

@@ -8,7 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.exceptions import IgnoreRequest
 
-from scrapekit_suite.convert import is_visit, key_of, visit_of
+from scrapekit_suite.convert import is_visit, visit_of
+from scrapekit_suite.core.noise import SESSION_PARAMETER, without_noise
 from scrapekit_suite.core.scope import Scope
 from scrapekit_suite.core.seen import Seen, request_key
 from scrapekit_suite.core.urls import host_of
@@ -17,6 +18,7 @@ from scrapekit_suite.exceptions import AlreadyReadError
 
 # Meta that is set once a request has had its response, so a copy of it was asked for on purpose.
 ANSWERED = "scrapekit_answered"
+_PLAIN_LINK = Visit("")
 
 
 class Frontier(BaseDupeFilter):
@@ -27,6 +29,8 @@ class Frontier(BaseDupeFilter):
         self._crawler = crawler
         self._merges = merges
         self._scope = scope
+        # Whether URLs that differ only in a session id or in tracking count as one.
+        self.ignores_noise = merges
         self._scheduled = Seen()
         self._read = Seen()
         self.memories = self._scheduled, self._read
@@ -38,7 +42,7 @@ class Frontier(BaseDupeFilter):
     def request_seen(self, request: Request) -> bool:
         """Mark a request as scheduled. It is seen if it was so before, at no greater depth."""
         depth = visit_of(request).depth
-        depth_before = self._scheduled.add(self._key_of(request), depth)
+        depth_before = self._scheduled.add(self._fingerprint(request), depth)
         # A redirect may come back through a URL already asked for, to show a new cookie.
         if depth_before is None or ("redirect_urls" in request.meta and is_visit(request)):
             return False
@@ -52,11 +56,11 @@ class Frontier(BaseDupeFilter):
         self._crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
     def is_new(self, visit: Visit) -> bool:
-        key = request_key(visit.url, visit.method, visit.body, visit.lane)
+        key = request_key(self._page_url(visit.url, visit), visit.method, visit.body, visit.lane)
         return not (visit.once and self._scheduled.has(key, visit.depth))
 
     def has_link(self, url: str, depth: int) -> bool:
-        return self._scheduled.has(request_key(url), depth)
+        return self._scheduled.has(request_key(self._page_url(url, _PLAIN_LINK)), depth)
 
     def refusal(self, url: str) -> str | None:
         """Return why a URL may not be asked for, if it may not."""
@@ -72,12 +76,14 @@ class Frontier(BaseDupeFilter):
         reason = self.refusal(request.url)
         if reason:
             raise IgnoreRequest(reason)
-        if not _is_exempt(request) and self._read.has(key_of(request), visit_of(request).depth):
+        if not _is_exempt(request) and self._read.has(
+            self.key_of(request), visit_of(request).depth
+        ):
             raise AlreadyReadError
 
     def page_of(self, request: Request) -> str:
         """Return the key of a response's page, or nothing if a second reading counts too."""
-        return "" if _is_exempt(request) or not self._merges else key_of(request)
+        return "" if _is_exempt(request) or not self._merges else self.key_of(request)
 
     def mark_read(self, request: Request, depth: int) -> int | None:
         """Note that a page has had its response. Return its depth when it last had one."""
@@ -87,16 +93,26 @@ class Frontier(BaseDupeFilter):
         request.meta[ANSWERED] = True
         return self._read.add(page, depth)
 
-    def _key_of(self, request: Request) -> Hashable:
+    def key_of(self, request: Request) -> str:
+        """Return what makes two requests the same page."""
+        visit, body = visit_of(request), request.body.decode(errors="replace")
+        return request_key(self._page_url(request.url, visit), request.method, body, visit.lane)
+
+    def _page_url(self, url: str, visit: Visit) -> str:
+        if not self.ignores_noise:
+            return url
+        return without_noise(url, visit.values.get(SESSION_PARAMETER))
+
+    def _fingerprint(self, request: Request) -> Hashable:
         if not self._crawler.settings.getpriority("REQUEST_FINGERPRINTER_CLASS"):
-            return key_of(request)
+            return self.key_of(request)
         return visit_of(request).lane, self._crawler.request_fingerprinter.fingerprint(request)
 
     def _on_scheduled(self, request: Request) -> None:
         if request.dont_filter or not is_visit(request):
             return
         visit = visit_of(request)
-        is_known = self._key_of(request) in self._scheduled
+        is_known = self._fingerprint(request) in self._scheduled
         # No other filter knows of depths and lanes, or lets a redirect come back.
         is_special = is_known or visit.lane or "redirect_urls" in request.meta
         if not self.request_seen(request) and is_special:

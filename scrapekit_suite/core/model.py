@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.core.expect import Expect, SelectorLabel, Watch
@@ -92,6 +92,14 @@ class ListReader(Protocol):
         """Whether losing this page, with this error status if it had one, fails the run."""
 
 
+class Forecast(NamedTuple):
+    """The visits that will follow one of a list, unless the list ends first."""
+
+    visits: Iterator[Visit]
+    # Whether the site has said that they are there.
+    is_sure: bool
+
+
 @dataclass(frozen=True, slots=True)
 class RequestOptions:
     """What a definition adds to its requests, wherever it starts."""
@@ -144,6 +152,8 @@ class Definition:
     flow: FlowPlan | None = None
     # How to render a visit's page, or None to download it as it is.
     rendering: Callable[[Visit], Rendering | None] | None = None
+    # For a page of a list that goes by a counter. None if the definition has no such list.
+    forecast: Callable[[Visit], Forecast | None] | None = None
     # Whether an XLSX response is a page to it.
     reads_workbooks: bool = False
     # The files in other languages that it hands pages to.

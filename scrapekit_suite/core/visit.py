@@ -8,6 +8,8 @@ START_STEP = "start"
 SITEMAP_STEP = "sitemap"
 # Reads a page for a crawl file, in a language where that differs from the start step.
 PART_STEP = "part"
+# Ends the name of a step once for each detail on the way to it.
+DETAIL_SUFFIX = ".detail"
 
 
 # A named tuple, since a crawl makes one for every link and it builds faster than a dataclass.

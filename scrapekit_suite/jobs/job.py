@@ -65,6 +65,8 @@ class Job(Component):
         self.health.journal = self._journal
         collector.on_item = lambda record, item: self.queue.current().expect(record, item)
         saving_of(self.crawler).log = self
+        if self.log.has_whole_keys:
+            frontier_of(self.crawler).ignores_noise = False
         self._memories = [*frontier_of(self.crawler).memories, collector.keys]
         for memory in self._memories:
             memory.limit = _REMEMBERED

@@ -18,6 +18,8 @@ from scrapekit_suite.storage.codec import Codec
 BATCH = 100
 # A note that is set once a task has failed the run. It spares other jobs a search of their log.
 HAS_TASKS_TO_REDO = "has_faults"
+# A note of a job begun in format 1, whose pages are known by URLs with all their parameters.
+_HAS_WHOLE_KEYS = "has_whole_keys"
 _FIRST = 2**40
 
 
@@ -55,6 +57,7 @@ class JobLog:
         self.header = header
         self.secrets = secrets
         self.codec = Codec(secrets)
+        self.has_whole_keys = False
 
     @classmethod
     def begin(cls, store: Store, definition: Definition, fingerprint: str) -> "JobLog":
@@ -76,6 +79,9 @@ class JobLog:
 
     def upgrade(self) -> None:
         """Mark an older job as of this version, which reads the older entries as they are."""
+        if self.header.version == 1:
+            self.store.set_note(_HAS_WHOLE_KEYS, "true")
+        self.has_whole_keys = bool(self.store.note(_HAS_WHOLE_KEYS))
         if self.header.version < FORMAT_VERSION:
             self.header = self.header._replace(version=FORMAT_VERSION)
             self.store.set_note("header", self.header.text())

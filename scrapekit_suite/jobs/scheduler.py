@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 
 from scrapekit_suite._scrapy import fail_request, own_task
 from scrapekit_suite.components import DefinitionSpider, request_held
-from scrapekit_suite.convert import key_of, visit_of
+from scrapekit_suite.convert import visit_of
 from scrapekit_suite.dupefilters import ANSWERED, frontier_of
 from scrapekit_suite.jobs.job import job_of
 from scrapekit_suite.jobs.ready import ReadyRequests
@@ -100,7 +100,7 @@ class JobScheduler(BaseScheduler):
             self._ready.append(request)
             return True
         work = self._queue.current()
-        key, depth = key_of(request), visit_of(request).depth
+        key, depth = self._frontier.key_of(request), visit_of(request).depth
         if request.dont_filter or is_forced:
             key, depth = work.own_key(key), 0
             request.meta[ANSWERED] = True

@@ -10,7 +10,7 @@ from scrapekit_suite.core.secrets.scrubbing import scrub_headers, scrub_request
 from scrapekit_suite.core.visit import Visit
 
 # What paging carries to notice a repeat or an end. It changes with any word of a page.
-_DIGESTS = ("before", "list", "read")
+_DIGESTS = ("before", "list", "read", "session")
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ def compile_definition(
         name=source.stem,
         steps=steps.by_name,
         rendering=steps.rendering if steps.is_rendered else None,
+        forecast=steps.forecast if steps.has_counter else None,
         reads_workbooks=steps.reads_tables,
         start=start,
         hosts=_hosts(file, problems),

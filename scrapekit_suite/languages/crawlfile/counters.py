@@ -1,6 +1,7 @@
 """Pages that are asked for by number: the next number, and the last."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from scrapekit_suite.core.html import Element
@@ -35,6 +36,13 @@ class Counter(NamedTuple):
             return with_parameter(visit, self.param, number + self.step)
         width = len(written) if written.startswith("0") else 0
         return with_parameter(visit, self.param, str(number + self.step).zfill(width))
+
+    def after(self, visit: Visit) -> Iterator[Visit]:
+        """Yield the same request with each later number."""
+        later = self.raised(visit)
+        while later:
+            yield later
+            later = self.raised(later)
 
     def pages_left(self, matches: list[Match], number: int, page: int) -> int | None:
         """Count the pages after this one by what `last` has found, which may be a whole pager.

@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError, Position
 from scrapekit_suite.core.model import Found
+from scrapekit_suite.core.noise import SESSION_PARAMETER
 from scrapekit_suite.core.notes import Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
@@ -18,12 +19,14 @@ from scrapekit_suite.languages.crawlfile.list_end import (
     ListEnd,
     ListPage,
     Row,
+    facts_for_link,
     is_past_the_end,
 )
 from scrapekit_suite.languages.crawlfile.paging import page_number
 from scrapekit_suite.languages.crawlfile.placeholders import PAGE_URL
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
+from scrapekit_suite.languages.crawlfile.session_ids import session_parameter
 from scrapekit_suite.languages.crawlfile.views import RowKeeper, read_views
 from scrapekit_suite.languages.crawlfile.wrong_page import BOT_CHECK, is_bot_check, notice_in
 
@@ -121,11 +124,19 @@ class PageStep:
             yield self.level.rescue(visit.values["record"], visit.values["found"], was_lost)
 
     def _links(self, reading: Reading) -> list[Visit]:
-        return [
-            Visit(url, values={LIST: {}}) if follow.is_paging else Visit(url)
-            for follow in self.follow
-            for url in follow.urls(reading)
-        ]
+        links: list[Visit] = []
+        for follow in self.follow:
+            urls = list(follow.urls(reading))
+            session = session_parameter(urls, reading)
+            values: dict[str, Any] = {SESSION_PARAMETER: session} if session else {}
+            if follow.is_paging and urls:
+                facts = facts_for_link(reading.page.visit)
+                if isinstance(facts, Lost):
+                    reading.extras.append(facts)
+                    continue
+                values[LIST] = facts
+            links += [Visit(url, values=values) for url in urls] if values else map(Visit, urls)
+        return links
 
 
 def _is_waiting(visit: Visit) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from scrapekit_suite.core.noise import SESSION_PARAMETER
 from scrapekit_suite.core.notes import Failed, Lost
 from scrapekit_suite.core.seen import request_key
 from scrapekit_suite.core.urls import origin_of
@@ -97,6 +98,8 @@ class Paging:
         if request is None or page_number(now) == self.max_pages:
             return None
         values = {**now.values, **request.values, "page": page_number(now) + 1}
+        # Where the site keeps the list's place, its session id tells two lists apart.
+        values.pop(SESSION_PARAMETER, None)
         if not now.once:
             # A detail's pages are not in the run's duplicate filter, so its record keeps its own.
             read = [*now.values.get("read", ()), _key(now), _key(_as_redirected(reading))]

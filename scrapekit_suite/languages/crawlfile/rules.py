@@ -9,7 +9,7 @@ from scrapekit_suite.core.errors import ExtractionError, suggest
 from scrapekit_suite.core.model import Found, Item, KeyedItem
 from scrapekit_suite.core.notes import Dropped, Skipped
 from scrapekit_suite.core.profile import BLANK
-from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.core.visit import DETAIL_SUFFIX, Visit
 from scrapekit_suite.languages.common.tree import Scalar
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.conditions import Condition, RowStart
@@ -150,7 +150,7 @@ class Level:
         detail = None
         after = row.after(*keys.fields) if record else replace(row, any_name=True)
         if keys.detail:
-            detail = Detail.compile(keys.detail, f"{step}.detail", ending, after, tries)
+            detail = Detail.compile(keys.detail, step + DETAIL_SUFFIX, ending, after, tries)
         where = Condition.compile(keys.where, after, record, tries) if keys.where else None
         gives_records = bool(each or keys.fields or detail or isinstance(keys, schema.Detail))
         if keys.where and not gives_records:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from scrapekit_suite.core.model import Forecast
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.gathering import GatheringStep
 from scrapekit_suite.languages.crawlfile.links import Follow
+from scrapekit_suite.languages.crawlfile.list_end import forecast_after
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place
@@ -29,6 +31,18 @@ class Steps:
     @property
     def reads_tables(self) -> bool:
         return any(level.sheets for level in self.levels.values())
+
+    @property
+    def has_counter(self) -> bool:
+        return any(level.paging and level.paging.counter for level in self.levels.values())
+
+    def forecast(self, visit: Visit) -> Forecast | None:
+        level = self.levels.get(visit.step)
+        return (
+            forecast_after(visit, level.paging)
+            if level and level.paging and not level.render
+            else None
+        )
 
     def rendering(self, visit: Visit) -> Rendering | None:
         step = self.by_name.get(visit.step)
