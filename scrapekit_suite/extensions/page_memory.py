@@ -1,6 +1,5 @@
 """Remembers what pages give from one healthy run to the next, for `refresh`."""
 
-import asyncio
 import json
 import os
 import sqlite3
@@ -10,6 +9,7 @@ from hashlib import pbkdf2_hmac
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.utils.asyncio import run_in_thread
 
 from scrapekit_suite import __version__
 from scrapekit_suite.components import Component, DefinitionSpider
@@ -91,7 +91,7 @@ class PageMemory(Component):
         if job:
             async for _, name, text in job.facts(_RESULT_FACT):
                 store.note(name, text.encode())
-        await asyncio.to_thread(store.advance)
+        await run_in_thread(store.advance)
 
     @contextmanager
     def _unless_broken(self) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """The sink that finds out what was added, changed and removed since the last healthy run."""
 
-import asyncio
 import sqlite3
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from uuid import uuid4
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import run_in_thread
 
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting, described
@@ -35,8 +35,8 @@ from scrapekit_suite.storage.sink import Envelope
 from scrapekit_suite.storage.sql.removed import Mark
 from scrapekit_suite.storage.state_file import state_path
 
-# After the database and the feeds, so that the state advances only once they have the items.
-_PRIORITY = 9000
+# The very last, since the changes of a run that any other sink fails must come again.
+_PRIORITY = 20_000
 # The fact in a job's log that a page was read or has failed.
 _PAGE_FACT = "page_outcome"
 
@@ -102,7 +102,7 @@ class ChangeSink(Component):
             self._run_id = job.id
             async for _, *outcome in job.facts(_PAGE_FACT):
                 self._store.note_page(*outcome)
-        await asyncio.to_thread(self._compare)
+        await run_in_thread(self._compare)
 
     async def commit(self, healthy: bool) -> None:
         health, file = self._health, self._file
@@ -117,7 +117,7 @@ class ChangeSink(Component):
             if file:
                 file.publish()
             if not health.is_sample:
-                await asyncio.to_thread(self._store.commit, self._run_id, self._fingerprint)
+                await run_in_thread(self._store.commit, self._run_id, self._fingerprint)
         health.changes = self._counts
         health.notices += self._notices
 

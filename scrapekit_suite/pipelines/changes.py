@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import run_in_thread
 
 from scrapekit_suite.components import Component
 from scrapekit_suite.core.errors import bad_setting
@@ -22,7 +23,7 @@ from scrapekit_suite.storage.sink import Envelope, current_envelope
 from scrapekit_suite.storage.sql.database import Row
 
 _UNCHANGED = "unchanged since the last run"
-# Last, so that an item counts as delivered only once every other sink has it.
+# Late, so that an item counts as delivered only once the feeds and the database have it.
 _SINK_PRIORITY = 10_000
 
 
@@ -65,7 +66,7 @@ class ChangesPipeline(Component):
     async def commit(self, healthy: bool) -> None:
         with closing(self._store):
             if healthy:
-                self._store.advance()
+                await run_in_thread(self._store.advance)
 
     def _version_of(self, item: Any, unfetched: tuple[str, ...]) -> tuple[str, str]:
         return version_of(self._rows.row(Envelope(item, unfetched=unfetched)))

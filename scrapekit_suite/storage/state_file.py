@@ -3,6 +3,7 @@
 Each crawl has a file of its own, so that its commit, however long, holds up no other crawl.
 """
 
+import os
 import sqlite3
 import time
 from collections import defaultdict
@@ -91,8 +92,10 @@ class StateFile:
             with self._db:
                 self._lock()
                 self._upgrade(self._version())
-        # This shows that the file is in use, and finds out now if it cannot be written.
-        self.path.touch()
+        if not os.access(self.path, os.W_OK):
+            raise PermissionError("it cannot be written")
+        # Its time shows that it is in use.
+        os.utime(self.path)
         for statement in self.STAGING:
             self._db.execute(statement)
 

@@ -15,7 +15,8 @@ import pytest
 
 from scrapekit_suite.storage.change_store import ChangeStore, StoredItem
 from scrapekit_suite.storage.state_file import DAYS_KEPT, state_path
-from tests.support import BIN, ENV, HTML, links, read_lines
+from tests.jobs.support import Redis
+from tests.support import BIN, ENV, HTML, as_options, links, read_lines, until
 
 ERROR = 500, HTML, b""
 LIST = "each: li\nkey: name\nfields: {name: b, price: i}\n"
@@ -27,6 +28,15 @@ DETAILS = """
 """
 FOLLOWED = "follow: a\nkey: name\nfields: {name: h1}\n"
 LENIENT = {"SCRAPEKIT_MAX_ERRORS": "60%", "RETRY_ENABLED": False}
+DIES_AT_THE_COMMIT = """
+    import os
+    from scrapekit_suite.storage.change_store import ChangeStore
+
+    ChangeStore.commit = lambda *_: os._exit(9)
+
+    class Extension:
+        pass
+"""
 PATHS = pytest.mark.parametrize("is_job", [False, True], ids=["plain", "job"])
 
 
@@ -204,6 +214,63 @@ def test_a_killed_job_remembers_its_failed_pages(site, night, tmp_path):
         process.kill()
     was_killed.set()
     assert night(FOLLOWED, JOBDIR="job") == [("removed", "b")]
+
+
+def test_after_a_kill_between_the_file_and_the_state_the_changes_come_again(
+    site, night, write, scrapekit, tmp_path
+):
+    site.pages["/"] = listing(a=1, b=1)
+    night()
+    site.pages["/"] = listing(a=2)
+    write("dying.py", DIES_AT_THE_COMMIT)
+    dying = as_options({"EXTENSIONS": {"dying.Extension": 0}})
+    assert scrapekit("run", "site.yaml", "--changes", "killed.jsonl", *dying).status == 9
+    assert night() == [("changed", "a", {"price": "1"}), ("removed", "b")]
+    assert read_lines(tmp_path / "killed.jsonl") == night.changes
+
+
+def test_workers_agree_on_the_changes(site, night, request, tmp_path):
+    def waiting_page(request):
+        both_are_in.wait(60)
+        return "<h1>slow</h1>"
+
+    def start_worker(name):
+        shared = {"SCRAPEKIT_REDIS_URL": server.url, "SCRAPEKIT_RUN": "two"}
+        options = as_options({**LENIENT, **shared, "SCRAPEKIT_REPORT": f"{name}.json"})
+        command = [BIN / "scrapekit", "run", "site.yaml", "--changes", f"{name}.jsonl", *options]
+        return subprocess.Popen(command, cwd=tmp_path, env=ENV)
+
+    server, both_are_in = Redis(tmp_path).start(), threading.Event()
+    request.addfinalizer(server.kill)
+    names = "a", "b", "c", "slow"
+    site.pages.update({f"/{name}": f"<h1>{name}</h1>" for name in names})
+    site.pages["/"] = links(*names)
+    night(FOLLOWED)
+    site.pages.update({"/": links(*names[1:]), "/b": ERROR, "/slow": waiting_page})
+    with start_worker("one") as one, start_worker("two") as two:
+        until(lambda: all((tmp_path / f"{name}.json").exists() for name in ("one", "two")))
+        both_are_in.set()
+    removed = [{"change": "removed", "item": {"name": "a"}}]
+    assert (one.returncode, two.returncode) == (0, 0)
+    assert read_lines(tmp_path / "one.jsonl") == read_lines(tmp_path / "two.jsonl") == removed
+
+
+def test_a_skrapr_flow_has_changes_too(site, write, scrapekit, tmp_path):
+    script = "$$('b').map(name => ({name: name.textContent}))"
+    tasks = [{"name": "Navigate", "url": site.url}, {"name": "Scrape", "script": script}]
+    write("flow.json", json.dumps({"startup": tasks}))
+    for prices in {"a": 1, "b": 1}, {"a": 1}:
+        site.pages["/"] = listing(**prices)
+        done = scrapekit("run", "flow.json", "--changes", "c.jsonl", "-s", "SCRAPEKIT_REFRESH=1d")
+        assert done.status == 0, done.log
+    assert read_lines(tmp_path / "c.jsonl") == [{"change": "removed", "item": {"name": "b"}}]
+
+
+def test_definitions_of_one_name_with_other_starts_are_kept_apart(site, crawl, tmp_path):
+    site.pages.update({"/books": listing(a=1), "/music": listing(b=1)})
+    for path in "/books", "/music", "/books":
+        assert crawl(site.url + path, LIST, "--changes", "changes.jsonl").status == 0
+    assert read_lines(tmp_path / "changes.jsonl") == []
 
 
 def test_any_feed_format_will_do(site, crawl, tmp_path):
