@@ -73,8 +73,6 @@ class SavingExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.log: ItemLog | None = None
-        # Whether any sink takes the items that were dropped as unchanged.
-        self.wants_unchanged = False
         self._destinations: list[_Destination] = []
         with told_as_load_error(crawler.settings):
             for kind, priority in (SINKS.read(crawler.settings) or {}).items():
@@ -90,7 +88,6 @@ class SavingExtension(Component):
         """Add a sink whose methods are coroutines. Lower priorities are committed first."""
         note = name and f"saved:{digest(name)}"
         takes_unchanged = getattr(sink, "takes_unchanged", False)
-        self.wants_unchanged |= takes_unchanged
         self._destinations.append(_Destination(sink, priority, check, note, takes_unchanged))
         self._destinations.sort(key=lambda destination: destination.priority)
 

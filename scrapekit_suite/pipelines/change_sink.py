@@ -71,6 +71,7 @@ class ChangeSink(Component):
         self._counts = {"added": 0, "changed": 0, "removed": 0}
         self._notices: list[str] = []
         self._has_compared = False
+        self._knows_failures = True
         crawler.signals.connect(self._on_opened, signals.spider_opened)
 
     def note_page(self, visit: Visit, has_failed: bool, leads_to: Iterable[Visit] = ()) -> None:
@@ -100,8 +101,12 @@ class ChangeSink(Component):
         job = saving_of(self.crawler).log
         if job:
             self._run_id = job.id
+            outcomes = 0
             async for _, *outcome in job.facts(_PAGE_FACT):
                 self._store.note_page(*outcome)
+                outcomes += 1
+            # A process of the job that did not look for changes has told of no page.
+            self._knows_failures = outcomes >= self._health.pages or not self._health.failed.total
         await run_in_thread(self._compare)
 
     async def commit(self, healthy: bool) -> None:
@@ -145,7 +150,7 @@ class ChangeSink(Component):
         if not earlier:
             self._notices.append("no earlier run has looked for changes, so every item is added")
         yield from self._comparison.added_and_changed(is_same_definition)
-        if health.is_complete:
+        if health.is_complete and self._knows_failures:
             if earlier and not is_same_definition and health.items:
                 store.forget_other_shapes()
             store.remove_absent(has_failures=bool(health.failed.total))

@@ -29,7 +29,7 @@ class SavingItemProcessor(ItemPipelineManager):
                 saving.log.keep(item, envelope)
         except DropItem as error:
             health.count_dropped_item(error)
-            if envelope.is_unchanged and saving.wants_unchanged:
+            if envelope.is_unchanged:
                 await self._pass_on_unchanged(item, envelope)
             raise
         except Exception as error:

@@ -229,6 +229,17 @@ def test_after_a_kill_between_the_file_and_the_state_the_changes_come_again(
     assert read_lines(tmp_path / "killed.jsonl") == night.changes
 
 
+def test_a_job_that_was_begun_without_changes_removes_nothing_wrongly(site, night, crawl):
+    site.pages.update({f"/{name}": f"<h1>{name}</h1>" for name in "ab"})
+    site.pages["/"] = links("/a", "/b")
+    night(FOLLOWED, SCRAPEKIT_ONLY_CHANGED="seen.db")
+    for job, page in ("whole", "<h1>b</h1>"), ("failing", ERROR):
+        site.pages["/b"] = page
+        settings = {"JOBDIR": job, "SCRAPEKIT_ONLY_CHANGED": "seen.db", **LENIENT}
+        assert crawl(site.url, FOLLOWED, **settings).status == 0
+        assert night(FOLLOWED, **settings) == []
+
+
 def test_workers_agree_on_the_changes(site, night, request, tmp_path):
     def waiting_page(request):
         both_are_in.wait(60)
