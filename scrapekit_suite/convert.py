@@ -21,6 +21,8 @@ VISIT = "scrapekit_visit"
 RENDER = "scrapekit_render"
 # Meta of a request that stands for a navigation in the browser. Such a request is never queued.
 NAVIGATION = "scrapekit_navigation"
+# The flag of an empty response that stands in for a page which `refresh` knows.
+REUSED = "reused"
 NAVIGATION_HANDLER = "scrapekit-browser"
 # Meta of a request that is part of a login, and of one for a file that an item points to.
 LOGGING_IN = "scrapekit_logging_in"

@@ -26,14 +26,14 @@ class Starts:
 
     visits: Callable[[], Iterator[Visit]]
     hosts: frozenset[str]
-    # Whether the first visit is that of a list, which may be edited between runs.
-    is_listed: bool = False
+    # Whether the first visit may differ between runs, as that of a list or with a date does.
+    may_vary: bool = False
 
     @classmethod
     def join(cls, parts: Sequence["Starts"]) -> "Starts":
         hosts = frozenset(host for part in parts for host in part.hosts)
-        is_listed = any(part.is_listed for part in parts[:1])
-        return cls(lambda: chain.from_iterable(part.visits() for part in parts), hosts, is_listed)
+        may_vary = any(part.may_vary for part in parts[:1])
+        return cls(lambda: chain.from_iterable(part.visits() for part in parts), hosts, may_vary)
 
     @classmethod
     def from_pattern(cls, pattern: str, position: Position) -> "Starts":
@@ -49,7 +49,7 @@ class Starts:
     def from_list(cls, source: Source) -> "Starts":
         """The URLs of a plain list or of a spreadsheet's export."""
         urls, hosts = read_url_list(source)
-        return cls(lambda: _visits(urls), hosts, is_listed=True)
+        return cls(lambda: _visits(urls), hosts, may_vary=True)
 
 
 def _hosts(pattern: str) -> frozenset[str]:

@@ -11,7 +11,15 @@ from scrapy.http.request import NO_CALLBACK
 
 from scrapekit_suite._scrapy import download_once, own_task, was_read_from_cache
 from scrapekit_suite.components import Component, definition_of
-from scrapekit_suite.convert import FILE, LOGGING_IN, NAVIGATION, is_visit, request_for, visit_of
+from scrapekit_suite.convert import (
+    FILE,
+    LOGGING_IN,
+    NAVIGATION,
+    REUSED,
+    is_visit,
+    request_for,
+    visit_of,
+)
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.exceptions import StillRefusedError
@@ -78,7 +86,8 @@ class LoginMiddleware(Component):
         refusal = self.signs.refusal_in(request, response)
         if refusal:
             return await self._on_refusal(request, refusal, response)
-        if response.status < 400 and not was_read_from_cache(request):
+        is_from_the_site = not (was_read_from_cache(request) or REUSED in response.flags)
+        if response.status < 400 and is_from_the_site:
             self._refusals.count_served(request)
         return response
 

@@ -1,7 +1,7 @@
 """`refresh`: spares the site the pages that have not changed since the last healthy run."""
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -9,9 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response, TextResponse
 
-from scrapekit_suite.components import Component
-from scrapekit_suite.convert import RENDER, is_visit, visit_of
+from scrapekit_suite.components import Component, definition_of
+from scrapekit_suite.convert import RENDER, REUSED, is_visit, visit_of
 from scrapekit_suite.core.model import Found
+from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.secrets.spellings import SHORTEST_UNIQUE
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.page_memory import PageMemory
@@ -72,7 +74,7 @@ class ReuseMiddleware(Component):
         # As after its redirects, so that two ways to one page still count as one.
         last = request if request.url == url else request.replace(url=url)
         self._taken[last] = reuse
-        return TextResponse(url, encoding="utf-8", flags=["reused"], request=last)
+        return TextResponse(url, encoding="utf-8", flags=[REUSED], request=last)
 
     def reused(self, response: Response, visit: Visit) -> list[Found] | None:
         """Return the results of the page that a response stands in for, if it does."""
@@ -90,7 +92,7 @@ class ReuseMiddleware(Component):
         """Keep what a page has given, if a later run could tell that it is unchanged."""
         conditions = _conditions_for(response)
         parts = packed(found) if conditions or visit.stamp else None
-        if parts is None:
+        if parts is None or self._holds_token(parts):
             return
         result = PageResult(response.url, time.time(), visit.stamp, conditions, parts)
         if result.is_empty:
@@ -99,6 +101,18 @@ class ReuseMiddleware(Component):
             if not (earlier and earlier.is_empty):
                 result = result._replace(stamp="")
         self._memory.remember(visit, result)
+
+    def _holds_token(self, parts: list[list[Any]]) -> bool:
+        """Whether the site has repeated a login's token, which is a secret and soon stale."""
+        definition = definition_of(self.crawler)
+        if not (definition and definition.has_token):
+            return False
+        from scrapekit_suite.middlewares.login_token import token_middleware_of
+
+        tokens = token_middleware_of(self.crawler).tokens
+        unique = (token for token in tokens if len(token) >= SHORTEST_UNIQUE)
+        secrets = Secrets({str(age): token for age, token in enumerate(unique)})
+        return bool(secrets.mask_within(parts) != parts)
 
 
 def _conditions_for(response: Response) -> dict[str, str]:

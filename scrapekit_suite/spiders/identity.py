@@ -9,6 +9,7 @@ from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import Secrets, secrets_in
 from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.project.secret_arguments import secret_arguments
 
 
 def fingerprint_of(definition: Definition, texts: Sequence[str], args: Mapping[str, Any]) -> str:
@@ -31,7 +32,7 @@ def series_of(
 
 def state_name_of(series: str, starts: Starts) -> str:
     """Name a crawl's state. Two definitions of one name may read different parts of a host."""
-    first = None if starts.is_listed else next(starts.visits(), None)
+    first = None if starts.may_vary else next(starts.visits(), None)
     return _digest([series, first and [first.url, first.body]])
 
 
@@ -39,6 +40,7 @@ def secrets_of(definition: Definition, starts: Starts, args: Mapping[str, Any]) 
     """Add to a definition's own secrets those that its arguments and its first request hold."""
     first = next(starts.visits(), Visit(""))
     found = set(secrets_in("", [args, first.url, first.headers]))
+    found.update(secret_arguments(definition, args).values())
     numbered = {str(number): secret for number, secret in enumerate(sorted(found))}
     return definition.secrets.including(numbered)
 

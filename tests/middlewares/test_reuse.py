@@ -151,6 +151,33 @@ def test_secrets_are_not_stored_and_another_account_reads_all_again(site, night,
     assert run("other-s3cret") == ["/", "/a?key=other-s3cret"]
 
 
+def test_a_page_that_repeats_a_token_is_not_stored(site, night, history_folder):
+    def run(token):
+        site.pages["/token"] = 200, {"Content-Type": "application/json"}, b'{"t": "%s"}' % token
+        site.pages["/"] = with_etag(links(f"/a?t={token.decode()}", "/b"))
+        login = f"\nfollow: a\nlogin: {{url: {site.url}/token, body: {{user: ada}}, token: t}}"
+        return night(site.url, PAGES + login)
+
+    site.pages["*"] = with_etag("<h1>a</h1>")
+    run(b"first-s3cret")
+    assert not any(b"s3cret" in path.read_bytes() for path in history_folder.glob("state/*"))
+    assert run(b"other-s3cret") == ["/", "/a?t=other-s3cret?", "/b?", "/token"]
+
+
+def test_the_pages_of_a_gathered_detail_are_reused_together(site, night):
+    rules = """
+        refresh: 7d
+        each: li
+        fields: {name: a}
+        detail: {link: a, into: notes, each: p, next: a, fields: {text: .}}
+    """
+    site.pages.update({"/": "<li><a href=/a>a</a>", "/a": "<p>1</p>" + links("/a2")})
+    site.pages["/a2"] = "<p>2</p>"
+    night(site.url, rules)
+    assert night(site.url, rules) == ["/"]
+    assert night.done.items == [{"name": "a", "notes": [{"text": "1"}, {"text": "2"}]}]
+
+
 def test_a_secret_argument_is_not_stored(site, night, history_folder):
     site.pages["*"] = with_etag("<h1>a</h1>")
     start = f"http://ada:login-s3cret@{site.host}/?api_key=${{api_key}}"

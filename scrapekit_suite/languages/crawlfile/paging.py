@@ -107,7 +107,10 @@ class Paging:
             if _key(request) in values["read"] and not turns_the_page(request):
                 return None
         # What told whether this page has changed says nothing of the next.
-        return request._replace(step=step, depth=now.depth, once=now.once, values=values, stamp="")
+        # A detail's pages are reused together, since rows move from one of them to the next.
+        stamp = "" if now.once else now.stamp
+        request = request._replace(step=step, depth=now.depth, once=now.once)
+        return request._replace(values=values, stamp=stamp)
 
     def _request(self, reading: Reading) -> Visit | None:
         if self.counter:

@@ -59,7 +59,7 @@ def compile_rows(entry: schema.Start, file: Scalar, url: Scalar, place: Place) -
         message = f"{len(left_out):,} of the rows lack a value that the request needs"
         report = place.problems.warn if hosts else place.problems.add
         report(Position(path, left_out[0]), message, "fill them in: they are left out")
-    return Starts(visits, frozenset(hosts), is_listed=True)
+    return Starts(visits, frozenset(hosts), may_vary=True)
 
 
 def _read_sheet(path: str, wanted: Mapping[str, str]) -> Sheet:

@@ -54,7 +54,7 @@ class Visits:
             self._parts.check_has_url()
             today = self._data_def.today()
             self._visit(self._first, today)
-            return Starts(self._visits, self._hosts(today))
+            return Starts(self._visits, self._hosts(today), may_vary=True)
         except DefinitionError as error:
             return error.problems[0]
 
