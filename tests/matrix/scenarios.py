@@ -180,6 +180,34 @@ def api_definition(url):
     """
 
 
+def counted_pages():
+    pages = {}
+    for number, sku in enumerate("abcdef", 1):
+        pages[f"/?page={number}"] = f"<li><a href=/{sku}>{sku}</a></li><b>Page {number} of 6</b>"
+        pages[f"/{sku}"] = f"<p>{sku}1</p><a href=/{sku}2>More</a>"
+        pages[f"/{sku}2"] = f"<p>{sku}2</p>"
+    return pages
+
+
+def counted_definition(url):
+    return f"""
+        start: {url}/?page=1
+        render: RENDER
+        each: li
+        key: sku
+        fields: {{sku: a, name: a}}
+        next: {{param: page, last: b}}
+        detail: {{link: a, render: RENDER, into: reviews, each: p, next: a, fields: {{text: .}}}}
+    """
+
+
+def counted_items(url):
+    return [
+        {"sku": sku, "name": sku, "reviews": [{"text": f"{sku}1"}, {"text": f"{sku}2"}]}
+        for sku in "abcdef"
+    ]
+
+
 SHOP_SETTINGS = {
     "SCRAPEKIT_ITEM_CLASS": "own.Product",
     "ITEM_PIPELINES": {"own.Clean": 100},
@@ -189,6 +217,7 @@ SHOP_SETTINGS = {
 
 SCENARIOS = {
     "shop": Scenario(shop_pages, shop_definition, shop_items("a", "b", "c"), [], SHOP_SETTINGS),
+    "counter": Scenario(counted_pages, counted_definition, counted_items),
     "token": Scenario(
         api_pages, api_definition, lambda url: [{"sku": sku, "name": sku} for sku in "abcde"]
     ),

@@ -5,11 +5,9 @@ Each page hands the next a few facts about the list so far, in its visit's value
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from scrapekit_suite.core.model import Forecast
 from scrapekit_suite.core.notes import Lost
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last, states_its_length
@@ -206,16 +204,6 @@ def facts_for_link(visit: Visit) -> dict[str, Any] | Lost:
         return {"links": links}
     cause = f"it goes on after {MAX_PAGES:,} pages"
     return Lost(f"a list that seems endless, as {cause}: use 'next' with a 'max', or add a 'deny'")
-
-
-def forecast_after(visit: Visit, paging: Paging) -> Forecast | None:
-    """Foresee a counter's later pages, from its second page on: many lists have only one."""
-    counter, page = paging.counter, page_number(visit)
-    if counter is None or page == 1 or visit.values.get(LIST, {}).get("is_last"):
-        return None
-    left = visit.values.get(PAGES_LEFT)
-    count = min(MAX_PAGES if left is None else left, (paging.max_pages or page + MAX_PAGES) - page)
-    return Forecast(islice(counter.after(visit), max(count, 0)), is_sure=left is not None)
 
 
 def _is_promised(visit: Visit, paging: Paging) -> bool:

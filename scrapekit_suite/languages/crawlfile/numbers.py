@@ -34,6 +34,8 @@ def read_number(
     """
     if plain := _PLAIN_PRICE.fullmatch(text):
         return float(plain[1] + plain[2]) if plain[2] else int(plain[1])
+    if text == "#DIV/0!":
+        raise ValueError("a spreadsheet's error")
     if _DIGITS_APART.search(text):
         raise ValueError("digits in several elements, raised digits, or a fraction")
     text = text.translate(_CLEANED)

@@ -9,6 +9,7 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.sheets import DecimalText, Sheet, SheetError, plain_name
 from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.jsontext import parse_response
 from scrapekit_suite.languages.crawlfile.tables import DECIMAL_MARK
 
 _TABLE_TAG = re.compile(r"(?<![\w.#-])(?:table|tbody|tr|td)(?![\w-])")
@@ -68,7 +69,13 @@ def _is_delimited(page: Page) -> bool:
         return False
     if page.media_type.endswith(_DELIMITED):
         return True
-    return not (page.media_type.endswith(("json", "xml", "script")) or _HAS_TABLE.search(page.text))
+    if page.media_type.endswith(("json", "xml", "script")) or _HAS_TABLE.search(page.text):
+        return False
+    try:
+        # JSONP, or JSON behind a guard.
+        return not isinstance(parse_response(page.text, as_lines=False), dict | list)
+    except ValueError:
+        return True
 
 
 def _table_of(sheet: Sheet) -> str:

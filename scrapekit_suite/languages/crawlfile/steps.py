@@ -8,9 +8,9 @@ from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.languages.crawlfile import schema
+from scrapekit_suite.languages.crawlfile.forecast import forecast_after
 from scrapekit_suite.languages.crawlfile.gathering import GatheringStep
 from scrapekit_suite.languages.crawlfile.links import Follow
-from scrapekit_suite.languages.crawlfile.list_end import forecast_after
 from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place

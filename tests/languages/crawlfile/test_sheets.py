@@ -98,6 +98,16 @@ def test_a_rule_with_no_table_reads_the_text(read):
     assert read(rules, CLEAN, "text/csv") == [{"sku": "B"}]
 
 
+def test_json_that_holds_rows_is_not_csv(read):
+    text = r"""show({"rows": "\u003ctr>\u003ctd>a"})"""
+    assert read("each: {json: rows, css: tr}\nfields: {a: td}", text, "text/plain") == [{"a": "a"}]
+
+
+def test_a_spreadsheets_error_is_no_number(extract):
+    rules = TABLE + "fields: {a: {column: a}, b: {column: b, type: number}}"
+    assert extract(rules, "a,b\nx,#DIV/0!") == [{"a": "x", "b": None}]
+
+
 def test_a_workbook_keeps_its_values_in_any_locale(extract):
     rows = [
         ["Code", "Price", "Day", "Time", "Sold"],
