@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -11,12 +12,14 @@ from scrapy.pqueues import DownloaderAwarePriorityQueue
 from twisted.internet.defer import Deferred
 
 from scrapekit_suite._scrapy import GatedDownloader, slot_concurrency, wake_engine
+from scrapekit_suite.components import definition_of
 
 # While the downloader is less than half full, a host may have this many requests waiting in it.
 # They are ready the moment that one of its own ends.
 _MOST_WAITING = 12
 # Start URLs are read this far ahead, in search of hosts that have room.
 MAX_STARTS_AHEAD = 2000
+_STARTS_AHEAD_ON_ONE_HOST = 32
 
 
 class SharedDownloader(GatedDownloader):
@@ -104,11 +107,19 @@ class HostQueue(DownloaderAwarePriorityQueue):
             downloader.starts_queued += change
 
 
-async def room_for_starts(crawler: Crawler) -> None:
+def count_start_hosts(crawler: Crawler) -> int:
+    """Count the hosts of the start URLs. All ports of a host are one, as they are one slot."""
+    definition = definition_of(crawler)
+    hosts = getattr(definition and definition.start, "hosts", ())
+    return len({urlsplit(f"//{host}").hostname for host in hosts})
+
+
+async def room_for_starts(crawler: Crawler, start_hosts: int) -> None:
     """Wait until more start URLs are wanted. Scrapy would queue a million before it read one."""
     engine = crawler.engine
     if engine.needs_backout():
         await crawler.signals.wait_for(signals.scheduler_empty)
     downloader = engine.downloader
-    while isinstance(downloader, SharedDownloader) and downloader.starts_queued >= MAX_STARTS_AHEAD:
+    most = MAX_STARTS_AHEAD if start_hosts > 1 else _STARTS_AHEAD_ON_ONE_HOST
+    while isinstance(downloader, SharedDownloader) and downloader.starts_queued >= most:
         await crawler.signals.wait_for(signals.scheduler_empty)

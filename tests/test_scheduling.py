@@ -61,5 +61,6 @@ def test_a_host_that_does_not_respond_holds_up_no_other(serve, run, path_setting
 def test_start_urls_are_read_only_so_far_ahead(serve, run, monkeypatch):
     monkeypatch.setattr("scrapekit_suite.scheduling.MAX_STARTS_AHEAD", 20)
     site = serve({"*": "<h1>a</h1>"})
-    done = run([site.url + "/{1..1000000}"], {"CLOSESPIDER_PAGECOUNT": 100})
+    starts = [site.url + "/{1..1000000}", f"http://localhost:{site.server_port}/"]
+    done = run(starts, {"CLOSESPIDER_PAGECOUNT": 100})
     assert done.stats["scheduler/enqueued"] - done.stats["scheduler/dequeued"] <= 21

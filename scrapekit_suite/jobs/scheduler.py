@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from scrapy import Request, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -22,7 +21,7 @@ from scrapekit_suite.jobs.job import job_of
 from scrapekit_suite.jobs.ready import ReadyRequests
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
 from scrapekit_suite.jobs.work import PAGE, START, Work, current_work, make_task
-from scrapekit_suite.scheduling import MAX_STARTS_AHEAD
+from scrapekit_suite.scheduling import MAX_STARTS_AHEAD, count_start_hosts
 
 _UNLIMITED = 1000
 # How many requests one host keeps busy, if the limit for each host is not higher.
@@ -47,10 +46,8 @@ class JobScheduler(BaseScheduler):
         self._at_once = crawler.settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED
         for_each_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") or _UNLIMITED
         self._for_one_host = min(self._at_once, max(for_each_host, _FOR_ONE_HOST))
-        start_hosts = getattr(self._spider.compiled.start, "hosts", ())
-        names = {urlsplit(f"//{host}").hostname for host in start_hosts}
-        self._start_hosts = len(names)
-        self._ready = ReadyRequests(crawler, has_mixed_hosts=len(names) > 1)
+        self._start_hosts = count_start_hosts(crawler)
+        self._ready = ReadyRequests(crawler, has_mixed_hosts=self._start_hosts > 1)
         self._downloading: dict[str, Work] = {}
         self._arriving: set[Request] = set()
         # The receipts of those that wait for a retry, and so leave room for others.

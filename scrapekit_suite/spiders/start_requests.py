@@ -11,7 +11,7 @@ from scrapekit_suite.core.visit import SITEMAP_STEP, Visit
 from scrapekit_suite.dupefilters import Frontier
 from scrapekit_suite.extensions.health import HealthExtension
 from scrapekit_suite.inline_requests import fetch_now
-from scrapekit_suite.scheduling import room_for_starts
+from scrapekit_suite.scheduling import count_start_hosts, room_for_starts
 
 MAX_SITEMAP_NESTING = 20
 
@@ -27,7 +27,7 @@ class StartVisits:
         room: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """`room` waits until more start URLs are wanted."""
-        self._room = room or partial(room_for_starts, crawler)
+        self._room = room or partial(room_for_starts, crawler, count_start_hosts(crawler))
         self._crawler = crawler
         self._frontier = frontier
         self._health = health
