@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from scrapekit_suite.core.drift import RARE, Drift, drifts
-from scrapekit_suite.core.expect import FailedCheck, Watch
+from scrapekit_suite.core.expect import FailedCheck, SelectorLabel, Watch
 from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.core.tally import counted, percent
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # Over fewer records, a selector may match nowhere by chance.
 ENOUGH_RECORDS = 20
+# An optional field that was filled less often than this may vanish.
+_MOSTLY = 0.6
 # The checks that a real change of the site can fail, and that accepting the run passes.
 ACCEPTABLE = ("no_match", "drift")
 
@@ -32,7 +34,36 @@ def failed_checks(health: "Health") -> Iterator[FailedCheck]:
 
 
 def drifts_of(health: "Health") -> Iterator[Drift]:
-    return drifts(health.profile(), health.earlier, health.expect.max_drop)
+    told = set()
+    for drift in drifts(health.profile(), health.earlier, health.expect.max_drop):
+        if not (drift.kind == "filled" and _may_come_and_go(drift.field or "", health)):
+            told.add(drift.field)
+            yield drift
+    yield from (drift for drift in _defaulted(health) if drift.field not in told)
+
+
+def _may_come_and_go(name: str, health: "Health") -> bool:
+    """Whether a field is said to be optional, and many items did lack it, as with a sale price."""
+    is_optional = _selectors_of(name, health) and all(each.field != name for each in health.watches)
+    shares = [run.fields[name].share for run in health.earlier if name in run.fields]
+    return bool(is_optional) and min(shares, default=0) < _MOSTLY
+
+
+def _defaulted(health: "Health") -> Iterator[Drift]:
+    """Yield the fields that had various values, and now have nothing but their default."""
+    for name, field in health.profile().fields.items() if health.earlier else ():
+        if field.sampled < ENOUGH_RECORDS or field.distinct > 1:
+            continue
+        own = _selectors_of(name, health)
+        before = [run.fields.get(name) for run in health.earlier]
+        has_varied = all(run and run.sampled >= 2 * run.commonest > 0 for run in before)
+        if has_varied and own and all(str(each) in health.unmatched for each in own):
+            yield Drift("collapsed", f"{name} has only its default, where it varied before", name)
+
+
+def _selectors_of(name: str, health: "Health") -> list[SelectorLabel]:
+    labels = ((each.text.partition(":")[0], each) for each in health.selectors)
+    return [each for label, each in labels if f".{label}".endswith(f".{name}")]
 
 
 def describe(drift: Drift, health: "Health") -> str:
@@ -41,12 +72,11 @@ def describe(drift: Drift, health: "Health") -> str:
         before = health.earlier[-1].selectors
         gone = (each for each in health.selectors if str(each) in health.unmatched)
         suspects = [f"{each} no longer matches" for each in gone if before.get(each.text)]
-        pages = f"{counted(health.pages, 'page')} were read, against {health.earlier[-1].pages:,}"
+        pages = f"it read {counted(health.pages, 'page')}, against {health.earlier[-1].pages:,}"
         empty = health.skipped.commonest(1)
         urls = empty[0][1].samples if empty else []
         return _joined(drift.message, suspects or [pages], urls)
-    labels = ((each.text.partition(":")[0], each) for each in health.selectors)
-    own = [str(each) for label, each in labels if f".{label}".endswith(f".{drift.field}")]
+    own = list(map(str, _selectors_of(drift.field, health)))
     fields = health.fields
     find = fields.urls_without if drift.kind == "filled" else fields.urls_of_commonest
     return _joined(drift.message, own, find(drift.field))

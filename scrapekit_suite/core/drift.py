@@ -61,6 +61,9 @@ def drifts(now: Profile, earlier: Sequence[Profile], max_drop: float) -> Iterato
             differed = percent(before[-1].distinct / before[-1].sampled)
             found = f"{name} has one value in {alike} of items, where {differed} differed before"
             yield Drift("collapsed", found, name)
+        elif _is_repeated(field, before):
+            found = f"{name} has only {field.distinct} different values, where nearly all differed"
+            yield Drift("collapsed", found, name)
         elif _has_moved_tenfold(field, before):
             usual_size = 10 ** _level([run.magnitude for run in before if run.numbers])
             found = (
@@ -101,7 +104,12 @@ def _stopped_paging(now: Profile, earlier: Sequence[Profile]) -> bool:
     gone = [text for text, matched in now.selectors.items() if not matched and _leads_on(text)]
     is_usual = any(all(run.selectors.get(text) for run in earlier) for text in gone)
     lowest = min(run.items for run in earlier)
-    return is_usual and lowest >= 2 * _LEAST_VALUES and now.items <= lowest / 3
+    if not is_usual or lowest < 2 * _LEAST_VALUES or now.items > lowest / 2:
+        return False
+    # A list that has really shrunk to one page seldom fills it. Each item may have a page too.
+    last = earlier[-1]
+    list_pages = last.pages - last.items if last.pages > last.items else last.pages
+    return list_pages > 2 and now.items >= last.items / list_pages
 
 
 def _leads_on(selector: str) -> bool:
@@ -134,11 +142,21 @@ def _has_collapsed(field: FieldProfile, before: Sequence[FieldProfile], max_drop
         return False
     differed = min(run.distinct / run.sampled for run in telling)
     alike = field.commonest / field.sampled
-    if differed >= 0.7 and alike >= 0.9:
+    # Prices repeat, as 9.99 does, but they are not all 0.
+    were_numbers = all(run.numbers >= 0.9 * run.sampled and run.distinct > 2 for run in telling)
+    are_zeros = were_numbers and field.numbers <= 0.1 * field.sampled
+    if (differed >= 0.7 or are_zeros) and alike >= 0.9:
         return True
     # Part of a site may answer "Not found". Dates and prices come to be equal for good reasons.
     is_in_part = field.is_words and alike > max_drop and field.commonest >= 2 * _LEAST_VALUES
     return differed >= 0.95 and is_in_part
+
+
+def _is_repeated(field: FieldProfile, before: Sequence[FieldProfile]) -> bool:
+    """Whether a few texts fill a field, as when every page of a list shows the first one."""
+    has_differed = all(run.distinct >= 0.95 * run.sampled > _LEAST_VALUES for run in before)
+    is_telling = field.is_words and field.sampled >= 3 * _LEAST_VALUES
+    return has_differed and is_telling and field.distinct <= field.sampled / 3
 
 
 def _has_moved_tenfold(field: FieldProfile, before: Sequence[FieldProfile]) -> bool:

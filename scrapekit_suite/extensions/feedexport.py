@@ -12,7 +12,7 @@ from scrapekit_suite._scrapy import GuardedFeedExporter
 from scrapekit_suite.core.errors import bad_setting, described
 from scrapekit_suite.extensions.feed_stats import FEED_LOST, has_failed_feed
 from scrapekit_suite.extensions.feedstorage import FileFeedStorage
-from scrapekit_suite.extensions.health import feeds_due, health_of
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.extensions.saving import saving_of
 from scrapekit_suite.storage.appends import Appends, Notes
@@ -105,8 +105,7 @@ class FeedSink(GuardedFeedExporter):
         for slot in self.slots:
             if isinstance(slot.storage, FileFeedStorage):
                 slot.storage.has_items = bool(slot.itemcount)
-        self._health.may_replace_files = True
-        self.crawler.signals.send_catch_log(feeds_due)
+        self._health.release_feeds()
         await self.close_spider(self._spider)
         if has_failed_feed(self.crawler):
             self._health.fail("feed", FEED_LOST)

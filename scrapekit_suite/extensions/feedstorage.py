@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions import feedexport
 
 from scrapekit_suite.core.errors import described
-from scrapekit_suite.extensions.health import feeds_due, health_of
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.saving import saving_of
 from scrapekit_suite.storage.appends import Appends
 from scrapekit_suite.storage.files import LINE_FORMATS, Draft, mend_last_line
@@ -85,12 +85,11 @@ class FileFeedStorage(feedexport.FileFeedStorage):
             return
         extension = health_of(self._crawler)
         is_harmless = not self._is_in_job and (self.appends or not self.draft.target.exists())
-        # A batch that is full need not wait for the verdict, unless it would replace something.
-        if is_harmless and not extension.may_replace_files:
+        # A full batch need not wait for the verdict, unless it or an earlier one replaces a file.
+        if is_harmless and not (extension.may_replace_files or extension.held_feeds):
             await self._publish()
             return
-        if not extension.may_replace_files:
-            await self._crawler.signals.wait_for(feeds_due)
+        await extension.hold_feed()
         health = extension.health
         if health.has_failed("feed") or (self._is_in_job and health.has_failed("job")):
             self.abandon()

@@ -8,7 +8,8 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 from scrapy.http import HtmlResponse, Response
-from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
+from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from scrapekit_suite.components import Component, definition_of
@@ -30,8 +31,6 @@ logger = logging.getLogger("scrapekit_suite.health")
 run_counted = object()
 # The items are to be saved.
 run_ending = object()
-# Local feeds may now replace their files, if the run is healthy.
-feeds_due = object()
 # The verdict is final. Its argument is `healthy`.
 run_judged = object()
 # The report is written, and nothing more will be counted or saved.
@@ -42,12 +41,15 @@ _HAND_WRITTEN = Definition("", {}, expect=Expect(min_items=0, max_errors=1))
 _CUT_SHORT = frozenset(
     {
         "closespider_errorcount",
+        "closespider_pagecount_no_item",
         "closespider_timeout",
         "closespider_timeout_no_item",
         "memusage_exceeded",
         "shutdown",
     }
 )
+# The reasons for which a run is a sample. The last is a preview's.
+_LIMITS = frozenset({"closespider_itemcount", "closespider_pagecount", "limit"})
 _URL_SHOWN = 300
 _MAY_BE_CUT = "the end of a page that may be cut off: it has no declared length and no </html>"
 
@@ -65,6 +67,8 @@ class HealthExtension(Component):
         self.collector = Collector(definition or _HAND_WRITTEN, make_item=make_item)
         self.health = self.collector.health
         self.may_replace_files = False
+        # The local feeds that are written, and wait for the verdict to take their files' places.
+        self.held_feeds: list[Deferred[None]] = []
         self._reason_when_idle = ""
         connect = crawler.signals.connect
         if definition:
@@ -86,6 +90,17 @@ class HealthExtension(Component):
         self.fail(check, message)
         closing = self.crawler.engine.close_spider_async(reason=check, mode="fast", error=True)
         deferred_from_coro(closing)
+
+    async def hold_feed(self) -> None:
+        """Wait until local feeds may replace their files, if the run is healthy."""
+        if not self.may_replace_files:
+            self.held_feeds.append(Deferred())
+            await maybe_deferred_to_future(self.held_feeds[-1])
+
+    def release_feeds(self) -> None:
+        self.may_replace_files = True
+        while self.held_feeds:
+            self.held_feeds.pop().callback(None)
 
     def no_browser(self, error: DefinitionError) -> CloseSpider:
         """Fail the run for a browser that cannot be started. Raise what this returns."""
@@ -147,8 +162,7 @@ class HealthExtension(Component):
         self._note_ending(reason, error)
         if has_other_exporter(self.crawler):
             # It is closing its feeds at this moment, so the verdict waits until the engine stops.
-            self.may_replace_files = True
-            self.crawler.signals.send_catch_log(feeds_due)
+            self.release_feeds()
             self._set_stats()
         else:
             await self._end()
@@ -159,8 +173,8 @@ class HealthExtension(Component):
             return
         is_cut_short = reason in _CUT_SHORT and self.has_definition
         health.was_stopped = error or is_cut_short
-        # Any other reason is a limit that the user has set, such as CLOSESPIDER_ITEMCOUNT.
-        health.is_sample = not health.was_stopped and reason != "finished"
+        # A reason of the user's own may be a ban as well as an end, so such a run is compared.
+        health.is_sample = not health.was_stopped and (health.is_sample or reason in _LIMITS)
         if health.was_stopped and not health.has_failed(reason):
             health.fail_check(reason, "the crawl was stopped before its end")
 

@@ -27,6 +27,8 @@ from scrapekit_suite.storage.outbox import Outbox
 
 # A job's note of the runs that it is compared with, whichever machine judges it.
 _EARLIER = "earlier_runs"
+# A job's note that its results were accepted, which holds for each later process too.
+_ACCEPTED = "accepted"
 _SELECTORS_SHOWN = 5
 _HOW_TO_ACCEPT = (
     "if the site has really changed so, run it again with --accept, or -s SCRAPEKIT_ACCEPT=1"
@@ -123,7 +125,11 @@ class HistoryExtension(Component):
         with suppress(StoreError):  # the job fails the run for that by itself
             if job:
                 noted = json.loads(await job.set_note_once(_EARLIER, json.dumps(self._earlier)))
-                health_of(self.crawler).health.earlier = list(map(Profile.from_json, noted))
+                health = health_of(self.crawler).health
+                health.earlier = list(map(Profile.from_json, noted))
+                if self._is_accepted:
+                    await job.set_note(_ACCEPTED, "yes")
+                self._is_accepted = health.is_accepted = bool(await job.note(_ACCEPTED))
 
     def _on_judged(self, healthy: bool) -> None:
         health = health_of(self.crawler).health

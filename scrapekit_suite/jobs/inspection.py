@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from scrapekit_suite.jobs.stores.redis import RedisServer
 
 
-def server_at(url: str) -> "RedisServer":
+def require_redis() -> None:
     if not find_spec("redis"):
         raise bad_setting("a shared run needs the package redis", install_hint("redis"))
+
+
+def server_at(url: str) -> "RedisServer":
+    require_redis()
     from scrapekit_suite.jobs.stores.redis import RedisServer
 
     return RedisServer(url)

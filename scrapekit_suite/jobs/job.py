@@ -114,6 +114,7 @@ class Job(Component):
         await self.count_all()
         place, notices = self.log.store.place, self.health.notices
         if not self.is_over:
+            self.health.is_sample = True
             notices.append(f"{place} is not finished: the same command goes on with it")
             return
         if not self.queue.commits:

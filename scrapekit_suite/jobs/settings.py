@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings, default_settings
 
 from scrapekit_suite.core.errors import StoreError, bad_setting
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.jobs.inspection import server_at
+from scrapekit_suite.jobs.inspection import require_redis, server_at
 from scrapekit_suite.jobs.log import JobLog
 from scrapekit_suite.jobs.store import Store
 from scrapekit_suite.jobs.store_client import call_when_there
@@ -56,6 +56,8 @@ def asks_for_a_job(settings: BaseSettings) -> bool:
             message = "your own SCHEDULER is set, and a shared run needs the suite's"
             _refuse(message, "leave out SCHEDULER or SCRAPEKIT_REDIS_URL")
         return False
+    if asked.redis_url:
+        require_redis()
     if settings["TWISTED_REACTOR"] != default_settings.TWISTED_REACTOR:
         _refuse("a job needs the asyncio reactor", "leave out TWISTED_REACTOR")
     return True

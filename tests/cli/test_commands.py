@@ -18,14 +18,17 @@ def test_run_gives_items_and_a_short_summary(serve, write, scrapekit):
     write("site.yaml", "start: http://127.0.0.1:1/\n" + RULES)
     done = scrapekit("run", "site.yaml", f"{site.url}/{{1,2}}", f"{site.url}/3")
     assert (done.status, done.values()) == (0, ["é/1", "é/2", "é/3"])
-    assert re.fullmatch(r"3 items from 3 pages in [\d.]+ s\nfilled: name 100%\n", done.log)
+    assert re.fullmatch(
+        r"3 items from 3 pages in [\d.]+ s\nfilled: name 100%\nthere is no earlier run.*\n",
+        done.log,
+    )
 
 
 def test_run_writes_files(serve, crawl, tmp_path):
     site = serve({"/": "<h1>a</h1>"})
     for option, lines in ("-o", 1), ("-o", 2), ("-O", 1):
         done = crawl(site.url, RULES, option, "items.jsonl", option, "items.csv")
-        assert (done.status, done.out, done.log.count("\n")) == (0, "", 2)
+        assert (done.status, done.out, done.log.count("\n")) == (0, "", 3)
         assert read_lines(tmp_path / "items.jsonl") == [{"name": "a"}] * lines
     assert list(csv.reader((tmp_path / "items.csv").read_text().split())) == [["name"], ["a"]]
 

@@ -149,3 +149,69 @@ def test_a_newer_format_is_left_alone(tmp_path):
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(sqlite3.Error, match="newer release"):
         remember(store, 2)
+
+
+def rows_of(values, tag="i"):
+    return "".join(f"<li><b>name {n}</b><{tag}>{value}</{tag}>" for n, value in enumerate(values))
+
+
+PRICES = [f"{n % 7}.99" for n in range(60)]
+ON_SALE = rows_of(PRICES[:20]) + rows_of(PRICES[20:], "u").replace("name", "other")
+
+
+@pytest.mark.parametrize(
+    ("field", "before", "after", "said"),
+    [
+        ("{css: i, type: number}", rows_of(PRICES), rows_of([0] * 60), "one value in 100%"),
+        ("{css: i, default: x}", rows_of(PRICES), rows_of(PRICES, "u"), "only its default"),
+        ("i", rows_of(PRICES), rows_of(PRICES[:12]) * 5, "only 12 different values"),
+        ("{css: i, optional: true}", rows_of(PRICES), rows_of(PRICES, "u"), "filled in 0%"),
+        ("{css: i, optional: true}", ON_SALE, rows_of(PRICES, "u"), None),
+    ],
+    ids=["zeros", "default", "repeats", "optional", "end of a sale"],
+)
+def test_fields_that_are_filled_may_still_be_wrong(site, crawl, field, before, after, said):
+    rules = f"each: li\nfields: {{name: b, price: {field}}}"
+    site.pages["*"] = before
+    assert crawl(site.url, rules).status == 0
+    site.pages["*"] = after
+    done = crawl(site.url, rules)
+    assert (done.status, (said or "") in done.log) == (int(bool(said)), True)
+
+
+def test_a_job_stays_accepted(site, crawl):
+    crawl(site.url, RULES)
+    site.pages["*"] = shop(30)
+    runs = [{}, {"SCRAPEKIT_ACCEPT": 1}, {}]
+    assert [crawl(site.url, RULES, JOBDIR="job", **more).status for more in runs] == [1, 0, 0]
+    assert crawl(site.url, RULES).status == 0
+
+
+BANNED = """
+from scrapy.exceptions import CloseSpider
+
+class Banned:
+    def process_spider_input(self, response):
+        if b"banned" in response.body:
+            raise CloseSpider("banned")
+"""
+
+
+def test_a_run_that_a_component_closes_is_compared(site, crawl, write):
+    write("mine.py", BANNED)
+    site.pages |= {"/": shop(10) + "<a href=/2></a>", "/2": shop(200)}
+    rules, mine = f"{RULES}\nnext: a", {"SPIDER_MIDDLEWARES": {"mine.Banned": 500}}
+    assert crawl(f"{site.url}/", rules, **mine).status == 0
+    site.pages["/2"] = "banned"
+    assert "FAILED drift: 10 items, down from 210" in crawl(f"{site.url}/", rules, **mine).log
+
+
+def test_batches_are_replaced_together_or_not_at_all(site, crawl, tmp_path):
+    def batches(page):
+        site.pages["*"] = page
+        crawl(site.url, RULES, "-O", "b%(batch_id)d.jsonl", FEED_EXPORT_BATCH_ITEM_COUNT=25)
+        return [len(read_lines(path)) for path in sorted(tmp_path.glob("b?.jsonl"))]
+
+    assert batches(shop(100)) == [25] * 4
+    assert batches(shop(110)) == [25] * 4 + [10]
+    assert batches(shop(200, "cost")) == [25] * 4 + [10]

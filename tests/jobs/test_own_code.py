@@ -105,7 +105,10 @@ class Stopper:
 def test_a_page_whose_file_a_stop_cut_off_is_done_again(crawls, serve, write):
     gate = threading.Event()
     site = serve(
-        {"/": "<img src=/a.png>", "/a.png": lambda _: gate.wait(90) and (200, {}, b"\x89PNG")}
+        {
+            "/": "<img src=/a.png>",
+            "/a.png": lambda _: gate.wait(90) and (200, {}, b"\x89PNG\r\n\x1a\n"),
+        }
     )
     write("site.yaml", f"start: {site.url}/\nfields: {{image: {{css: img, type: url}}}}")
     write("mine.py", STOPPER)

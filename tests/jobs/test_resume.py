@@ -115,7 +115,7 @@ def test_failed_pages_count_in_every_run_until_they_are_retried_alone(
     crawls, serve, write, scrapekit
 ):
     rows = "".join(f"<li><a href=/{n}>row {n}</a>" for n in range(3))
-    pages = {"/": rows, "/0": "<time>2026-04-03</time>", "/1": redirect("http://localhost:1/")}
+    pages = {"/": rows, "/0": "<time>2026-04-03</time>", "/1": "<p>No date yet"}
     site = serve(pages)
     detail = "detail: {link: a, fields: {day: {css: time, type: date}}}"
     write("site.yaml", f"start: {site.url}/\neach: li\nfields: {{name: a}}\n{detail}\nkey: name")

@@ -221,7 +221,7 @@ def test_a_token_that_a_row_carries_to_its_detail_is_not_saved(write):
 
 
 def test_a_site_whose_address_is_a_secret(serve, write, here):
-    site = serve({"/": LIST, "/2": "", "/kettle": '<p class="colour">red</p>'})
+    site = serve({"/": LIST, "/2": "No results", "/kettle": '<p class="colour">red</p>'})
     write("a.yaml", f"start: ${{env.SHOP}}/{RULES}")
     assert here("record", "a.yaml", "--follow", "1", SHOP=site.url).exit_code == 0
     assert here("test").stderr == "3 passed\n"

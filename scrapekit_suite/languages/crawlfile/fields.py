@@ -50,6 +50,8 @@ class Record:
     required: tuple[str, ...]
     # The fields that read nothing of their row.
     constants: frozenset[str]
+    # The fields that every page of the right kind should have.
+    expected: tuple[str, ...]
     hidden: frozenset[str]
     times: frozenset[str]
 
@@ -58,9 +60,11 @@ class Record:
         cls, keys: Mapping[str, schema.Field], place: Place, tries: tuple[str, ...] = ()
     ) -> "Record":
         """`tries` names the counts of how often such a record is read."""
-        fields = {}
+        fields, expected = {}, []
         for name, field in keys.items():
             may_be_missing = field.optional or field.default or field.type == "exists"
+            if not (may_be_missing or reads_nothing(field)):
+                expected.append(name)
             with place.watching(name, None if may_be_missing else tries):
                 fields[name] = _compile_field(field, place.at(name))
             place = place.after(name)
@@ -68,6 +72,7 @@ class Record:
             fields,
             tuple(name for name in keys if keys[name].required),
             frozenset(name for name in keys if reads_nothing(keys[name])),
+            tuple(expected),
             frozenset(name for name in keys if keys[name].hidden),
             frozenset(name for name in keys if keys[name].type == "datetime"),
         )

@@ -16,7 +16,8 @@ from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, has_steps
 
-_PAGING = re.compile(r"(?<![a-z])(?:next|older|paginat|pager)", re.IGNORECASE)
+# `#__next` is the root of every page that Next.js has made.
+_PAGING = re.compile(r"(?<![a-z])(?<!#__)(?:next|older|paginat|pager)", re.IGNORECASE)
 
 
 def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:

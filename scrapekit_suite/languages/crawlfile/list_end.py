@@ -23,7 +23,9 @@ from scrapekit_suite.languages.crawlfile.paging import (
 from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.wrong_page import (
     BOT_CHECK,
+    NOT_FOUND,
     is_bot_check,
+    is_not_found,
     says_nothing_found,
 )
 
@@ -37,6 +39,9 @@ MAX_PAGES_WITH_NOTHING_NEW = 1000
 # New rows push old ones onto the next page, so one page of known keys may be chance.
 _MAX_KNOWN_PAGES = 3
 _KEYS_KEPT = 500
+_SIZES_KEPT = 3
+# A first page may have this many pinned rows on top of a page's worth.
+_MOST_PINNED = 3
 # What sites answer to a page number that is too high.
 _PAST_THE_END = (400, 404, 410, 416, 422)
 
@@ -84,10 +89,14 @@ class ListPage:
         """Return why this is not the page that the list has led to, if it is not."""
         if _is_promised(self._visit, self._paging) and self.ending() is ListEnd.PAST:
             return Lost(self._reason_for_loss(has_next) or "the list ends before its 'last' page")
-        # A short page may be chance, which is likelier than a link to a page that is not there.
-        if self._is_first or (self._before.get("is_last") and self._paging.is_counter):
+        if self._is_first:
             return None
         reason = self._reason_for_loss(has_next)
+        # A short page may be chance, which is likelier than a link to a page that is not there.
+        if self._before.get("is_last") and self._paging.is_counter and reason != BOT_CHECK:
+            return None
+        if not reason and self._before.get("counts_more") and not (self._rows or self._list.size):
+            reason = "an empty page, where the page before counted more"
         return Lost(reason) if reason else None
 
     def ending(self) -> ListEnd:
@@ -101,6 +110,8 @@ class ListPage:
             if self._paging.param and not (self._rows or self._list.size):
                 return ListEnd.PAST
         if not self._paging.is_counter:
+            if self._links_on_past_the_end():
+                return ListEnd.PAST
             is_back_at_the_start = self._is_redirected and self._content == before.get("first")
             return ListEnd.PAST if is_back_at_the_start and not self._is_empty else ListEnd.NONE
         is_over = (
@@ -135,8 +146,10 @@ class ListPage:
         size = max(len(self._rows), find_list(reading, shape).size)
         seen = before.get("rows", 0) + size
         is_last = says_it_is_last(reading, self._paging, size, seen)
-        if is_last is None and 0 < size < before.get("most_rows", 0):
+        is_counted = self._paging.is_counter and is_last is False
+        if is_last is None and self._is_short(size):
             is_last = True
+        sizes = before.get("sizes", [])
         return {
             "first": before.get("first", self._content),
             "last": self._content,
@@ -145,10 +158,30 @@ class ListPage:
             "empty_pages": (before.get("empty_pages", 0) + 1) * self._is_empty,
             "stale_pages": self._pages_with_nothing_new,
             "rows": seen,
-            "most_rows": max(before.get("most_rows", 0), size),
+            "sizes": [*sizes, size][-_SIZES_KEPT:] if size else sizes,
+            "counts_more": is_counted and states_its_length(reading, seen + 1),
             "is_last": is_last,
             "shape": shape,
         }
+
+    def _is_short(self, size: int) -> bool:
+        """Whether this page has fewer rows than a full one, as only the last page would."""
+        sizes = self._before.get("sizes")
+        if not (sizes and size):
+            return False
+        may_be_pinned = len(sizes) == 1 and not isinstance(self._reading.root, Json)
+        return bool(size < min(sizes) - may_be_pinned * min(_MOST_PINNED, sizes[0] // 4))
+
+    def _links_on_past_the_end(self) -> bool:
+        """Whether the site offers a next page even where it says that there are no results.
+
+        A calendar does too, between its events, but its pages are not all of one size.
+        """
+        sizes = self._before.get("sizes", [])
+        is_regular = len(set(sizes[:-1])) <= 1
+        has_gone_on = self._before.get("empty_pages", 0) + 1 >= MAX_EMPTY_PAGES
+        is_over = len(sizes) > 1 and is_regular and has_gone_on and not self._rows
+        return is_over and says_nothing_found(self._reading)
 
     def _reason_for_loss(self, has_next: bool) -> str | None:
         reading, shape = self._reading, self._before.get("shape", {})
@@ -167,11 +200,17 @@ class ListPage:
             return None
         if is_bot_check(reading):
             return BOT_CHECK
+        # A link on a full page has promised more.
+        is_promised = not (is_counter or self._before.get("is_last"))
+        if is_promised and is_not_found(reading):
+            return NOT_FOUND
         if says_nothing_found(reading) or not shape.get("had_rows"):
             return None
         if self._is_redirected:
             return "redirected away from the list"
-        # Past its end, a counter may well get a bare page, but a link has promised more.
+        if is_promised and self._list.lacks_container:
+            return "a page of another kind than those before it"
+        # Past its end, a counter may well get a bare page.
         is_alike = self._list.is_alike if self._list.is_alike is not None else is_counter
         return None if is_alike else "a page of another kind than those before it"
 

@@ -31,6 +31,8 @@ class ListPlace(NamedTuple):
     error: str | None = None
     # Whether it is built like the earlier pages. None if they had nothing to tell that by.
     is_alike: bool | None = None
+    # Whether the element that held the rows is gone.
+    lacks_container: bool = False
 
 
 def shape_of(reading: Reading, row: Match | None) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def _kind_of(reading: Reading) -> str:
 
 
 def _in_json(value: Any, path: _Path | None) -> ListPlace:
-    has_error = isinstance(value, dict) and any(map(value.get, _ERROR_KEYS))
+    has_error = isinstance(value, dict) and _tells_of_an_error(value)
     for step in path or ():
         try:
             value = value[step]
@@ -77,6 +79,12 @@ def _in_json(value: Any, path: _Path | None) -> ListPlace:
     if path is not None and value:
         return ListPlace(error="JSON without the list that the pages before had")
     return ListPlace()
+
+
+def _tells_of_an_error(body: dict[str, Any]) -> bool:
+    has_failed = body.get("success") is False or body.get("ok") is False
+    status = str(body.get("status")).lower()
+    return has_failed or status in ("error", "fail", "failed") or any(map(body.get, _ERROR_KEYS))
 
 
 def _path_of_list(root: Any, row: object) -> _Path | None:
@@ -114,7 +122,9 @@ def _in_markup(root: Node, shape: Mapping[str, Any]) -> ListPlace:
     texts = [row.text for row in children if isinstance(row, Element) and row.tag == row_tag]
     # Any page has a body.
     has_container = bool(parents) and parent_tag != "body"
-    return ListPlace(len(texts), texts, is_alike=has_container or is_alike)
+    return ListPlace(
+        len(texts), texts, is_alike=has_container or is_alike, lacks_container=not parents
+    )
 
 
 def _frame_of(root: Node) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from scrapekit_suite.core.errors import ExtractionError, Position
 from scrapekit_suite.core.model import Found
@@ -28,7 +29,12 @@ from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import Level
 from scrapekit_suite.languages.crawlfile.session_ids import session_parameter
 from scrapekit_suite.languages.crawlfile.views import RowKeeper, read_views
-from scrapekit_suite.languages.crawlfile.wrong_page import BOT_CHECK, is_bot_check, notice_in
+from scrapekit_suite.languages.crawlfile.wrong_page import (
+    BOT_CHECK,
+    is_bot_check,
+    notice_in,
+    redirect_away,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +81,10 @@ class PageStep:
                 lane = following.lane or "next" * self.is_left_unread(following.url)
                 results.append(following._replace(values=values, lane=lane))
                 is_waiting = False
-        elif LIST in visit.values and not links and is_bot_check(reading):
-            return [Lost(BOT_CHECK)]
+        elif LIST in visit.values and not links:
+            reason = BOT_CHECK if is_bot_check(reading) else redirect_away(reading)
+            if reason:
+                return [Lost(reason)]
         if is_waiting:
             results += self._without_page(visit, was_lost=bool(notice_in(reading)))
         links += [Visit(found.url) for found in reading.extras if isinstance(found, Visit)]
@@ -110,7 +118,7 @@ class PageStep:
         has_rows = level and (level.each or not level.gives_records)
         has_next = level and (level.paging or (level.render and level.render.rendering.next))
         is_first_page = has_rows and has_next and "record" not in visit.values
-        has_rows_with_details = level and level.each and level.detail and "record" in visit.values
+        has_rows_with_details = level and level.each and level.detail
         # A list that the site no longer has is no loss, and fails like any dead link.
         is_list = LIST in visit.values or is_first_page or has_rows_with_details
         return bool(is_list) and status not in (404, 410)
@@ -134,6 +142,10 @@ class PageStep:
                 if isinstance(facts, Lost):
                     reading.extras.append(facts)
                     continue
+                # Among the page numbers there may be an advertisement.
+                host = urlsplit(reading.page.url or "").netloc
+                links += [Visit(url) for url in urls if urlsplit(url).netloc != host]
+                urls = [url for url in urls if urlsplit(url).netloc == host]
                 values[LIST] = facts
             links += [Visit(url, values=values) for url in urls] if values else map(Visit, urls)
         return links

@@ -87,14 +87,14 @@ class Reading:
         return ChainMap(*reversed(self.records), self._given)
 
     def now(self) -> datetime | None:
-        """Return the time that relative dates count from. That of a saved file is not known."""
+        """Return the time that relative dates count from. None if the server has not said."""
         self.has_relative_dates = True
         header = self.page.header("Date")
         try:
             sent = parsedate_to_datetime(header or "")
             return sent.astimezone(UTC) if sent.tzinfo else sent.replace(tzinfo=UTC)
         except (ValueError, OverflowError):
-            return datetime.now(UTC) if self.page.headers else None
+            return None
 
     def value_of(self, name: str) -> Any:
         """As `values.get`, but faster."""

@@ -30,7 +30,7 @@ from scrapekit_suite.languages.crawlfile.matches import (
     elements_of,
     raw_text_of,
 )
-from scrapekit_suite.languages.crawlfile.paging import Paging
+from scrapekit_suite.languages.crawlfile.paging import Paging, page_number
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -39,7 +39,12 @@ from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_link, is_there
 from scrapekit_suite.languages.crawlfile.sheet_pages import SheetReader
 from scrapekit_suite.languages.crawlfile.tables import record_of
-from scrapekit_suite.languages.crawlfile.wrong_page import notice_in
+from scrapekit_suite.languages.crawlfile.wrong_page import (
+    BOT_CHECK,
+    is_headed_as_bot_check,
+    notice_in,
+    redirect_away,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +192,9 @@ class Level:
         carried = reading.page.visit.values
         matches = elements_of(self.each(reading.root, reading)) if self.each else [reading.root]
         if not matches:
+            is_first = "record" not in carried and page_number(reading.page.visit) == 1
+            if is_first and reading.page.url and is_headed_as_bot_check(reading):
+                raise ExtractionError(BOT_CHECK, reading.page.url)
             reading.count(f"{self.step} pages")
             is_misplaced = self.format is Format.DATA and reading.is_html
             where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
@@ -199,8 +207,9 @@ class Level:
             reading.found = False
             start = RowStart.of(reading) if self.where else None
             record = self._record(match, reading, carried.get("record", {}))
-            if "record" in carried and not self.each:
-                self._check_detail(record, reading)
+            # A list judges its own pages.
+            if not self.each and ("record" in carried or not self.paging):
+                self._check_page(record, reading)
             found = reading.found or carried.get("found", False)
             visit = self.detail.visit(match, reading, record, found) if self.detail else None
             is_empty = not (reading.found or visit)
@@ -233,14 +242,15 @@ class Level:
             into = self.detail.into
             yield from [into.name] if into else self.detail.level._field_names()
 
-    def _check_detail(self, record: Item, reading: Reading) -> None:
-        """Raise `ExtractionError` for a notice that a site has sent in place of the page."""
-        names = self.record.fields if self.record else ()
+    def _check_page(self, record: Item, reading: Reading) -> None:
+        """Raise `ExtractionError` for what a site has sent in place of a record's own page."""
+        names = self.record.expected if self.record and reading.page.url else ()
         missing = sum(record[name] in BLANK for name in names)
-        if missing and 2 * missing >= len(names):
-            notice = notice_in(reading)
-            if notice:
-                raise ExtractionError(notice, reading.page.url)
+        if not missing or 2 * missing < len(names):
+            return
+        reason = redirect_away(reading) or notice_in(reading, only_headings=missing < len(names))
+        if reason:
+            raise ExtractionError(reason, reading.page.url)
 
     def _finish(self, record: Item, found: bool, was_lost: bool = False) -> Found:
         if self.detail and self.detail.into:

@@ -1,12 +1,14 @@
 """Knows the pages that sites send with status 200 in place of the one that was asked for."""
 
 import re
+from urllib.parse import urlsplit
 
 from scrapekit_suite.core.html import Node
 from scrapekit_suite.languages.crawlfile.matches import text_of
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
 BOT_CHECK = "a bot check or an error page"
+NOT_FOUND = 'a page that says "not found", with status 200'
 # On a longer page, only the headings count.
 _SHORT_PAGE = 1000
 _BOT_CHECK = re.compile(
@@ -22,6 +24,10 @@ _BOT_CHECK = re.compile(
 _NOT_FOUND = re.compile(
     r"(?:error )?(?:404\W*)?(?:\w+ )?not found\W*|(?:error )?404", re.IGNORECASE
 )
+_DEAD_END = re.compile(
+    r"\b(?:log-?[io]n|sign[-_]?in|auth|sessions?|captcha|challenge|consent|blocked|error|404)\b",
+    re.IGNORECASE,
+)
 _NOTHING_FOUND = re.compile(
     r"\bno (?:more|further|match|result|item|product|post|entr|row|record|comment|data)"
     r"|nothing (?:found|here|more|to)|not found|\b404\b|\b0 results"
@@ -35,21 +41,53 @@ def is_bot_check(reading: Reading) -> bool:
     return bool(_BOT_CHECK.search(_message_of(reading)))
 
 
-def notice_in(reading: Reading) -> str | None:
-    """Return what a page is, if it is no more than a short notice."""
+def is_headed_as_bot_check(reading: Reading) -> bool:
+    """Whether a short page says in its title or heading that it is a bot check or an error."""
     root = reading.root
-    if not isinstance(root, Node):
+    is_headed = any(map(_BOT_CHECK.search, _headings_of(reading)))
+    return is_headed and isinstance(root, Node) and len(text_of(root)) < _SHORT_PAGE
+
+
+def is_not_found(reading: Reading) -> bool:
+    """Whether a page is headed as those with status 404 are."""
+    return any(map(_NOT_FOUND.fullmatch, _headings_of(reading)))
+
+
+def notice_in(reading: Reading, only_headings: bool = False) -> str | None:
+    """Return what a page is, if it is no more than a short notice.
+
+    `only_headings` is for a page that has some data, and may say "temporarily unavailable" of that.
+    """
+    if not reading.page.text.strip():
+        return "an empty response"
+    if is_not_found(reading):
+        return NOT_FOUND
+    if is_headed_as_bot_check(reading):
+        return BOT_CHECK
+    root = reading.root
+    if only_headings or not isinstance(root, Node) or len(reading.page.text) >= 10 * _SHORT_PAGE:
         return None
-    headings = [text_of(element) for element in root.select("title, h1")]
-    if any(map(_NOT_FOUND.fullmatch, headings)):
-        return 'a page that says "not found", with status 200'
-    is_suspect = len(reading.page.text) < 10 * _SHORT_PAGE or any(map(_BOT_CHECK.search, headings))
-    is_notice = is_suspect and is_bot_check(reading) and len(text_of(root)) < _SHORT_PAGE
-    return BOT_CHECK if is_notice else None
+    return BOT_CHECK if is_bot_check(reading) and len(text_of(root)) < _SHORT_PAGE else None
+
+
+def redirect_away(reading: Reading) -> str | None:
+    """Return where a request was sent instead, if to a login, an error page or the home page."""
+    asked = urlsplit(reading.page.visit.url)
+    found = urlsplit(reading.page.url or reading.page.visit.url)
+    if asked.path.rstrip("/") == found.path.rstrip("/"):
+        return None
+    if _DEAD_END.search(found.path) and not _DEAD_END.search(asked.path):
+        return "redirected to a login or an error page"
+    return None if found.path.strip("/") or found.query else "redirected to the home page"
 
 
 def says_nothing_found(reading: Reading) -> bool:
     return bool(_NOTHING_FOUND.search(_message_of(reading)))
+
+
+def _headings_of(reading: Reading) -> list[str]:
+    root = reading.root
+    return [text_of(each) for each in root.select("title, h1")] if isinstance(root, Node) else []
 
 
 def _message_of(reading: Reading) -> str:

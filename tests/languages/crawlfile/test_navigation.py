@@ -224,6 +224,7 @@ def sitemap(kind, entry, *locations):
 
 def test_sitemaps_are_told_by_their_content(serve, crawl):
     away, site = serve({}), serve({"*": lambda request: f"<h1>{request.path}</h1>"})
+    away.pages["/map"] = sitemap("urlset", "url", f"{away.url}/4")
     pages = sitemap("urlset", "url", f"{site.url}/1?a&b", f"{site.url}/2", f"{away.url}/3")
     site.pages |= {
         "/robots.txt": f"User-agent: *\nSITEMAP: {site.url}/index\n",
@@ -232,7 +233,7 @@ def test_sitemaps_are_told_by_their_content(serve, crawl):
         "/packed": (200, {"Content-Type": "image/png"}, gzip.compress(pages.encode())),
     }
     done = crawl([{"sitemap": f"{site.url}/robots.txt"}, f"{site.url}/2"], NAME)
-    assert (done.status, done.values(), away.asked) == (0, ["/1?a&b", "/2"], [])
+    assert (done.status, done.values(), away.paths) == (0, ["/1?a&b", "/2"], ["/map"])
 
 
 @pytest.mark.parametrize(

@@ -103,9 +103,8 @@ def test_what_cldr_writes_is_read_back(locale, unit, count, width):
 
 def test_the_time_of_a_page_with_no_date():
     assert moment("today", page=Page("")) is None
-    before = datetime.now(UTC).replace(microsecond=0).isoformat()
     response = Page("", headers={b"Content-Type": b"text/html", b"Date": b"soon"})
-    assert before <= moment("now", with_time=True, page=response) <= datetime.now(UTC).isoformat()
+    assert moment("now", with_time=True, page=response) is None
 
 
 def test_a_saved_test_gives_the_same_date(serve, write, scrapekit, tmp_path):

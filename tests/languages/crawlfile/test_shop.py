@@ -126,7 +126,7 @@ def test_the_shop_gives_every_product_even_if_the_session_ends(run, session_page
         (("03.04", "31.04"), 1, ["30 of 30 listed values unreadable", "'31.04.2026' on http"]),
         (("name=password", "name=pass"), 1, ["FAILED login", "no form with user, password"]),
         (("action=/session", "action=//localhost:1/"), 1, ["sent to another host"]),
-        (("badge", "label"), 0, ["never matched: badge: .badge", "badge 0%, sku 100%"]),
+        (("badge", "label"), 1, ["FAILED no_match: badge: .badge", "badge 0%, sku 100%"]),
         (('"next"', '"more"'), 0, ["never matched: next: a.next (shop.yaml:8)"]),
     ],
     ids=lambda at: str(at)[:20],
@@ -194,7 +194,7 @@ def test_the_report_goes_into_the_stats_and_a_file(run, tmp_path):
     arguments = ["-s", "SCRAPEKIT_REPORT=out/report.json", "-s", "LOG_LEVEL=INFO"]
     log = run(Shop(changes=[("badge", "label"), ("1.291", "1-2")]), *arguments).log
     report = json.loads((tmp_path / "out/report.json").read_text())
-    assert (report["healthy"], report["items"], report["filled"]["price"]) == (True, 30, 0.9)
+    assert (report["healthy"], report["items"], report["filled"]["price"]) == (False, 30, 0.9)
     assert report["never_matched"] == ["badge: .badge (shop.yaml:10)"]
     assert report["unreadable"]["reasons"][0]["count"] == 3
     assert "'scrapekit/filled/price': 0.9" in log
