@@ -24,6 +24,7 @@ from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.wrong_page import (
     BOT_CHECK,
     NOT_FOUND,
+    asks_to_log_in,
     is_bot_check,
     is_not_found,
     says_nothing_found,
@@ -208,8 +209,8 @@ class ListPage:
             return None
         if self._is_redirected:
             return "redirected away from the list"
-        if is_promised and self._list.lacks_container:
-            return "a page of another kind than those before it"
+        if is_promised and self._list.lacks_container and asks_to_log_in(reading):
+            return "a login in place of the next page"
         # Past its end, a counter may well get a bare page.
         is_alike = self._list.is_alike if self._list.is_alike is not None else is_counter
         return None if is_alike else "a page of another kind than those before it"

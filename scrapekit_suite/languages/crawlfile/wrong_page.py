@@ -28,6 +28,7 @@ _DEAD_END = re.compile(
     r"\b(?:log-?[io]n|sign[-_]?in|auth|sessions?|captcha|challenge|consent|blocked|error|404)\b",
     re.IGNORECASE,
 )
+_LOG_IN = re.compile(r"\b(?:log|sign) ?in\b", re.IGNORECASE)
 _NOTHING_FOUND = re.compile(
     r"\bno (?:more|further|match|result|item|product|post|entr|row|record|comment|data)"
     r"|nothing (?:found|here|more|to)|not found|\b404\b|\b0 results"
@@ -51,6 +52,12 @@ def is_headed_as_bot_check(reading: Reading) -> bool:
 def is_not_found(reading: Reading) -> bool:
     """Whether a page is headed as those with status 404 are."""
     return any(map(_NOT_FOUND.fullmatch, _headings_of(reading)))
+
+
+def asks_to_log_in(reading: Reading) -> bool:
+    root = reading.root
+    has_password = isinstance(root, Node) and bool(root.select("input[type=password]"))
+    return has_password or any(map(_LOG_IN.search, _headings_of(reading)))
 
 
 def notice_in(reading: Reading, only_headings: bool = False) -> str | None:
