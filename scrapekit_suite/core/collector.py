@@ -18,7 +18,7 @@ from scrapekit_suite.core.notes import (
     Unreadable,
 )
 from scrapekit_suite.core.report import report_lines, report_of
-from scrapekit_suite.core.seen import Seen
+from scrapekit_suite.core.seen import SeenKeys
 from scrapekit_suite.core.visit import Visit
 
 REPEATED_KEY = "an item with this key was already given"
@@ -38,7 +38,7 @@ class Collector:
         self._definition = definition
         self.mask = definition.secrets.mask
         self._make_item = make_item
-        self.keys = Seen()
+        self.keys = SeenKeys()
         # By id: the items on their way to the pipelines that lack fields, with those fields.
         self._unfetched: dict[int, tuple[Any, tuple[str, ...]]] = {}
         # Is told of each record that counts, with the item that was made of it.
@@ -80,7 +80,7 @@ class Collector:
         if isinstance(record, KeyedItem):
             kind = record.kind
             identity = record.identity()
-            if identity and self.keys.add(identity, 0) is not None:
+            if identity and not self.keys.add(identity):
                 self.health.skipped.add(REPEATED_KEY, url)
                 return False
             if record.unfetched:

@@ -1,4 +1,4 @@
-"""Which pages a run has already asked for, and which it has read."""
+"""Which pages a run has already asked for and read, and which items it has given."""
 
 from collections.abc import Hashable
 
@@ -36,6 +36,38 @@ class Seen:
                 self.clear()
             self._depths[key] = depth
         return before
+
+
+class SeenKeys:
+    """The keys of a run's items, as digests packed side by side: about 20 MB for a million."""
+
+    def __init__(self) -> None:
+        # By their first two bytes, so that each is short enough to search.
+        self._digests: dict[bytes, bytes] = {}
+        self._size = 0
+        # It forgets everything on reaching this size. For when a store stands behind it.
+        self.limit: int | None = None
+
+    def clear(self) -> None:
+        self._digests.clear()
+        self._size = 0
+
+    def add(self, identity: tuple[str, ...]) -> bool:
+        """Record a key, and return whether it is new."""
+        packed = bytes.fromhex(identity_digest(identity))
+        start = packed[:2]
+        if packed in self._digests.get(start, b""):
+            return False
+        if self._size == self.limit:
+            self.clear()
+        self._digests[start] = self._digests.get(start, b"") + packed
+        self._size += 1
+        return True
+
+
+def identity_digest(identity: tuple[str, ...]) -> str:
+    """Return a short name for an item's key, which a job also stores."""
+    return digest("\0".join(identity))
 
 
 def request_key(url: str, method: str = "GET", body: str = "", lane: str = "") -> str:

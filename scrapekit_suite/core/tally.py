@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from scrapekit_suite.core.secrets import without_login
 
 SAMPLES = 3
+# A reason may name a host or quote a value, so there could be one for every item.
+_MOST_REASONS = 1000
+_OTHER_REASONS = "other reasons"
 
 
 @dataclass(slots=True)
@@ -33,6 +36,8 @@ class Tally:
         url = url and without_login(url)
         self._on_add(reason, url)
         self.total += 1
+        if len(self.reasons) >= _MOST_REASONS and reason not in self.reasons:
+            reason = _OTHER_REASONS
         count = self.reasons.get(reason) or self.reasons.setdefault(reason, Count())
         count.add(url)
 

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import StoreError, described
 from scrapekit_suite.core.health import Fact
+from scrapekit_suite.core.seen import Seen, SeenKeys
 from scrapekit_suite.core.tally import counted
 from scrapekit_suite.dupefilters import frontier_of
 from scrapekit_suite.exceptions import HostUnavailableError
@@ -17,9 +18,10 @@ from scrapekit_suite.extensions.health import health_of, run_reported
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.extensions.saving import saving_of
 from scrapekit_suite.jobs.entry import LogEntry
-from scrapekit_suite.jobs.log import BATCH
+from scrapekit_suite.jobs.log import batch_size_after
 from scrapekit_suite.jobs.queue import TaskQueue
 from scrapekit_suite.jobs.settings import JobSettings, open_log
+from scrapekit_suite.jobs.store import Logged
 from scrapekit_suite.jobs.store_client import StoreClient
 from scrapekit_suite.jobs.work import Work
 from scrapekit_suite.storage.sink import Envelope
@@ -67,7 +69,10 @@ class Job(Component):
         saving_of(self.crawler).log = self
         if self.log.has_whole_keys:
             frontier_of(self.crawler).ignores_noise = False
-        self._memories = [*frontier_of(self.crawler).memories, collector.keys]
+        self._memories: list[Seen | SeenKeys] = [
+            *frontier_of(self.crawler).memories,
+            collector.keys,
+        ]
         for memory in self._memories:
             memory.limit = _REMEMBERED
         self.queue.forget = self._forget
@@ -85,7 +90,8 @@ class Job(Component):
         self.queue.current().page = page
 
     async def entries(self, after: int = 0) -> AsyncIterator[LogEntry]:
-        while batch := await self.client.call(self.log.store.log, after, BATCH):
+        batch: list[Logged] = []
+        while batch := await self.client.call(self.log.store.log, after, batch_size_after(batch)):
             for logged in batch:
                 yield LogEntry.of(logged, self.codec)
             after = batch[-1].position

@@ -10,12 +10,13 @@ from scrapekit_suite.core.errors import StoreError
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.jobs.entry import LogEntry
-from scrapekit_suite.jobs.store import FORMAT_VERSION, Store, Task
+from scrapekit_suite.jobs.store import FORMAT_VERSION, Logged, Store, Task
 from scrapekit_suite.jobs.work import START, make_task
 from scrapekit_suite.storage.codec import Codec
 
-# Entries read at once. A page's items are all in one.
-BATCH = 100
+# How much of the log is read at once. A page's items are all in one entry.
+_BATCH_ENTRIES = 100
+_BATCH_BYTES = 2**20
 # A note that is set once a task has failed the run. It spares other jobs a search of their log.
 HAS_TASKS_TO_REDO = "has_faults"
 # A note of a job begun in format 1, whose pages are known by URLs with all their parameters.
@@ -47,6 +48,12 @@ class Header(NamedTuple):
 
     def text(self) -> str:
         return json.dumps(self._asdict())
+
+
+def batch_size_after(batch: list[Logged]) -> int:
+    """Return how many entries to read next, by the size of those that were read last."""
+    largest = max((len(logged.data) for logged in batch), default=1)
+    return min(2 * len(batch), _BATCH_BYTES // largest, _BATCH_ENTRIES) or 1
 
 
 class JobLog:
@@ -88,7 +95,8 @@ class JobLog:
 
     def entries(self) -> Iterator[LogEntry]:
         after = 0
-        while batch := self.store.log(after, BATCH):
+        batch: list[Logged] = []
+        while batch := self.store.log(after, batch_size_after(batch)):
             yield from (LogEntry.of(logged, self.codec) for logged in batch)
             after = batch[-1].position
 

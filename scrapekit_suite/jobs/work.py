@@ -9,6 +9,7 @@ from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.health import FILE_MISSING, RUN_FAILING, Fact
 from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.core.profile import token_of
+from scrapekit_suite.core.seen import identity_digest
 from scrapekit_suite.jobs.items import stored_item
 from scrapekit_suite.jobs.store import Commit, Lease, Task
 from scrapekit_suite.storage.codec import Codec
@@ -96,5 +97,5 @@ class Work:
 
     def _add(self, record: list[Any], identity: tuple[str, ...]) -> list[Any]:
         self._records.append(record)
-        self._claims.append(digest("\0".join(identity)) if identity else "")
+        self._claims.append(identity_digest(identity) if identity else "")
         return record

@@ -3,13 +3,16 @@
 from functools import cached_property
 from typing import Any
 
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.extensions.corestats import CoreStats
 from scrapy.pipelines import ItemPipelineManager
 
 from scrapekit_suite.core.errors import described
 from scrapekit_suite.extensions.health import HealthExtension, health_of
 from scrapekit_suite.extensions.saving import SavingExtension, saving_of
+from scrapekit_suite.settings import TUNING
 from scrapekit_suite.storage.sink import Envelope, current_envelope, current_page
 
 
@@ -40,6 +43,8 @@ class SavingItemProcessor(ItemPipelineManager):
             current_envelope.reset(token)
         if not saving.log:
             await saving.write(envelope)
+        if self._core_stats and self.crawler.spider:
+            self._core_stats.item_scraped(envelope.item, self.crawler.spider)
         return envelope.item
 
     async def close_spider_async(self) -> None:
@@ -56,6 +61,19 @@ class SavingItemProcessor(ItemPipelineManager):
             self._saving.log.keep(item, envelope)
         else:
             await self._saving.write(envelope)
+
+    @cached_property
+    def _core_stats(self) -> CoreStats | None:
+        """Scrapy's counter of items, if it is to be called from here and not by its signal.
+
+        Each receiver of `item_scraped` costs an asyncio task, which is a quarter of an item's time.
+        """
+        counter = self.crawler.get_extension(CoreStats)
+        is_tuned = self._health.has_definition and TUNING.read(self.crawler.settings)
+        if not is_tuned or type(counter) is not CoreStats:
+            return None
+        self.crawler.signals.disconnect(counter.item_scraped, signals.item_scraped)
+        return counter
 
     @cached_property
     def _health(self) -> HealthExtension:

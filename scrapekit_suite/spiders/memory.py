@@ -13,8 +13,6 @@ from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.seen import page_name
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.dupefilters import frontier_of
-from scrapekit_suite.middlewares.reuse import ReuseMiddleware
-from scrapekit_suite.pipelines.change_sink import ChangeSink
 from scrapekit_suite.storage.sink import current_page
 
 _Read = Callable[[Download, Request], Awaitable[list[Found]]]
@@ -24,6 +22,10 @@ class SpiderMemory:
     """The spider's side of `refresh` and of finding changes. A crawl may have either, or both."""
 
     def __init__(self, crawler: Crawler) -> None:
+        # Scrapy imports every module of this package, for any crawl.
+        from scrapekit_suite.middlewares.reuse import ReuseMiddleware
+        from scrapekit_suite.pipelines.change_sink import ChangeSink
+
         self._frontier = frontier_of(crawler)
         self._reuse = crawler.get_downloader_middleware(ReuseMiddleware)
         self._changes = crawler.get_extension(ChangeSink)

@@ -41,6 +41,7 @@ from scrapekit_suite.settings import (
 )
 from scrapekit_suite.speedups.parsing import PageReader
 from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
+from scrapekit_suite.spiders.backlog import ItemBacklog
 from scrapekit_suite.spiders.identity import fingerprint_of, secrets_of, series_of, state_name_of
 from scrapekit_suite.spiders.losses import Losses
 from scrapekit_suite.spiders.start_requests import StartVisits
@@ -133,6 +134,7 @@ class SuiteSpider(DefinitionSpider):
         crawler, compiled = self.crawler, self.compiled
         self._health = health_of(crawler)
         self._collector = self._health.collector
+        self._backlog = ItemBacklog()
         self._losses = Losses(compiled, self._health, self._requests)
         is_set = (setting.is_set(self.settings) for setting in (CHANGES, DATABASE_REMOVED, REFRESH))
         if any(is_set) or REFRESH.is_set(compiled.settings):
@@ -189,6 +191,7 @@ class SuiteSpider(DefinitionSpider):
         )
         if download is None:
             return self._on_no_text(visit, response)
+        await self._backlog.room()
         try:
             if self._memory:
                 found = await self._memory.read(response, download, self._read)
@@ -198,10 +201,12 @@ class SuiteSpider(DefinitionSpider):
                 # Found again by a shorter way, a page gives only its links.
                 links = (link for link in found if isinstance(link, Visit) and link.once)
                 return self._requests(links)
+            await self._backlog.room()  # the helper reads many pages at once
             items, visits = self._collector.collect(found, response.url)
         except ExtractionError as error:
             cause = str(error.__cause__ or "")
             return self._losses.count(visit, error.reason, response.url, response.status, cause)
+        self._backlog.add(len(items))
         return items + self._requests(visits)
 
     def on_failure(self, failure: Failure) -> list[Any]:

@@ -63,3 +63,30 @@ def test_the_stats_of_downloads_are_scrapys(serve, write, crawl, tmp_path, tuned
     crawl(site.url, SCRAPEKIT_TUNING=tuned, **settings)
     assert plain["retry/count"] == 4
     assert stats() == plain
+
+
+@pytest.mark.parametrize("tuned", [True, False], ids=["tuned", "stock"])
+def test_an_item_is_counted_once_and_before_its_signal(serve, write, crawl, tmp_path, tuned):
+    write(
+        "watch.py",
+        """
+        import pathlib, scrapy
+
+        class Watch:
+            @classmethod
+            def from_crawler(cls, crawler):
+                def note():
+                    with pathlib.Path("counts").open("a") as counts:
+                        print(crawler.stats.get_value("item_scraped_count"), file=counts)
+                crawler.signals.connect(note, scrapy.signals.item_scraped, weak=False)
+                return cls()
+
+            def process_item(self, item):
+                if item["name"] == "b":
+                    raise scrapy.exceptions.DropItem("unwanted")
+                return item
+        """,
+    )
+    pages = {"/": "<h1>a</h1>" + links("/b"), "/b": "<h1>b</h1>" + links("/c"), "/c": "<h1>c</h1>"}
+    crawl(serve(pages).url, SCRAPEKIT_TUNING=tuned, ITEM_PIPELINES={"watch.Watch": 0})
+    assert (tmp_path / "counts").read_text().split() == ["1", "2"]
