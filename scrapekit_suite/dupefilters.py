@@ -17,7 +17,7 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.exceptions import AlreadyReadError
 
 # Meta that is set once a request has had its response, so a copy of it was asked for on purpose.
-ANSWERED = "scrapekit_answered"
+HAS_RESPONSE = "scrapekit_answered"
 _PLAIN_LINK = Visit("")
 
 
@@ -90,7 +90,7 @@ class Frontier(BaseDupeFilter):
         page = self.page_of(request)
         if not page:
             return None
-        request.meta[ANSWERED] = True
+        request.meta[HAS_RESPONSE] = True
         return self._read.add(page, depth)
 
     def key_of(self, request: Request) -> str:
@@ -129,4 +129,4 @@ def frontier_of(crawler: Crawler) -> Frontier:
 
 
 def _is_exempt(request: Request) -> bool:
-    return request.dont_filter or ANSWERED in request.meta
+    return request.dont_filter or HAS_RESPONSE in request.meta

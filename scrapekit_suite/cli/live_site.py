@@ -15,7 +15,7 @@ from scrapekit_suite.testing.crawling import fetch_pages, run_flow
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
 from scrapekit_suite.testing.fetching import fetch
 from scrapekit_suite.testing.outcome import PageResults
-from scrapekit_suite.testing.tasks import FetchTask, FlowTask
+from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask
 
 # Gives the markup once the page has neither changed nor loaded anything for a second.
 _SETTLED_MARKUP = """(async () => {
@@ -56,7 +56,7 @@ class LiveSite:
             with TemporaryDirectory() as folder:
                 file = Path(folder, "watch.json")
                 file.write_text(json.dumps(definition))
-                result = run_flow(FlowTask(str(file), {}, self._settings, Visit(url)))
+                result = run_flow(FlowReplayTask(str(file), {}, self._settings, Visit(url)))
             outcome = PageResults.of(result.found)
             if not outcome.items:
                 raise FetchError("; ".join(outcome.errors) or "it did not load")

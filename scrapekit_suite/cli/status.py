@@ -13,7 +13,7 @@ from scrapekit_suite.core.errors import DefinitionError, bad_setting, printable
 from scrapekit_suite.project.discovery import project_values
 from scrapekit_suite.settings import HISTORY, history_folder, refuse_misspelt
 from scrapekit_suite.status import records as stored
-from scrapekit_suite.status.records import Record
+from scrapekit_suite.status.records import RunRecord
 from scrapekit_suite.status.standing import Standing, run_as_json, standings_of
 from scrapekit_suite.status.table import runs_table, standings_table
 from scrapekit_suite.storage.history import RUNS_KEPT
@@ -68,7 +68,7 @@ def status(
 
 def _from_history(
     overrides: dict[str, str], name: str | None, with_fields: bool, forget: bool
-) -> list[Record]:
+) -> list[RunRecord]:
     try:
         refuse_misspelt(overrides)
         folder = history_folder({**project_values(), **overrides})
@@ -85,7 +85,7 @@ def _from_history(
     return records
 
 
-def _from_server(url: str, name: str | None, most: int) -> list[Record]:
+def _from_server(url: str, name: str | None, most: int) -> list[RunRecord]:
     from scrapekit_suite.status.scrapyd import ServerError, ServerReports
 
     if not url.lower().startswith(("http://", "https://")):

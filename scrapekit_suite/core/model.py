@@ -158,7 +158,7 @@ class Definition:
     reads_workbooks: bool = False
     # The files in other languages that it hands pages to.
     parts: tuple["Definition", ...] = ()
-    # Each start URL is a fetch of its own. It has its own cookies, and its answer is read, with
+    # Each start URL is a fetch of its own. It has its own cookies, and its response is read, with
     # `Page.exchange`, whatever its type and even if another URL led to the same page.
     separate_starts: bool = False
     secrets: Secrets = field(default_factory=Secrets)

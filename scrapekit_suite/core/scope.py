@@ -34,7 +34,7 @@ class Scope:
         name = _PORT.sub("", host)
         port = host.removeprefix(name) or (":443" if url.startswith("https:") else ":80")
         parents = (f"*{name[dot.start() :]}" for dot in re.finditer(r"\.", name))
-        return any(not self._patterns.isdisjoint((at, at + port)) for at in (name, *parents))
+        return any(not self._patterns.isdisjoint((host, host + port)) for host in (name, *parents))
 
 
 def host_patterns(value: str | Iterable[str]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from scrapekit_suite.core.errors import DefinitionError, Problem
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.url_table import Layout, Row, cells_of, find_layout
+from scrapekit_suite.core.url_table import UrlRow, UrlTableLayout, cells_of, find_layout
 from scrapekit_suite.core.urls import host_of, web_url
 
 _MAX_PROBLEMS = 20
@@ -40,7 +40,7 @@ def read_url_list(source: Source) -> tuple[list[str], frozenset[str]]:
     return urls, frozenset(hosts)
 
 
-def _rows(source: Source, layout: Layout) -> Iterator[Row]:
+def _rows(source: Source, layout: UrlTableLayout) -> Iterator[UrlRow]:
     line = 0
     try:
         for row in cells_of(source.lines, layout.separator, strict=True):
@@ -52,7 +52,7 @@ def _rows(source: Source, layout: Layout) -> Iterator[Row]:
         raise DefinitionError.at(source.position(line + 1), message, hint) from None
 
 
-def _url_in(row: Row, layout: Layout) -> str:
+def _url_in(row: UrlRow, layout: UrlTableLayout) -> str:
     """Return "" for a row that names no page: a title, a header, or an empty cell."""
     cell = row.cells[layout.column] if layout.column < len(row.cells) else ""
     if row.line < layout.first_line or row.cells == layout.header:

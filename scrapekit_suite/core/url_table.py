@@ -21,12 +21,12 @@ _URL_HEADER = re.compile(r"(?:(?:start|page)[ _-]?)?(?:url|link|uri|href|address
 _ADDRESS = re.compile(r"(?:\w+:?//|https?:|/|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$))\S*")
 
 
-class Row(NamedTuple):
+class UrlRow(NamedTuple):
     line: int
     cells: list[str]
 
 
-class Layout(NamedTuple):
+class UrlTableLayout(NamedTuple):
     # None where each line is one cell.
     separator: str | None = None
     column: int = 0
@@ -35,7 +35,9 @@ class Layout(NamedTuple):
     header: list[str] | None = None
 
 
-def cells_of(lines: Iterable[str], separator: str | None, *, strict: bool = False) -> Iterator[Row]:
+def cells_of(
+    lines: Iterable[str], separator: str | None, *, strict: bool = False
+) -> Iterator[UrlRow]:
     """Yield the rows that hold anything. Lines that start with # are comments."""
     kept = ("" if line.lstrip().startswith(("#", "sep=")) else line for line in lines)
     if separator is None:
@@ -44,7 +46,7 @@ def cells_of(lines: Iterable[str], separator: str | None, *, strict: bool = Fals
             if cell.startswith('"') and cell.endswith('"'):
                 cell = cell[1:-1].replace('""', '"').strip()
             if cell:
-                yield Row(number, [cell])
+                yield UrlRow(number, [cell])
         return
     ended = (line.rstrip(" ") + "\n" for line in kept)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -52,11 +54,11 @@ def cells_of(lines: Iterable[str], separator: str | None, *, strict: bool = Fals
     for cells in reader:
         stripped = [cell.strip() for cell in cells]
         if any(stripped):
-            yield Row(number, stripped)
+            yield UrlRow(number, stripped)
         number = reader.line_num + 1
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: Source) -> UrlTableLayout:
     """Raises `DefinitionError` if the file can be read in two ways."""
     tables = [_Table(source, separator) for separator in _SEPARATORS]
     tables = [table for table in tables if table.rows]
@@ -66,7 +68,7 @@ def find_layout(source: Source) -> Layout:
     for table in tables:
         table.refuse_if_unclear()
     whole_lines = _Table(source, None)
-    return whole_lines.layout() if whole_lines.rows else Layout()
+    return whole_lines.layout() if whole_lines.rows else UrlTableLayout()
 
 
 class _Table:
@@ -128,7 +130,7 @@ class _Table:
             hint = "add a header row that names each column, and call that of the URLs 'url'"
             raise DefinitionError.at(self._source.position(self.rows[0].line), message, hint)
 
-    def layout(self) -> Layout:
+    def layout(self) -> UrlTableLayout:
         columns = Counter(
             index for row in self.rows for index, cell in enumerate(row.cells) if _is_url(cell)
         )
@@ -140,7 +142,7 @@ class _Table:
             hint = "add a header row that calls one of them 'url', or remove the others"
             position = self._source.position(self._first_line)
             raise DefinitionError.at(position, f"columns {numbers} hold URLs", hint)
-        return Layout(self._separator, choices[0], self._first_line, header)
+        return UrlTableLayout(self._separator, choices[0], self._first_line, header)
 
     @property
     def _is_csv(self) -> bool:
@@ -151,7 +153,7 @@ class _Table:
         return max(len(cell) for row in self.rows for cell in row.cells if _is_url(cell))
 
 
-def _first_data_row(rows: list[Row], with_url: list[int]) -> int:
+def _first_data_row(rows: list[UrlRow], with_url: list[int]) -> int:
     """The index of the first row below the titles and the header."""
     if not with_url:
         return len(rows)

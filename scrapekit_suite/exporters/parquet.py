@@ -7,7 +7,7 @@ from typing import IO, Any
 import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
 
-from scrapekit_suite.exporters.spool import Profile, Spool
+from scrapekit_suite.exporters.spool import Spool, ValueProfile
 from scrapekit_suite.storage.cells import KINDS, Cells, Declared, Kind, cells_of, text_of
 
 _MOST_DIGITS = 38
@@ -51,7 +51,7 @@ def read_parquet(file: IO[bytes]) -> Iterator[Cells]:
         yield from map(cells_of, batch.to_pylist())
 
 
-def _settled(profile: Profile, declared: Kind | None) -> tuple[Any, Callable[[Any], Any]]:
+def _settled(profile: ValueProfile, declared: Kind | None) -> tuple[Any, Callable[[Any], Any]]:
     """The column's type, and how a value becomes one. Text holds what nothing else can."""
     kinds = set(profile.kinds)
     # So that the files of different days agree, though one has only whole prices, or none.

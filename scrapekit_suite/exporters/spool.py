@@ -15,7 +15,7 @@ _BATCH_BYTES = 8 * 2**20
 
 
 @dataclass(slots=True)
-class Profile:
+class ValueProfile:
     """What the values of a column have been."""
 
     kinds: set[Kind] = field(default_factory=set)
@@ -36,13 +36,13 @@ class Profile:
 
 class Spool:
     def __init__(self) -> None:
-        self.columns: defaultdict[str, Profile] = defaultdict(Profile)
+        self.columns: defaultdict[str, ValueProfile] = defaultdict(ValueProfile)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._count = 0
 
     def declare(self, names: Iterable[str]) -> None:
         for name in names:
-            self.columns.setdefault(name, Profile())
+            self.columns.setdefault(name, ValueProfile())
 
     def add(self, cells: Cells) -> None:
         self._file.write(pickle.dumps(cells))

@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 from scrapekit_suite._scrapy import fail_request, own_task
 from scrapekit_suite.components import DefinitionSpider, request_held
 from scrapekit_suite.convert import visit_of
-from scrapekit_suite.dupefilters import ANSWERED, frontier_of
+from scrapekit_suite.dupefilters import HAS_RESPONSE, frontier_of
 from scrapekit_suite.jobs.job import job_of
 from scrapekit_suite.jobs.ready import ReadyRequests
 from scrapekit_suite.jobs.requests import LEASE, restored, stored
@@ -100,7 +100,7 @@ class JobScheduler(BaseScheduler):
         key, depth = self._frontier.key_of(request), visit_of(request).depth
         if request.dont_filter or is_forced:
             key, depth = work.own_key(key), 0
-            request.meta[ANSWERED] = True
+            request.meta[HAS_RESPONSE] = True
         else:
             # Its memory is only a part of the store's, which decides when the task is committed.
             self._frontier.request_seen(request)

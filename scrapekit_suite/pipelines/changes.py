@@ -20,7 +20,7 @@ from scrapekit_suite.settings import ONLY_CHANGED
 from scrapekit_suite.storage.cells import digest_of, text_of
 from scrapekit_suite.storage.change_store import ChangeStore, StoredItem
 from scrapekit_suite.storage.sink import Envelope, current_envelope
-from scrapekit_suite.storage.sql.database import Row
+from scrapekit_suite.storage.sql.database import SqlRow
 
 _UNCHANGED = "unchanged since the last run"
 # Late, so that an item counts as delivered only once the feeds and the database have it.
@@ -72,7 +72,7 @@ class ChangesPipeline(Component):
         return version_of(self._rows.row(Envelope(item, unfetched=unfetched)))
 
 
-def version_of(row: Row) -> tuple[str, str]:
+def version_of(row: SqlRow) -> tuple[str, str]:
     """Return an item's identity and a digest of its fields. With no key, the two are the same."""
     texts = {name: None if cell is None else text_of(cell) for name, cell in row.fields.items()}
     version = digest_of([row.kind, texts])

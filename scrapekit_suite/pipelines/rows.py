@@ -15,7 +15,7 @@ from scrapekit_suite.core.model import KeyedItem, Shape
 from scrapekit_suite.settings import KEY, Setting
 from scrapekit_suite.storage.cells import cells_of
 from scrapekit_suite.storage.sink import Envelope
-from scrapekit_suite.storage.sql.database import Row
+from scrapekit_suite.storage.sql.database import SqlRow
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Rows:
     def of(cls, crawler: Crawler) -> "Rows":
         return cls(shapes_of(crawler), fields_named(crawler, KEY))
 
-    def row(self, envelope: Envelope) -> Row:
+    def row(self, envelope: Envelope) -> SqlRow:
         """Return an item's row, which has no cell for a field that could not be fetched."""
         item = envelope.item
         fields = item if isinstance(item, dict) else ItemAdapter(item)
@@ -80,13 +80,13 @@ class Rows:
         cells = cells_of(fields, shape.columns)
         for name in envelope.unfetched:
             cells.pop(name, None)
-        by_setting = Row(cells, self._key, told.kind, envelope.id)
+        by_setting = SqlRow(cells, self._key, told.kind, envelope.id)
         if by_setting.has_key:
             return by_setting
         if self._key and not told.key and not self._has_warned:
             self._has_warned = True
             logger.warning("Items that lack SCRAPEKIT_KEY (%s) have no key", ", ".join(self._key))
-        return Row(cells, told.key, told.kind, envelope.id, self._twins.get(told.rule, 0))
+        return SqlRow(cells, told.key, told.kind, envelope.id, self._twins.get(told.rule, 0))
 
     def _shape_like(self, fields: Mapping[str, Any]) -> Shape:
         """Tell which rule gave an item of another class, by its fields.

@@ -42,7 +42,11 @@ class Bundle:
     def definitions(self) -> list[str]:
         """Nothing under a name that starts with `_` is one."""
         suffixes = SUFFIXES + self.more_suffixes
-        return [at for at in self.files if at.lower().endswith(suffixes) and "/_" not in f"/{at}"]
+        return [
+            name
+            for name in self.files
+            if name.lower().endswith(suffixes) and "/_" not in f"/{name}"
+        ]
 
     def definition(self, name: str) -> Path | None:
         """The suffix may be left out."""

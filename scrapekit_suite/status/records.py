@@ -29,7 +29,7 @@ class PastRun(NamedTuple):
 
 
 @dataclass
-class Record:
+class RunRecord:
     """A scraper and its runs, oldest first."""
 
     scraper: Scraper
@@ -53,7 +53,7 @@ def is_named(scraper: Scraper, name: str) -> bool:
     return name in titles or scraper.file in paths
 
 
-def read_history(folder: Path, name: str | None, with_fields: bool) -> list[Record]:
+def read_history(folder: Path, name: str | None, with_fields: bool) -> list[RunRecord]:
     if not (folder / FILE_NAME).exists():
         return []
     records = []
@@ -62,11 +62,11 @@ def read_history(folder: Path, name: str | None, with_fields: bool) -> list[Reco
         for number, *values in db.execute(f"SELECT number, {COLUMNS} FROM scrapers").fetchall():
             scraper = Scraper(*values)
             if name is None or is_named(scraper, name):
-                records.append(Record(scraper, _runs(db, folder, number, with_fields), number))
+                records.append(RunRecord(scraper, _runs(db, folder, number, with_fields), number))
     return [record for record in records if record.runs]
 
 
-def forget(folder: Path, records: Collection[Record]) -> None:
+def forget(folder: Path, records: Collection[RunRecord]) -> None:
     with transaction(folder / FILE_NAME) as db:
         db.executemany("DELETE FROM scrapers WHERE number = ?", [[each.number] for each in records])
 

@@ -15,7 +15,7 @@ from uuid import UUID
 import requests
 
 from scrapekit_suite.core.secrets import without_login
-from scrapekit_suite.status.records import PastRun, Record, is_named, verdict_of
+from scrapekit_suite.status.records import PastRun, RunRecord, is_named, verdict_of
 from scrapekit_suite.storage.history import KILLED
 from scrapekit_suite.storage.scrapers import Scraper
 
@@ -37,14 +37,14 @@ class ServerReports:
         self._most = most
         self._session = requests.Session()
 
-    def records(self, name: str | None) -> list[Record]:
+    def records(self, name: str | None) -> list[RunRecord]:
         runs: dict[Scraper, list[PastRun]] = {}
         with self._session, ThreadPoolExecutor(_AT_ONCE) as threads:
             for project in self._ask("listprojects.json", "projects"):
                 for scraper, run in self._runs_of(project, threads):
                     runs.setdefault(scraper, []).append(run)
         return [
-            Record(scraper, sorted(own, key=lambda run: run.started))
+            RunRecord(scraper, sorted(own, key=lambda run: run.started))
             for scraper, own in runs.items()
             if name is None or is_named(scraper, name)
         ]

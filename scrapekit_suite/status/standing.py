@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from scrapekit_suite.status.records import PastRun, Record
+from scrapekit_suite.status.records import PastRun, RunRecord
 from scrapekit_suite.status.rhythm import overdue_after
 
 FORMAT_VERSION = 1
@@ -17,7 +17,7 @@ _RUNS_FOR_USUAL = 30
 class Standing:
     """One row of the table."""
 
-    record: Record
+    record: RunRecord
     # It differs from every other row's.
     title: str
     # The last run's verdict, or overdue.
@@ -40,7 +40,7 @@ class Standing:
         }
 
 
-def standings_of(records: Sequence[Record], now: float) -> list[Standing]:
+def standings_of(records: Sequence[RunRecord], now: float) -> list[Standing]:
     """Return them by name, with those that are not well first."""
     times_used = Counter(record.scraper.title for record in records)
     standings = []
@@ -52,7 +52,7 @@ def standings_of(records: Sequence[Record], now: float) -> list[Standing]:
     return sorted(standings, key=lambda standing: (standing.healthy, standing.title))
 
 
-def run_as_json(record: Record, run: PastRun) -> dict[str, Any]:
+def run_as_json(record: RunRecord, run: PastRun) -> dict[str, Any]:
     return {
         "version": FORMAT_VERSION,
         "definition": record.scraper.definition,
@@ -67,7 +67,7 @@ def run_as_json(record: Record, run: PastRun) -> dict[str, Any]:
     }
 
 
-def _standing(record: Record, title: str, now: float) -> Standing:
+def _standing(record: RunRecord, title: str, now: float) -> Standing:
     last = record.runs[-1]
     ended = next((run for run in reversed(record.runs) if run.verdict != "running"), None)
     # While a run is going, a scraper is as well as the one before left it.

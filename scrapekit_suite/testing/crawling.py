@@ -11,9 +11,9 @@ from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.worker import Worker, WorkerError
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
-from scrapekit_suite.testing.tasks import FetchTask, FlowResult, FlowTask
+from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask, FlowResult
 
-_Task = TypeVar("_Task", FetchTask, FlowTask)
+_Task = TypeVar("_Task", FetchTask, FlowReplayTask)
 _Result = TypeVar("_Result")
 
 
@@ -22,7 +22,7 @@ def fetch_pages(task: FetchTask) -> list[Download | FetchError]:
     return _in_worker(_fetch_pages, task)
 
 
-def run_flow(task: FlowTask) -> FlowResult:
+def run_flow(task: FlowReplayTask) -> FlowResult:
     return _in_worker(_run_flow, task)
 
 
@@ -48,7 +48,7 @@ def _fetch_pages(task: FetchTask) -> list[Download | FetchError]:
     return crawl_pages(task)
 
 
-def _run_flow(task: FlowTask) -> FlowResult:
+def _run_flow(task: FlowReplayTask) -> FlowResult:
     from scrapekit_suite.testing.flow_crawl import crawl_flow
 
     return crawl_flow(task)

@@ -28,7 +28,7 @@ from scrapekit_suite.testing.flow_middlewares import (
 from scrapekit_suite.testing.har import Archive
 from scrapekit_suite.testing.loading import load_without_secrets
 from scrapekit_suite.testing.one_crawl import crawl, fatal_error_of, settings_with, starting_at
-from scrapekit_suite.testing.tasks import FlowResult, FlowTask
+from scrapekit_suite.testing.tasks import FlowReplayTask, FlowResult
 
 _OFFLINE = {
     "SCRAPEKIT_RETRY_DELAY": 0,
@@ -41,12 +41,12 @@ _OFFLINE = {
 }
 
 
-def crawl_flow(task: FlowTask) -> FlowResult:
+def crawl_flow(task: FlowReplayTask) -> FlowResult:
     with tempfile.TemporaryDirectory() as folder:
         return _crawl_flow(task, Path(folder))
 
 
-def _crawl_flow(task: FlowTask, folder: Path) -> FlowResult:
+def _crawl_flow(task: FlowReplayTask, folder: Path) -> FlowResult:
     # In one tab, pages come in one order.
     own = {
         "SCRAPEKIT_TABS": 1,
@@ -96,7 +96,7 @@ def _crawl_flow(task: FlowTask, folder: Path) -> FlowResult:
     return FlowResult(found, har, hooks.last_cookies if isinstance(hooks, RecordingHooks) else [])
 
 
-async def _read(spider: SuiteSpider, task: FlowTask) -> list[Any]:
+async def _read(spider: SuiteSpider, task: FlowReplayTask) -> list[Any]:
     assert spider.browsing
     assert task.download
     request = request_for(task.visit)

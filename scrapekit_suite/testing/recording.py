@@ -27,7 +27,7 @@ from scrapekit_suite.testing.saved import (
     checksum,
     kind_of,
 )
-from scrapekit_suite.testing.tasks import FlowResult, FlowTask
+from scrapekit_suite.testing.tasks import FlowReplayTask, FlowResult
 
 
 def record_page(
@@ -70,7 +70,9 @@ def capture(
     scrubber, now = loaded.scrubber(download or Download(b"", visit=visit)), clock.now()
     flow_result: FlowResult | None = None
     if loaded.definition.flows:
-        flow_result = run_flow(FlowTask(loaded.file, loaded.args, loaded.settings, visit, download))
+        flow_result = run_flow(
+            FlowReplayTask(loaded.file, loaded.args, loaded.settings, visit, download)
+        )
         har.learn(scrubber, flow_result.har)
         scrubber.add_cookies(flow_result.cookies)
     # The definition adds these to any request.

@@ -16,7 +16,7 @@ from scrapekit_suite.testing.errors import SavedTestError
 from scrapekit_suite.testing.loading import load_without_secrets
 from scrapekit_suite.testing.outcome import PageResults
 from scrapekit_suite.testing.saved import Recording, SavedTest
-from scrapekit_suite.testing.tasks import FlowTask
+from scrapekit_suite.testing.tasks import FlowReplayTask
 
 # The settings that a test keeps, since they change what a page gives. None names code or a file.
 KEPT_SETTINGS = (
@@ -66,7 +66,7 @@ class Replayer:
             raise SavedTestError(f"{gone}: delete this test, and record the page again")
         if definition.flows:
             settings, har = self.settings_for(test), recording.har
-            task = FlowTask(
+            task = FlowReplayTask(
                 file, test.args, settings, test.visit, download, har, test.clock, test.environment
             )
             return in_order(PageResults.of(run_flow(task).found))

@@ -20,7 +20,7 @@ class FetchTask:
 
 
 @dataclass(frozen=True)
-class FlowTask:
+class FlowReplayTask:
     """Runs a definition that drives a browser: on the site, or else on `har`."""
 
     file: str

@@ -8,7 +8,7 @@ from itertools import count
 
 import psycopg
 
-from scrapekit_suite.storage.sql.database import Database, Row
+from scrapekit_suite.storage.sql.database import Database, SqlRow
 
 DECLARED = {"price": float, "seen": date}
 _numbers = count()
@@ -28,7 +28,7 @@ class Store:
     def write(self, *items, healthy=True, scraper="", columns=None, **how):
         """One whole run. Returns its notice."""
         with closing(self.open(columns, scraper=scraper)) as database:
-            database.write([Row(item, **how) for item in items])
+            database.write([SqlRow(item, **how) for item in items])
             return database.commit(healthy)
 
     def sql(self, *statements):

@@ -5,12 +5,12 @@ from datetime import datetime
 
 import pytest
 
-from scrapekit_suite.storage.sql.database import Row
+from scrapekit_suite.storage.sql.database import SqlRow
 from scrapekit_suite.storage.sql.removed import Mark
 
 
 def mark(store, **states):
-    rows = {name: Row({"sku": name}, ("sku",)) for name in states}
+    rows = {name: SqlRow({"sku": name}, ("sku",)) for name in states}
     marks = [Mark(None, row.fields, row.identity(), states[name]) for name, row in rows.items()]
     with closing(store.open()) as database:
         database.commit(True, marks, "gone")

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scrapekit_suite.storage.sql.database import Database, DatabaseError, Row
+from scrapekit_suite.storage.sql.database import Database, DatabaseError, SqlRow
 from scrapekit_suite.storage.sql.layout import MAX_COLUMNS
 from tests.postgres import PASSWORD
 from tests.storage.databases import DECLARED
@@ -156,7 +156,7 @@ def test_workers_write_the_same_rows_and_columns_at_once(store):
     def work(order):
         with closing(Database(store.url, store.table)) as database:
             for n in order:
-                database.write([Row({"n": n, f"f{n}": n}, id=str(n))])
+                database.write([SqlRow({"n": n, f"f{n}": n}, id=str(n))])
             database.commit(True)
 
     with ThreadPoolExecutor() as threads:
@@ -220,7 +220,7 @@ def test_forms_of_a_sqlite_url(url, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     with closing(Database(url)) as database:
-        database.write([Row({"n": 1})])
+        database.write([SqlRow({"n": 1})])
         database.commit(True)
     assert (tmp_path / path).stat().st_size
 
@@ -229,7 +229,7 @@ def test_forms_of_a_sqlite_url(url, path, tmp_path, monkeypatch):
 def test_forms_of_a_postgres_url(postgres, scheme):
     url = postgres.url.replace("postgresql", scheme).replace(PASSWORD, "a/b#?%40")
     with closing(Database(f"{url}?application_name=a+b", postgres.table)) as database:
-        database.write([Row({"n": 1})])
+        database.write([SqlRow({"n": 1})])
         database.commit(True)
     assert postgres.rows() == [{"n": 1}]
 

@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrapekit_suite.storage.cells import cells_of
-from scrapekit_suite.storage.sql.database import Database, DatabaseError, Row
-from scrapekit_suite.storage.sql.partial import PartialFile, Record
+from scrapekit_suite.storage.sql.database import Database, DatabaseError, SqlRow
+from scrapekit_suite.storage.sql.partial import PartialFile, StagedRow
 from tests.postgres import Postgres
 
 KEY = ("n",)
@@ -27,7 +27,7 @@ def failed_rows(store, table="TABLE__failed"):
 def test_rows_arrive_together_when_the_run_ends_well(store, tmp_path):
     with closing(store.open()) as database:
         for start in range(0, 2500, 500):
-            database.write([Row({"n": n}, KEY) for n in range(start, start + 500)])
+            database.write([SqlRow({"n": n}, KEY) for n in range(start, start + 500)])
         assert store.tables() == []
         assert database.commit(True) is None
     assert store.rows() == [{"n": n} for n in range(2500)]
@@ -83,7 +83,7 @@ def test_a_killed_run_leaves_its_rows_until_a_healthy_one_of_its_scraper(store, 
     store.write({"n": 0}, healthy=False)
     assert left.exists()
     with closing(store.open()) as going_on:
-        going_on.write([Row({"n": 4})])
+        going_on.write([SqlRow({"n": 4})])
         store.write({"n": 3})
         assert not left.exists()
         going_on.commit(True)
@@ -96,7 +96,7 @@ def test_the_server_may_restart_during_a_run_and_rows_outlast_its_end(tmp_path, 
         runs = [Database(server.url, scraper=scraper) for scraper in "ab"]
         server.stop()
         for run in runs:
-            run.write([Row({"n": 1})])
+            run.write([SqlRow({"n": 1})])
         with pytest.raises(DatabaseError, match="refused") as raised, closing(runs[0]):
             runs[0].commit(True)
         server.start()
@@ -115,7 +115,7 @@ _values = st.one_of(
 @settings(max_examples=50)
 @given(st.dictionaries(st.text(), _values, max_size=5))
 def test_a_record_comes_back_from_its_file_as_it_was(tmp_path_factory, fields):
-    record = Record("items", dict(cells_of(fields)), KEY, "identity")
+    record = StagedRow("items", dict(cells_of(fields)), KEY, "identity")
     with closing(PartialFile(tmp_path_factory.getbasetemp(), "rows")) as file:
         file.add([record])
         ((found,),) = file.batches()
@@ -134,11 +134,11 @@ def test_tables_of_layout_version_1_open_whole(sqlite, tmp_path):
     with closing(Database(sqlite.url)) as database:
         database.write(
             [
-                Row({"sku": "a", "price": 1.5, **moments, **odd}, ("sku",)),
-                Row({"sku": "b", "price": "ask"}, ("sku",)),
-                Row({"sku": "a", "price": 2}, ("sku",), twin=1),
-                Row({"title": "Emma"}, kind="shop.Books", id="job.1"),
-                Row({"n": 1, "title": "new"}, KEY, "mine"),
+                SqlRow({"sku": "a", "price": 1.5, **moments, **odd}, ("sku",)),
+                SqlRow({"sku": "b", "price": "ask"}, ("sku",)),
+                SqlRow({"sku": "a", "price": 2}, ("sku",), twin=1),
+                SqlRow({"title": "Emma"}, kind="shop.Books", id="job.1"),
+                SqlRow({"n": 1, "title": "new"}, KEY, "mine"),
             ]
         )
         database.commit(True)

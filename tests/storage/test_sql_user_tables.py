@@ -7,7 +7,7 @@ from uuid import UUID
 
 import pytest
 
-from scrapekit_suite.storage.sql.database import DatabaseError, Row
+from scrapekit_suite.storage.sql.database import DatabaseError, SqlRow
 from tests.postgres import USER
 from tests.storage.databases import Store
 
@@ -42,7 +42,7 @@ def test_rows_that_a_table_refuses_are_found_at_the_first_write(store):
     store.sql("CREATE TABLE TABLE_ (n INTEGER NOT NULL)")
     with closing(store.open()) as database:
         with pytest.raises(DatabaseError, match=r"(?i)null"):
-            database.write([Row({"n": 1, "new": 1}), Row({"n": None})])
+            database.write([SqlRow({"n": 1, "new": 1}), SqlRow({"n": None})])
         database.commit(False)
     assert len(store.rows(table="TABLE__failed")) == 2
     store.write({"n": 2})

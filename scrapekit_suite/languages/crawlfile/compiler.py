@@ -68,7 +68,7 @@ def compile_definition(
         hosts=_hosts(file, problems),
         encoding=_encoding(file, problems),
         requests=RequestOptions(
-            {k: header_text(at.fill(build.args) or "") for k, at in headers.items()}
+            {name: header_text(text.fill(build.args) or "") for name, text in headers.items()}
         ),
         accept=accept_header(level for rule in (file, *file.pages) for level in levels_of(rule)),
         settings=_settings(file.settings) | _proxies(file, top) | _refresh(file, problems),
@@ -100,7 +100,7 @@ def _args(file: schema.CrawlFile, given: Mapping[str, Any], problems: Problems) 
         elif default.value is None and name not in given:
             message = f"the argument {name!r} must be given"
             problems.errors.append(MissingInput(default.position, message, f"pass -a {name}=VALUE"))
-    defaults = {name: None if at.value is None else at.text for name, at in file.args.items()}
+    defaults = {name: None if arg.value is None else arg.text for name, arg in file.args.items()}
     return defaults | dict(given)
 
 

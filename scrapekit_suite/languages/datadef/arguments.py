@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from scrapekit_suite.core.errors import DefinitionError, Position, Problem, suggest
 from scrapekit_suite.core.ranges import expand
 from scrapekit_suite.languages.datadef.filters import EVERYTHING
-from scrapekit_suite.languages.datadef.request import Part, Variables, whole_number
+from scrapekit_suite.languages.datadef.request import RequestPart, Variables, whole_number
 from scrapekit_suite.languages.datadef.scalars import to_float, to_int
 
 _FILTERS = "value-filters"
@@ -30,7 +30,7 @@ class Arguments:
             else:
                 _refuse(f"{_FILTERS} needs a filter's name", f"write {_FILTERS}.NAME=A,B")
 
-    def names_read_by(self, parts: Sequence[Part]) -> list[str]:
+    def names_read_by(self, parts: Sequence[RequestPart]) -> list[str]:
         read = [part.variables for part in parts]
         return [
             name
@@ -54,7 +54,7 @@ class Arguments:
             for value in self.values_of(names[-1]):
                 yield {**earlier, names[-1]: value}
 
-    def warnings(self, parts: Sequence[Part], filters: Collection[str]) -> Iterator[Problem]:
+    def warnings(self, parts: Sequence[RequestPart], filters: Collection[str]) -> Iterator[Problem]:
         """Warn of arguments with no effect: a misspelt `offset` would just give today's page."""
         known = {name for part in parts for name in part.variables or ()}
         numbers = {name for part in parts if part.function for name in part.variables or ()}

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope
 from scrapekit_suite.languages.datadef.json_tree import MISSING, member, scalar
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.links import (
     Choices,
     as_is,
@@ -22,53 +22,53 @@ Property = Callable[[Any], Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class NodeCondition:
     """A test of one node. A linked one depends on values stored earlier in the run."""
 
-    holds: Callable[[Any, PageRun], bool]
+    holds: Callable[[Any, PageContext], bool]
     is_linked: bool = False
     # A property that must be among linked values, by which children can be looked up.
     lookup: tuple[Property, Choices] | None = None
 
 
-def among(read: Property, choices: Choices) -> Condition:
+def among(read: Property, choices: Choices) -> NodeCondition:
     if choices.links:
-        return Condition(
+        return NodeCondition(
             lambda node, run: read(node) in choices.values_in(run), True, (read, choices)
         )
     fixed = choices.fixed
-    return Condition(lambda node, _: read(node) in fixed)
+    return NodeCondition(lambda node, _: read(node) in fixed)
 
 
-def among_or_any(read: Property, choices: Choices) -> Condition:
+def among_or_any(read: Property, choices: Choices) -> NodeCondition:
     """Like `among`, for a lone link. Its null matches anything, as a literal null does."""
 
-    def holds(node: Any, run: PageRun) -> bool:
+    def holds(node: Any, run: PageContext) -> bool:
         value = read(node)
         return value is not MISSING and not choices.values_in(run).isdisjoint((value, None))
 
-    return Condition(holds, True, (read, choices))
+    return NodeCondition(holds, True, (read, choices))
 
 
-def all_of(conditions: Sequence[Condition]) -> Condition:
+def all_of(conditions: Sequence[NodeCondition]) -> NodeCondition:
     if len(conditions) == 1:
         return conditions[0]
     tests = [condition.holds for condition in conditions]
-    return Condition(
+    return NodeCondition(
         lambda node, run: all(test(node, run) for test in tests),
         any(condition.is_linked for condition in conditions),
         next((condition.lookup for condition in conditions if condition.lookup), None),
     )
 
 
-def _any_of(conditions: Sequence[Condition]) -> Condition:
+def _any_of(conditions: Sequence[NodeCondition]) -> NodeCondition:
     if len(conditions) == 1:
         return conditions[0]
     none_holds = all_of([_opposite(condition) for condition in conditions])
     return _opposite(none_holds)
 
 
-def compile_conditions(step: Keywords, scope: PathScope) -> Iterator[Condition]:
+def compile_conditions(step: Keywords, scope: PathScope) -> Iterator[NodeCondition]:
     if scope.dialect is Dialect.HTML:
         texts: dict[str, Property] = {
             "text": lambda node: node.text.lower(),
@@ -98,15 +98,15 @@ def compile_conditions(step: Keywords, scope: PathScope) -> Iterator[Condition]:
         yield _any_of(alternatives)
 
 
-def _opposite(condition: Condition) -> Condition:
+def _opposite(condition: NodeCondition) -> NodeCondition:
     holds = condition.holds
-    return Condition(lambda node, run: not holds(node, run), condition.is_linked)
+    return NodeCondition(lambda node, run: not holds(node, run), condition.is_linked)
 
 
-def _entry(name: str, wanted: Any, place: Place, scope: PathScope) -> Condition:
+def _entry(name: str, wanted: Any, place: KeywordPlace, scope: PathScope) -> NodeCondition:
     is_html = scope.dialect is Dialect.HTML
     read = _attribute(name.lower()) if is_html else _child_value(name)
-    present = Condition(lambda node, _: read(node) is not MISSING)
+    present = NodeCondition(lambda node, _: read(node) is not MISSING)
     if wanted is None or wanted == [None]:
         return present
     is_negated = isinstance(wanted, dict) and "not" in wanted

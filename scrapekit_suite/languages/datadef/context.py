@@ -1,4 +1,4 @@
-"""What the stages share: a `PathScope` while compiling, and a `PageRun` while reading one page."""
+"""What the stages share: a `PathScope` while compiling, and a `PageContext` for each page."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from typing import Any
 
-from scrapekit_suite.languages.datadef.filters import Filters
-from scrapekit_suite.languages.datadef.keywords import Keywords, Note
+from scrapekit_suite.languages.datadef.filters import ValueFilters
+from scrapekit_suite.languages.datadef.keywords import KeywordNote, Keywords
 from scrapekit_suite.languages.datadef.tree import Dialect, Node
 
 
-class PageRun:
+class PageContext:
     """All that changes while a page is read, so that the compiled definition never does."""
 
     __slots__ = ("memo", "nodes", "notes", "today", "values")
@@ -20,12 +20,12 @@ class PageRun:
         self.today = today
         self.nodes: dict[int, Node] = {}
         self.values: dict[int, Any] = {}
-        self.notes: Counter[Note] = Counter()
+        self.notes: Counter[KeywordNote] = Counter()
         # Searches of long lists of children, which would otherwise repeat for every row.
         self.memo: dict[tuple[object, Node], Any] = {}
 
 
-Convert = Callable[[Any, PageRun], Any]
+Convert = Callable[[Any, PageContext], Any]
 Trace = Callable[[str], object]
 
 
@@ -36,7 +36,7 @@ class PathScope:
     dialect: Dialect
     top: Keywords
     zone: tzinfo
-    filters: Filters
+    filters: ValueFilters
     trace: Trace | None = None
     # Each is ("node", id) or ("link", id). Only those of the current block are at hand in a run.
     declared: set[tuple[str, int]] = field(default_factory=set)

@@ -12,18 +12,30 @@ from scrapekit_suite.core.model import Item
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.common.json_file import JsonFile
 from scrapekit_suite.languages.datadef.check import check_top_level
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope, Trace
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope, Trace
 from scrapekit_suite.languages.datadef.dates import read_zone
 from scrapekit_suite.languages.datadef.files import read_file
-from scrapekit_suite.languages.datadef.filters import Additions, Filters
+from scrapekit_suite.languages.datadef.filters import Additions, ValueFilters
 from scrapekit_suite.languages.datadef.functions import FUNCTIONS, SOURCE_FILE_FUNCTIONS
 from scrapekit_suite.languages.datadef.hooks import Hook
 from scrapekit_suite.languages.datadef.items import ItemCompiler
-from scrapekit_suite.languages.datadef.keywords import Compilation, Keywords, Note, Place
+from scrapekit_suite.languages.datadef.keywords import (
+    Compilation,
+    KeywordNote,
+    KeywordPlace,
+    Keywords,
+)
 from scrapekit_suite.languages.datadef.pages import HtmlPages, JsonPages, page_dialect
 from scrapekit_suite.languages.datadef.paths import compile_value_path
 from scrapekit_suite.languages.datadef.request import Request, RequestParts, Variables
-from scrapekit_suite.languages.datadef.rows import Queue, Row, Rows, Signal, dialect_of, read_blocks
+from scrapekit_suite.languages.datadef.rows import (
+    Queue,
+    Row,
+    RowReader,
+    Signal,
+    dialect_of,
+    read_blocks,
+)
 from scrapekit_suite.languages.datadef.status import (
     ConversionWarning,
     DataTreeWarning,
@@ -61,7 +73,7 @@ class Result:
     flags: Flag
     start_node: Node | NullNode
     # How often each thing happened that is worth telling.
-    notes: Mapping[Note, int]
+    notes: Mapping[KeywordNote, int]
 
 
 class DataDef:
@@ -76,13 +88,13 @@ class DataDef:
         self.keywords = top
         own_zone = read_zone(file, "site-timezone") if file else read_zone(top, "timezone")
         self.zone = caller.zone or own_zone
-        self.filters = Filters(top, caller.value_filters, value_filters or {})
+        self.filters = ValueFilters(top, caller.value_filters, value_filters or {})
         data = top.within("data")
         blocks = read_blocks(data)
         self.dialect = dialect_of(top, data, blocks)
         dialects = [self.dialect] if self.dialect else list(Dialect)
         self._rows = {
-            dialect: Rows(data, blocks, self._scope(dialect, top)) for dialect in dialects
+            dialect: RowReader(data, blocks, self._scope(dialect, top)) for dialect in dialects
         }
         self._pages = {
             dialect: HtmlPages(top) if dialect is Dialect.HTML else JsonPages(data)
@@ -109,7 +121,7 @@ class DataDef:
 
     def _compile_items(
         self, top: Keywords, file: Keywords | None, last_varid: int
-    ) -> Callable[[Row, PageRun], Item] | None:
+    ) -> Callable[[Row, PageContext], Item] | None:
         if top.get("values", dict) is None:
             return None
         empty = (file or top).get("empty-values", list, [None, "", "-"] if file else [None, ""])
@@ -152,14 +164,14 @@ class DataDef:
         warn: bool = True,
     ) -> Result:
         """Read text, decoded JSON or a tree. With `warn=False`, notes raise no warnings."""
-        run = PageRun(today or self.today())
+        run = PageContext(today or self.today())
         result = self._read(self.parse(page), run, progress, abort)
         if warn:
             self._warn_of(run)
         return result
 
     def _read(
-        self, tree: Tree, run: PageRun, progress: Queue | None, abort: Signal | None
+        self, tree: Tree, run: PageContext, progress: Queue | None, abort: Signal | None
     ) -> Result:
         run.notes.update(tree.failed_sorts)
         paths = self._rows[tree.dialect]
@@ -179,7 +191,7 @@ class DataDef:
         flags = self.flags | (Flag.SORT_FAILED if tree.failed_sorts else Flag.NONE)
         return Result(rows, items, status, flags, start, run.notes)
 
-    def _account_for(self, tree: Tree, status: Status, run: PageRun) -> None:
+    def _account_for(self, tree: Tree, status: Status, run: PageContext) -> None:
         """Note why a page gave nothing, or raise `PageError` if it was cut off."""
         all_dropped = any(note.place.path[-1:] == ("member-off",) for note in run.notes)
         found_nothing = status in (Status.NO_START_NODE, Status.NO_ROWS) and not all_dropped
@@ -192,7 +204,7 @@ class DataDef:
 
     def find_value(self, path: list[Any], start: Any) -> Any:
         """The result of one value path from a node, or from the start node of a page or tree."""
-        run = PageRun(self.today())
+        run = PageContext(self.today())
         if not isinstance(start, Node | NullNode):
             tree = self.parse(start)
             start = self._rows[tree.dialect].start_node(tree.root, run)
@@ -201,7 +213,7 @@ class DataDef:
             return None
         compilation = Compilation(JsonFile(Source.of(json.dumps(list(path)), "<path>")))
         scope = self._scope(start.dtree.dialect, self.keywords)
-        value_path = compile_value_path(compilation.file.data, Place(compilation), scope)
+        value_path = compile_value_path(compilation.file.data, KeywordPlace(compilation), scope)
         compilation.problems.raise_any()
         self.warn_of_problems(ConversionWarning, compilation.problems.sorted_warnings())
         run.nodes, run.values = {}, {}
@@ -209,7 +221,7 @@ class DataDef:
         self._warn_of(run)
         return value
 
-    def _warn_of(self, run: PageRun) -> None:
+    def _warn_of(self, run: PageContext) -> None:
         for note in run.notes:
             if note.category:
                 self._warn(note.category, note.message, note.position)

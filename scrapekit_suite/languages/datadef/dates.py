@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.languages.datadef.context import Convert, PageRun, PathScope
+from scrapekit_suite.languages.datadef.context import Convert, PageContext, PathScope
 from scrapekit_suite.languages.datadef.keywords import Keywords
 from scrapekit_suite.languages.datadef.scalars import FAILURES, to_int, to_string
 from scrapekit_suite.languages.datadef.status import CalcWarning
@@ -89,7 +89,7 @@ def _time(step: Keywords, scope: PathScope) -> Convert:
     split = splitter(step, scope, "time-splitter", ":")
     halves = _halves_of_the_day(scope.setting(step, "time-type", list))
 
-    def convert(value: Any, _: PageRun) -> time:
+    def convert(value: Any, _: PageContext) -> time:
         text, added = to_string(value).strip(), None
         for suffix, hours in halves:
             if text.lower().endswith(suffix):
@@ -124,7 +124,7 @@ def _date(step: Keywords, scope: PathScope) -> Convert:
     months = _positions(scope.top, "month-names", 13)
     unknown = (step / "type").note(CalcWarning, "a month is not in 'month-names'")
 
-    def convert(value: Any, run: PageRun) -> date:
+    def convert(value: Any, run: PageContext) -> date:
         year, month, day = run.today.year, run.today.month, run.today.day
         for letter, part in zip(letters, split(to_string(value)), strict=False):
             if letter == "y":
@@ -147,7 +147,7 @@ def _relative_weekday(_: Keywords, scope: PathScope) -> Convert:
     weekdays = _positions(scope.top, "weekdays", 7)
     offsets = {name.lower(): days for name, days in scope.top.offsets("relative-weekdays").items()}
 
-    def convert(value: Any, run: PageRun) -> date:
+    def convert(value: Any, run: PageContext) -> date:
         name = to_string(value).strip().lower()
         days = (weekdays[name] - run.today.weekday()) % 7 if name in weekdays else offsets[name]
         return run.today + timedelta(days)

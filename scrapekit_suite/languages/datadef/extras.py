@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Convert, PageRun
+from scrapekit_suite.languages.datadef.context import Convert, PageContext
 from scrapekit_suite.languages.datadef.keywords import NUMBER, Keywords
 from scrapekit_suite.languages.datadef.scalars import FAILURES, TEXT_TYPES, to_float, to_int
 from scrapekit_suite.languages.datadef.status import LinkWarning
@@ -37,7 +37,7 @@ def _regex(source: str, link: Keywords) -> Convert:
         (link / "regex").warn("this 'regex' has no group, so it gives null", "put ( ) in it")
         pattern = None
 
-    def convert(value: Any, _: PageRun) -> Any:
+    def convert(value: Any, _: PageContext) -> Any:
         if not isinstance(value, str):
             return value
         match = pattern and pattern.regex.search(value)
@@ -50,7 +50,7 @@ def _type(kind: str, link: Keywords) -> Convert:
     as_kind = _TYPES[kind]
     failed = (link / "type").note(LinkWarning, f"a value is not of the type {kind!r}")
 
-    def convert(value: Any, run: PageRun) -> Any:
+    def convert(value: Any, run: PageContext) -> Any:
         try:
             return as_kind(value)
         except FAILURES:
@@ -65,7 +65,7 @@ def _calc(calc: Keywords) -> Convert:
     calc.finish(("multiplier", "divider"))
     failed = calc.place.note(LinkWarning, "'calc' met a value that is no number")
 
-    def convert(value: Any, run: PageRun) -> Any:
+    def convert(value: Any, run: PageContext) -> Any:
         if not factor and not divisor:
             return value
         try:
@@ -83,7 +83,7 @@ def _calc(calc: Keywords) -> Convert:
 
 
 def _bounds(shortest: int, longest: int) -> Convert:
-    def convert(value: Any, _: PageRun) -> Any:
+    def convert(value: Any, _: PageContext) -> Any:
         size = len(value) if isinstance(value, (str, list, dict)) else value
         if not isinstance(size, NUMBER):
             return value

@@ -9,7 +9,12 @@ from scrapekit_suite.core.errors import (
 )
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.languages.common.json_file import JsonFile
-from scrapekit_suite.languages.datadef.keywords import Compilation, Keywords, Place, is_comment
+from scrapekit_suite.languages.datadef.keywords import (
+    Compilation,
+    KeywordPlace,
+    Keywords,
+    is_comment,
+)
 
 
 def read_file(source: Source) -> tuple[Keywords, Keywords | None]:
@@ -19,7 +24,7 @@ def read_file(source: Source) -> tuple[Keywords, Keywords | None]:
     if not isinstance(data, dict):
         hint = "start the file with {"
         raise DefinitionError.at(source.position(), "a data_def is a JSON object", hint)
-    file = Keywords(data, Place(compilation))
+    file = Keywords(data, KeywordPlace(compilation))
     for key in compilation.file.repeated_keys():
         if not is_comment(key.text):
             message = f"{key.text!r} is given again"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.languages.datadef.keywords import Keywords, Note, Place
+from scrapekit_suite.languages.datadef.keywords import KeywordNote, KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.status import ParseWarning
 
 # In place of a caller's list, it lets every value through.
@@ -12,7 +12,7 @@ EVERYTHING = "*"
 Additions = Mapping[str, Collection[Any]]
 
 
-class Filters:
+class ValueFilters:
     """The definition's lists, with what the caller adds to them."""
 
     def __init__(self, top: Keywords, *additions: Additions) -> None:
@@ -26,7 +26,7 @@ class Filters:
                     self._open.add(name)
                 self._lists.setdefault(name, []).extend(entries)
 
-    def test(self, name: str, place: Place) -> tuple[Callable[[Any], bool], Note]:
+    def test(self, name: str, place: KeywordPlace) -> tuple[Callable[[Any], bool], KeywordNote]:
         """Return a function that says if a value passes, and the note for a dropped row."""
         self.used.add(name)
         entries = self._lists.get(name)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Convert, PageRun
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place
+from scrapekit_suite.languages.datadef.context import Convert, PageContext
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.scalars import (
     FAILURES,
     TEXT_TYPES,
@@ -23,14 +23,14 @@ _ESCAPED_SIGN = re.compile(r"\\(\W)")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]|\?")
 
 
-def attempt(convert: Convert, place: Place, message: str, otherwise: Any = None) -> Convert:
+def attempt(convert: Convert, place: KeywordPlace, message: str, otherwise: Any = None) -> Convert:
     """Guard a conversion, so that a failure keeps the value or gives `otherwise`.
 
     The failure is noted, unless the value was blank.
     """
     note = place.note(CalcWarning, message)
 
-    def tried(value: Any, run: PageRun) -> Any:
+    def tried(value: Any, run: PageContext) -> Any:
         try:
             return convert(value, run)
         except (*FAILURES, re.error):
@@ -65,7 +65,7 @@ def compile_formatting(step: Keywords, is_timestamp: bool) -> Iterator[Convert]:
 
 
 def _on_text(edits: list[Callable[[str], str]]) -> Convert:
-    def convert(value: Any, _: PageRun) -> Any:
+    def convert(value: Any, _: PageContext) -> Any:
         if isinstance(value, str):
             for edit in edits:
                 value = edit(value)
@@ -104,14 +104,14 @@ def _edits(step: Keywords) -> Iterator[Callable[[str], str]]:
         entries[-1][1].warn("this last entry of 'sub' is ignored", "add its replacement")
 
 
-def _split_rules(step: Keywords) -> list[tuple[Any, Place]]:
+def _split_rules(step: Keywords) -> list[tuple[Any, KeywordPlace]]:
     entries = step.entries("split")
     if entries and not isinstance(entries[0][0], list):
         return [(step.raw("split"), step / "split")]
     return entries
 
 
-def _split(rule: Any, place: Place) -> Convert | None:
+def _split(rule: Any, place: KeywordPlace) -> Convert | None:
     source, first, *more = rule if isinstance(rule, list) and len(rule) > 1 else ("", None)
     if not is_integer(first) and first != "list-all":
         place.warn("this 'split' is ignored", 'write [regex, position, ...] or [regex, "list-all"]')
@@ -127,7 +127,7 @@ def _split(rule: Any, place: Place) -> Convert | None:
     plain = _ESCAPED_SIGN.sub(r"\1", source)
     usual = plain if pattern.regex.fullmatch(plain) else " "
 
-    def split(value: Any, _: PageRun) -> Any:
+    def split(value: Any, _: PageContext) -> Any:
         if not isinstance(value, str):
             return value
         text = value.strip() if splits_on_blanks else value
@@ -146,7 +146,7 @@ def _split(rule: Any, place: Place) -> Convert | None:
 
 
 def _replace(table: dict[str, Any]) -> Convert:
-    def convert(value: Any, _: PageRun) -> Any:
+    def convert(value: Any, _: PageContext) -> Any:
         return fresh(table.get(value.strip().lower())) if isinstance(value, str) else None
 
     return convert

@@ -6,11 +6,11 @@ from datetime import tzinfo
 from typing import Any
 
 from scrapekit_suite.core.model import Item
-from scrapekit_suite.languages.datadef.context import Convert, PageRun
+from scrapekit_suite.languages.datadef.context import Convert, PageContext
 from scrapekit_suite.languages.datadef.extras import compile_extras
 from scrapekit_suite.languages.datadef.functions import FUNCTIONS, Call, Function
 from scrapekit_suite.languages.datadef.hooks import FIRST_HOOK, Hook
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place, is_comment
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords, is_comment
 from scrapekit_suite.languages.datadef.rows import Row
 from scrapekit_suite.languages.datadef.scalars import fresh, is_integer
 from scrapekit_suite.languages.datadef.status import Flag, LinkWarning
@@ -22,7 +22,7 @@ _KEYWORDS = (
 # From this id on, a hook is called for its effect, and need not give anything.
 _FIRST_SILENT_HOOK = 200
 
-Getter = Callable[[Row, PageRun], Any]
+Getter = Callable[[Row, PageContext], Any]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ItemCompiler:
     functions: Mapping[int, Function]
     hooks: Mapping[int, Hook]
 
-    def compile(self, values: Keywords) -> Callable[[Row, PageRun], Item]:
+    def compile(self, values: Keywords) -> Callable[[Row, PageContext], Item]:
         fields = []
         for name, link in values.data.items():
             if link is None or (is_comment(name) and not isinstance(link, dict)):
@@ -46,7 +46,7 @@ class ItemCompiler:
                 fields.append((name, *field))
         empty = self.empty
 
-        def item_of(row: Row, run: PageRun) -> Item:
+        def item_of(row: Row, run: PageContext) -> Item:
             item = {}
             for name, get, default in fields:
                 value = get(row, run)
@@ -58,7 +58,7 @@ class ItemCompiler:
 
         return item_of
 
-    def _field(self, data: Any, place: Place) -> tuple[Getter, Any] | None:
+    def _field(self, data: Any, place: KeywordPlace) -> tuple[Getter, Any] | None:
         link = Keywords(data if isinstance(data, dict) else {}, place)
         if link.get("varid", int) is not None or link.get("funcid", int) is not None:
             get = self._link(data, place)
@@ -70,7 +70,7 @@ class ItemCompiler:
         _invalid(place, "this field has no source", "give it 'varid', 'funcid' or 'value'")
         return None
 
-    def _link(self, data: dict[str, Any], place: Place) -> Getter | None:
+    def _link(self, data: dict[str, Any], place: KeywordPlace) -> Getter | None:
         link = Keywords(data, place)
         varid = link.get("varid", int)
         funcid = link.get("funcid", int) if varid is None else None
@@ -92,7 +92,7 @@ class ItemCompiler:
             return None
         finish = self._extras(link)
 
-        def get(row: Row, run: PageRun) -> Any:
+        def get(row: Row, run: PageContext) -> Any:
             if varid >= len(row):
                 return None
             value = row[varid]
@@ -117,7 +117,7 @@ class ItemCompiler:
         blank = place.note(LinkWarning, f"link function {funcid} gave nothing")
         needs_result = hook and funcid < _FIRST_SILENT_HOOK
 
-        def get(row: Row, run: PageRun) -> Any:
+        def get(row: Row, run: PageContext) -> Any:
             arguments = [getter(row, run) for getter in getters]
             try:
                 value = function(arguments, Call(fresh(default), zone, run.today))
@@ -133,7 +133,7 @@ class ItemCompiler:
 
         return get
 
-    def _argument(self, data: Any, place: Place) -> Getter:
+    def _argument(self, data: Any, place: KeywordPlace) -> Getter:
         if isinstance(data, dict) and ("varid" in data or "funcid" in data):
             return self._link(data, place) or (lambda *_: None)
         return lambda *_: fresh(data)
@@ -141,7 +141,7 @@ class ItemCompiler:
     def _extras(self, link: Keywords) -> Convert:
         extras, default, empty = list(compile_extras(link)), link.raw("default"), self.empty
 
-        def finish(value: Any, run: PageRun) -> Any:
+        def finish(value: Any, run: PageContext) -> Any:
             if value in empty:
                 return fresh(default)
             for extra in extras:
@@ -153,7 +153,7 @@ class ItemCompiler:
         return finish
 
 
-def _invalid(place: Place, message: str, hint: str) -> None:
+def _invalid(place: KeywordPlace, message: str, hint: str) -> None:
     place.warn(message, hint, Flag.BAD_LINK_DEF)
 
 
@@ -169,12 +169,12 @@ def _hooked(funcid: int, hook: Hook) -> Function:
     return function
 
 
-def _without_hook(funcid: int, place: Place) -> Getter:
+def _without_hook(funcid: int, place: KeywordPlace) -> Getter:
     message = f"link function {funcid} has no hook, so it gives nothing"
     place.warn(message, "register one in SCRAPEKIT_LINK_FUNCTIONS or Engine(link_functions=...)")
     note = place.note(LinkWarning, message)
 
-    def get(_: Row, run: PageRun) -> None:
+    def get(_: Row, run: PageContext) -> None:
         run.notes[note] += 1
 
     return get

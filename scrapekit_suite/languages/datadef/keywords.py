@@ -39,13 +39,13 @@ class Compilation:
 
 
 @dataclass(frozen=True)
-class Note:
+class KeywordNote:
     """Something that may happen on a page. It is worded once, and counted for each page."""
 
     # None for what is no error, such as a row that a filter drops.
     category: type[DataTreeWarning] | None
     message: str
-    place: "Place"
+    place: "KeywordPlace"
 
     @cached_property
     def position(self) -> Position:
@@ -56,14 +56,14 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class KeywordPlace:
     """A value in the definition's file."""
 
     compilation: Compilation
     path: JsonPath = ()
 
-    def __truediv__(self, key: str | int) -> "Place":
-        return Place(self.compilation, (*self.path, key))
+    def __truediv__(self, key: str | int) -> "KeywordPlace":
+        return KeywordPlace(self.compilation, (*self.path, key))
 
     @property
     def position(self) -> Position:
@@ -76,8 +76,8 @@ class Place:
         self.compilation.problems.warn(self.position, message, hint)
         self.compilation.flags |= flag
 
-    def note(self, category: type[DataTreeWarning] | None, message: str) -> Note:
-        return Note(category, message, self)
+    def note(self, category: type[DataTreeWarning] | None, message: str) -> KeywordNote:
+        return KeywordNote(category, message, self)
 
     def pattern(
         self, source: Any, flags: re.RegexFlag = re.NOFLAG, flag: Flag = Flag.NONE
@@ -112,12 +112,12 @@ class Place:
 class Keywords:
     """One object of the definition. It remembers which of its keywords were asked for."""
 
-    def __init__(self, data: dict[str, Any], place: Place) -> None:
+    def __init__(self, data: dict[str, Any], place: KeywordPlace) -> None:
         self.data = data
         self.place = place
         self._used: set[str] = set()
 
-    def __truediv__(self, name: str) -> Place:
+    def __truediv__(self, name: str) -> KeywordPlace:
         return self.place / name
 
     def has(self, name: str) -> bool:
@@ -170,7 +170,7 @@ class Keywords:
     def within(self, name: str) -> "Keywords":
         return Keywords(self.get(name, dict, {}), self / name)
 
-    def entries(self, name: str) -> list[tuple[Any, Place]]:
+    def entries(self, name: str) -> list[tuple[Any, KeywordPlace]]:
         entries = enumerate(self.get(name, list, ()))
         return [(entry, self / name / index) for index, entry in entries]
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.scalars import FAILURES, is_integer, to_int
 from scrapekit_suite.languages.datadef.status import ParseWarning
 
@@ -33,9 +33,9 @@ class Choices:
 
     fixed: frozenset[Any]
     # Each gives its value as a tuple, which is empty if that value is of no use.
-    links: tuple[Callable[[PageRun], tuple[Any, ...]], ...]
+    links: tuple[Callable[[PageContext], tuple[Any, ...]], ...]
 
-    def values_in(self, run: PageRun) -> Set[Any]:
+    def values_in(self, run: PageContext) -> Set[Any]:
         if not self.links:
             return self.fixed
         return self.fixed.union(*[link(run) for link in self.links])
@@ -45,7 +45,7 @@ def is_link(value: Any) -> bool:
     return isinstance(value, dict) and "link" in value
 
 
-def with_places(value: Any, place: Place) -> list[tuple[Any, Place]]:
+def with_places(value: Any, place: KeywordPlace) -> list[tuple[Any, KeywordPlace]]:
     """Pair each entry of a list with its place. A lone value stands for a list of one."""
     if isinstance(value, list):
         return [(entry, place / index) for index, entry in enumerate(value)]
@@ -53,7 +53,7 @@ def with_places(value: Any, place: Place) -> list[tuple[Any, Place]]:
 
 
 def compile_choices(
-    entries: list[tuple[Any, Place]], scope: PathScope, convert: Callable[[Any], Any]
+    entries: list[tuple[Any, KeywordPlace]], scope: PathScope, convert: Callable[[Any], Any]
 ) -> Choices:
     fixed, links = set(), []
     for entry, place in entries:
@@ -72,13 +72,13 @@ def compile_choices(
 
 def compile_link(
     link: Keywords, scope: PathScope, convert: Callable[[Any], Any]
-) -> Callable[[PageRun], tuple[Any, ...]]:
+) -> Callable[[PageContext], tuple[Any, ...]]:
     number = link.raw("link")
     require(scope, "link", number, link / "link")
     shift = _shift(link) if convert in (as_is, to_int) else 0
     unusable = (link / "link").note(ParseWarning, f"link {number} has no usable value")
 
-    def read(run: PageRun) -> tuple[Any, ...]:
+    def read(run: PageContext) -> tuple[Any, ...]:
         with suppress(*FAILURES):
             value = convert(run.values.get(number))
             if number not in run.values:
@@ -101,7 +101,7 @@ def _shift(link: Keywords) -> int | float:
     return 0
 
 
-def require(scope: PathScope, kind: str, number: Any, place: Place) -> None:
+def require(scope: PathScope, kind: str, number: Any, place: KeywordPlace) -> None:
     """Check that an earlier step stores this id. `kind` is its keyword: "node" or "link"."""
     if not is_integer(number):
         place.error(f"the id of a {kind} cannot be {number!r}", "use a whole number")

@@ -9,7 +9,7 @@ from typing import Any
 from scrapekit_suite.languages.datadef import json_tree
 from scrapekit_suite.languages.datadef.html_tree import HtmlTree
 from scrapekit_suite.languages.datadef.json_tree import JsonTree
-from scrapekit_suite.languages.datadef.keywords import Keywords, Note
+from scrapekit_suite.languages.datadef.keywords import KeywordNote, Keywords
 from scrapekit_suite.languages.datadef.scalars import FAILURES, listed
 from scrapekit_suite.languages.datadef.status import DataWarning, Flag, PageError, Status
 from scrapekit_suite.languages.datadef.tree import Dialect, Tree
@@ -125,7 +125,7 @@ class JsonPages:
     """Parses JSON pages, and applies the definition's `sort` rules."""
 
     def __init__(self, data: Keywords) -> None:
-        self._sorts: list[tuple[_Sort, Note]] = []
+        self._sorts: list[tuple[_Sort, KeywordNote]] = []
         for entry, place in data.entries("sort"):
             rule = Keywords(entry if isinstance(entry, dict) else {}, place)
             path, keys = rule.raw("path"), rule.raw("childkeys")

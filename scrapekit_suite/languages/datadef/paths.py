@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope, Trace
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope, Trace
 from scrapekit_suite.languages.datadef.json_tree import MISSING, member, scalar
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.scalars import fresh
-from scrapekit_suite.languages.datadef.selectors import Move, Selector, compile_selector
+from scrapekit_suite.languages.datadef.selectors import Move, NodeSelector, compile_selector
 from scrapekit_suite.languages.datadef.tree import NULL_NODE, Node
 from scrapekit_suite.languages.datadef.values import VALUE_KEYWORDS, ValueRule, compile_value_rule
 
@@ -20,8 +20,8 @@ _STEP_KEYWORDS = VALUE_KEYWORDS.union(
 )
 
 # Adds what the rest of a path finds from a node to a list.
-Walk = Callable[[Any, PageRun, list[Any]], None]
-ValuePath = Callable[[Any, PageRun], Any]
+Walk = Callable[[Any, PageContext, list[Any]], None]
+ValuePath = Callable[[Any, PageContext], Any]
 
 
 class KeyMatch(NamedTuple):
@@ -43,7 +43,7 @@ class _Group(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class _PathStep:
     keywords: Keywords
-    selector: Selector | None
+    selector: NodeSelector | None
     # "first" or "last", if it has one.
     end: str | None
     name: ValueRule | None
@@ -53,8 +53,8 @@ class _PathStep:
 
 
 def compile_init_path(
-    path: list[Any], place: Place, scope: PathScope
-) -> Callable[[Node, PageRun], Any]:
+    path: list[Any], place: KeywordPlace, scope: PathScope
+) -> Callable[[Node, PageContext], Any]:
     """Compile the path to the start node. It gives the first node found, or NULL_NODE."""
     steps = _read_steps(path, place, scope, reads=False)
     walk = _chain(steps, lambda node, _, out: out.append(node), scope, stop_at_one=True)
@@ -62,8 +62,8 @@ def compile_init_path(
 
 
 def compile_key_path(
-    path: list[Any], place: Place, scope: PathScope
-) -> Callable[[Node, PageRun], list[KeyMatch]] | None:
+    path: list[Any], place: KeywordPlace, scope: PathScope
+) -> Callable[[Node, PageContext], list[KeyMatch]] | None:
     """Compile the path to each row's node. Return None if it has no steps."""
     steps = _read_steps(path, place, scope)
     if not steps:
@@ -71,7 +71,7 @@ def compile_key_path(
     rule = steps[-1].rule
     read, dropped = _final_value(steps[-1]), rule and rule.dropped
 
-    def keep(node: Node, run: PageRun, out: list[Any]) -> None:
+    def keep(node: Node, run: PageContext, out: list[Any]) -> None:
         value = read(node, run)
         if value is NULL_NODE and dropped:
             run.notes[dropped] += 1
@@ -83,7 +83,7 @@ def compile_key_path(
     ]
 
 
-def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> ValuePath:
+def compile_value_path(path: list[Any], place: KeywordPlace, scope: PathScope) -> ValuePath:
     """Compile the path to one value. It gives NULL_NODE if a filter rejects all it finds."""
     steps = _read_steps(path, place, scope, may_name=True)
     if not steps:
@@ -99,7 +99,7 @@ def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> Value
         return lambda node, run: len(_found(count, node, run)) == 1
     link_id, source, finish = last.link_id, rule.source, rule.finish
 
-    def keep(node: Node, run: PageRun, out: list[Any]) -> None:
+    def keep(node: Node, run: PageContext, out: list[Any]) -> None:
         out.append(finish(source(node), run) if link_id is None else run.values[link_id])
 
     walk = _chain(steps, keep, scope)
@@ -107,7 +107,7 @@ def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> Value
     is_list, dropped = rule.is_list, rule.dropped
     has_names = any(step.name for step in steps)
 
-    def value_path(node: Node, run: PageRun) -> Any:
+    def value_path(node: Node, run: PageContext) -> Any:
         found: list[Any] = []
         walk(node, run, found)
         if not found:
@@ -128,7 +128,7 @@ def compile_value_path(path: list[Any], place: Place, scope: PathScope) -> Value
     return value_path
 
 
-def _found(walk: Walk, node: Node, run: PageRun) -> list[Any]:
+def _found(walk: Walk, node: Node, run: PageContext) -> list[Any]:
     found: list[Any] = []
     walk(node, run, found)
     return found
@@ -149,7 +149,11 @@ def _accepted(found: list[Any]) -> list[Any]:
 
 
 def _read_steps(
-    path: list[Any], place: Place, scope: PathScope, reads: bool = True, may_name: bool = False
+    path: list[Any],
+    place: KeywordPlace,
+    scope: PathScope,
+    reads: bool = True,
+    may_name: bool = False,
 ) -> list[_PathStep]:
     objects = []
     for index, entry in enumerate(path):
@@ -208,7 +212,7 @@ def _chain(
 
 
 def _for_each(move: Move, rest: Walk) -> Walk:
-    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+    def walk(node: Node, run: PageContext, out: list[Any]) -> None:
         for reached in move(node, run):
             rest(reached, run, out)
 
@@ -216,7 +220,7 @@ def _for_each(move: Move, rest: Walk) -> Walk:
 
 
 def _until_found(move: Move, rest: Walk) -> Walk:
-    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+    def walk(node: Node, run: PageContext, out: list[Any]) -> None:
         before = len(out)
         for reached in move(node, run):
             rest(reached, run, out)
@@ -229,7 +233,7 @@ def _until_found(move: Move, rest: Walk) -> Walk:
 def _storing(step: _PathStep, rest: Walk) -> Walk:
     node_id, link_id, rule = step.node_id, step.link_id, step.rule
 
-    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+    def walk(node: Node, run: PageContext, out: list[Any]) -> None:
         if node_id is not None:
             run.nodes[node_id] = node
         if link_id is not None and rule:
@@ -239,8 +243,8 @@ def _storing(step: _PathStep, rest: Walk) -> Walk:
     return walk
 
 
-def _traced(trace: Trace, place: Place, rest: Walk) -> Walk:
-    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+def _traced(trace: Trace, place: KeywordPlace, rest: Walk) -> Walk:
+    def walk(node: Node, run: PageContext, out: list[Any]) -> None:
         trace(f"{place.position}: {node!r}")
         rest(node, run, out)
 
@@ -248,7 +252,7 @@ def _traced(trace: Trace, place: Place, rest: Walk) -> Walk:
 
 
 def _grouping(rule: ValueRule, rest: Walk) -> Walk:
-    def walk(node: Node, run: PageRun, out: list[Any]) -> None:
+    def walk(node: Node, run: PageContext, out: list[Any]) -> None:
         name = rule.finish(rule.source(node), run)
         if name is None or name is NULL_NODE:
             return rest(node, run, out)
@@ -271,7 +275,7 @@ def _plain_path(keys: list[Any], rule: ValueRule, default: Any) -> ValuePath:
     """Read a JSON value without making nodes, for a path that only names members."""
     finish = rule.finish
 
-    def value_path(node: Any, run: PageRun) -> Any:
+    def value_path(node: Any, run: PageContext) -> Any:
         data = node.data
         for key in keys:
             data = member(data, key)

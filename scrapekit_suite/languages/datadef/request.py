@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.languages.datadef.dates import in_utc
 from scrapekit_suite.languages.datadef.hooks import FIRST_HOOK, Hook, wants_variables
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place, is_comment
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords, is_comment
 from scrapekit_suite.languages.datadef.scalars import FAILURES, fresh, is_integer, to_int
 
 Variables = Mapping[str, Any]
@@ -29,10 +29,10 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class RequestPart:
     """One piece of a request: a part of its URL, a header, or a query parameter."""
 
-    place: Place
+    place: KeywordPlace
     build: Build
     # The function that makes it; None for a literal.
     function: int | None = None
@@ -54,7 +54,7 @@ class Part:
         return value
 
 
-def no_request(place: Place, message: str, hint: str) -> DefinitionError:
+def no_request(place: KeywordPlace, message: str, hint: str) -> DefinitionError:
     return DefinitionError.at(place.position, message, hint)
 
 
@@ -85,7 +85,7 @@ class RequestParts:
         elif top.get("url-header", dict) is None:
             accept = top.get("accept-header", str)
             if accept:
-                self.headers["Accept"] = Part(top / "accept-header", lambda *_: accept)
+                self.headers["Accept"] = RequestPart(top / "accept-header", lambda *_: accept)
         self.parts = [*self.url, *self.data.values(), *self.headers.values()]
 
     def check_has_url(self) -> None:
@@ -93,16 +93,16 @@ class RequestParts:
             hint = "add one, or pass -a url=https://example.com/"
             raise no_request(self.place, "this data_def has no 'url'", hint)
 
-    def _named(self, keyword: str) -> Iterator[tuple[str, Part]]:
+    def _named(self, keyword: str) -> Iterator[tuple[str, RequestPart]]:
         parts = self._top.within(keyword)
         for name, entry in parts.data.items():
             part = None if is_comment(name) else self._part(entry, parts / name)
             if part:
                 yield name, part
 
-    def _part(self, entry: Any, place: Place) -> Part | None:
+    def _part(self, entry: Any, place: KeywordPlace) -> RequestPart | None:
         if isinstance(entry, str):
-            return Part(place, lambda *_: entry)
+            return RequestPart(place, lambda *_: entry)
         call = [entry] if is_integer(entry) else entry
         if not isinstance(call, list):
             hint = 'write text, a function id or ["variable"]'
@@ -113,18 +113,18 @@ class RequestParts:
             return self._hooked(function, arguments, place)
         if function == VARIABLE:
             (name,) = _names(arguments, place, "url-var")
-            return Part(place, _variable(name, place), VARIABLE, (name,))
+            return RequestPart(place, _variable(name, place), VARIABLE, (name,))
         if function == ITEM_RANGE:
-            return Part(place, self._item_range(), ITEM_RANGE, ("count", "cnt-offset"))
+            return RequestPart(place, self._item_range(), ITEM_RANGE, ("count", "cnt-offset"))
         if function in (DAY, DAY_RANGE):
             defaults = ("offset",) if function == DAY else ("start", "end")
             names = _names(arguments, place, *defaults)
-            return Part(place, self._days(names, place), function, names)
+            return RequestPart(place, self._days(names, place), function, names)
         hint = f'a number here is a function id: 0, 4, 11 or 14; for the number write "{function}"'
         place.warn(f"there is no URL function {function}, so this part is dropped", hint)
         return None
 
-    def _hooked(self, function: int, arguments: list[Any], place: Place) -> Part:
+    def _hooked(self, function: int, arguments: list[Any], place: KeywordPlace) -> RequestPart:
         hook = self._hooks.get(function)
         if hook is None:
             message = f"URL function {function} has no hook, so there is no request"
@@ -134,10 +134,10 @@ class RequestParts:
             def refuse(*_: object) -> None:
                 raise no_request(place, message, hint)
 
-            return Part(place, refuse, function)
+            return RequestPart(place, refuse, function)
         if not wants_variables(hook):
-            return Part(place, lambda *_: hook(function, fresh(arguments)), function)
-        return Part(
+            return RequestPart(place, lambda *_: hook(function, fresh(arguments)), function)
+        return RequestPart(
             place,
             lambda variables, _: hook(function, fresh(arguments), variables=dict(variables)),
             function,
@@ -156,7 +156,7 @@ class RequestParts:
 
         return build
 
-    def _days(self, names: tuple[str, ...], place: Place) -> Build:
+    def _days(self, names: tuple[str, ...], place: KeywordPlace) -> Build:
         write = self._day_writer(place)
         between = self._top.get("date-range-splitter", str, "~") if len(names) > 1 else ""
 
@@ -166,7 +166,7 @@ class RequestParts:
 
         return build
 
-    def _day_writer(self, place: Place) -> Callable[[int, date], Any]:
+    def _day_writer(self, place: KeywordPlace) -> Callable[[int, date], Any]:
         top, zone = self._top, self._zone
         kind = top.get("url-date-type", int, 0)
         if kind == 1:
@@ -182,7 +182,7 @@ class RequestParts:
         return lambda offset, _: str(offset)
 
 
-def _names(arguments: list[Any], place: Place, *defaults: str) -> tuple[str, ...]:
+def _names(arguments: list[Any], place: KeywordPlace, *defaults: str) -> tuple[str, ...]:
     """Return the names of the variables that a URL function reads."""
     if len(arguments) > len(defaults) or not all(isinstance(name, str) for name in arguments):
         hint = f"it takes the names of variables, by default {' and '.join(map(repr, defaults))}"
@@ -194,7 +194,7 @@ def _names(arguments: list[Any], place: Place, *defaults: str) -> tuple[str, ...
     )
 
 
-def _variable(name: str, place: Place) -> Build:
+def _variable(name: str, place: KeywordPlace) -> Build:
     def build(variables: Variables, _: date) -> str:
         value = variables.get(name)
         if value is None:
@@ -211,7 +211,7 @@ def _midnight(day: date, zone: tzinfo) -> int:
     return int(in_utc(datetime.combine(day, time()), zone).timestamp())
 
 
-def _weekday_writer(top: Keywords, place: Place) -> Callable[[int, date], str]:
+def _weekday_writer(top: Keywords, place: KeywordPlace) -> Callable[[int, date], str]:
     by_offset = {
         days: name for name, days in reversed(top.offsets("url-relative-weekdays").items())
     }

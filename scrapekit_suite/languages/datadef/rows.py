@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from scrapekit_suite.core.errors import suggest
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope
-from scrapekit_suite.languages.datadef.keywords import Keywords, Place
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope
+from scrapekit_suite.languages.datadef.keywords import KeywordPlace, Keywords
 from scrapekit_suite.languages.datadef.paths import (
     KeyMatch,
     ValuePath,
@@ -44,8 +44,8 @@ class Paths:
     """One block, as the file has it."""
 
     key_path: list[Any]
-    place: Place
-    value_paths: list[tuple[Any, Place]]
+    place: KeywordPlace
+    value_paths: list[tuple[Any, KeywordPlace]]
 
 
 def read_blocks(data: Keywords) -> list[Paths]:
@@ -104,16 +104,18 @@ def _dialects_named_by(step: Any) -> Iterator[Dialect]:
                     yield dialect
 
 
-class Rows:
+class RowReader:
     """The paths of a definition, compiled for one dialect."""
 
     def __init__(self, data: Keywords, blocks: list[Paths], scope: PathScope) -> None:
         init_path = data.get("init-path", list, [])
-        self.start_node: Callable[[Node, PageRun], Node | NullNode] = compile_init_path(
+        self.start_node: Callable[[Node, PageContext], Node | NullNode] = compile_init_path(
             init_path, data / "init-path", scope
         )
         self._from_parent = scope.dialect is Dialect.JSON
-        self._blocks: list[tuple[Callable[[Node, PageRun], list[KeyMatch]], list[ValuePath]]] = []
+        self._blocks: list[
+            tuple[Callable[[Node, PageContext], list[KeyMatch]], list[ValuePath]]
+        ] = []
         for block in blocks:
             scope.at_hand.clear()
             key_path = compile_key_path(block.key_path, block.place, scope)
@@ -122,7 +124,7 @@ class Rows:
                 self._blocks.append((key_path, paths))
 
     def read(
-        self, start: Node, run: PageRun, progress: Queue | None, abort: Signal | None
+        self, start: Node, run: PageContext, progress: Queue | None, abort: Signal | None
     ) -> tuple[list[Row], Status]:
         rows: list[Row] = []
         for key_path, value_paths in self._blocks:
@@ -148,7 +150,7 @@ class Rows:
         return rows, Status.OK if rows else Status.NO_ROWS
 
 
-def _value_path(path: Any, place: Place, scope: PathScope) -> ValuePath:
+def _value_path(path: Any, place: KeywordPlace, scope: PathScope) -> ValuePath:
     if not isinstance(path, list):
         message = "this value path is not a list, so it gives null"
         place.warn(message, "put its steps in [ ]", Flag.BAD_VALUE_PATH)

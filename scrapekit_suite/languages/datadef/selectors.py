@@ -9,13 +9,13 @@ from typing import Any
 
 from scrapekit_suite.core.errors import suggest
 from scrapekit_suite.languages.datadef.conditions import (
-    Condition,
+    NodeCondition,
     all_of,
     among,
     among_or_any,
     compile_conditions,
 )
-from scrapekit_suite.languages.datadef.context import PageRun, PathScope
+from scrapekit_suite.languages.datadef.context import PageContext, PathScope
 from scrapekit_suite.languages.datadef.html_tree import TAG_NAME
 from scrapekit_suite.languages.datadef.json_tree import MISSING
 from scrapekit_suite.languages.datadef.keywords import Keywords
@@ -33,7 +33,7 @@ from scrapekit_suite.languages.datadef.links import (
 from scrapekit_suite.languages.datadef.scalars import is_integer, to_int
 from scrapekit_suite.languages.datadef.tree import Dialect, Node
 
-Move = Callable[[Any, PageRun], Iterable[Any]]
+Move = Callable[[Any, PageContext], Iterable[Any]]
 
 # From this many children on, a search is remembered for the rest of the page.
 _MANY = 24
@@ -41,7 +41,7 @@ _CHILD_INDEX = attrgetter("child_index")
 
 
 @dataclass(frozen=True, slots=True)
-class Selector:
+class NodeSelector:
     """How a step gets from one node to the next ones."""
 
     move: Move
@@ -50,12 +50,12 @@ class Selector:
     plain_key: Any = MISSING
 
 
-def compile_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
+def compile_selector(step: Keywords, scope: PathScope, backwards: bool) -> NodeSelector | None:
     """Compile a step's move. Return None for a step that stays on its node."""
     if step.has("path"):
         if step.raw("path") != "all":
-            return Selector(_jump(step, scope), selects_children=False)
-        return Selector(_search(list(compile_conditions(step, scope)), backwards))
+            return NodeSelector(_jump(step, scope), selects_children=False)
+        return NodeSelector(_search(list(compile_conditions(step, scope)), backwards))
     if scope.dialect is Dialect.JSON:
         return _json_selector(step, scope, backwards)
     return _html_selector(step, scope, backwards)
@@ -76,7 +76,7 @@ def _jump(step: Keywords, scope: PathScope) -> Move:
     return lambda _, run: (run.nodes[target],) if target in run.nodes else ()
 
 
-def _html_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
+def _html_selector(step: Keywords, scope: PathScope, backwards: bool) -> NodeSelector | None:
     keyword = step.first("tag", "tags")
     if keyword is None and step.raw("index") is None:
         return None
@@ -90,16 +90,16 @@ def _html_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selecto
         elif keyword == "tags" or step.raw(keyword) is not None:
             tags = choices.fixed
     if step.raw("index") is None:
-        return Selector(_search(conditions, backwards, tags))
+        return NodeSelector(_search(conditions, backwards, tags))
     index = step.raw("index")
     if is_integer(index) and index >= 0:
-        return Selector(_narrowed(_one_child(index, tags), conditions))
+        return NodeSelector(_narrowed(_one_child(index, tags), conditions))
     if tags is not None:
-        conditions.insert(0, Condition(lambda node, _: node.tag in tags))
-    return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
+        conditions.insert(0, NodeCondition(lambda node, _: node.tag in tags))
+    return NodeSelector(_narrowed(_by_index(step, scope, backwards), conditions))
 
 
-def _json_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selector | None:
+def _json_selector(step: Keywords, scope: PathScope, backwards: bool) -> NodeSelector | None:
     keyword = step.first("key", "keys")
     has_index = keyword != "key" and step.raw("index") is not None
     if keyword is None and not has_index:
@@ -110,9 +110,9 @@ def _json_selector(step: Keywords, scope: PathScope, backwards: bool) -> Selecto
         if not has_index:
             is_plain = len(keys.fixed) == 1 and not keys.links and not conditions
             move = _narrowed(_by_key(keys, backwards), conditions)
-            return Selector(move, plain_key=next(iter(keys.fixed)) if is_plain else MISSING)
+            return NodeSelector(move, plain_key=next(iter(keys.fixed)) if is_plain else MISSING)
         conditions.insert(0, among(attrgetter("key"), keys))
-    return Selector(_narrowed(_by_index(step, scope, backwards), conditions))
+    return NodeSelector(_narrowed(_by_index(step, scope, backwards), conditions))
 
 
 def _names(
@@ -133,7 +133,7 @@ def _names(
 
 
 def _by_key(keys: Choices, backwards: bool) -> Move:
-    def move(node: Any, run: PageRun) -> Iterable[Node]:
+    def move(node: Any, run: PageContext) -> Iterable[Node]:
         found = [child for child in map(node.child, keys.values_in(run)) if child]
         return sorted(found, key=_CHILD_INDEX, reverse=backwards) if len(found) > 1 else found
 
@@ -143,7 +143,7 @@ def _by_key(keys: Choices, backwards: bool) -> Move:
 def _one_child(index: int, tags: frozenset[str] | None) -> Move:
     """The quick way for a literal `index`, with which a table's cells are read."""
 
-    def move(node: Any, _: PageRun) -> Iterable[Node]:
+    def move(node: Any, _: PageContext) -> Iterable[Node]:
         children = node.children
         if index < len(children) and (tags is None or children[index].tag in tags):
             return (children[index],)
@@ -164,7 +164,7 @@ def _by_index(step: Keywords, scope: PathScope, backwards: bool) -> Move:
             plain.append((entry, place))
     choices = compile_choices(plain, scope, to_int)
 
-    def move(node: Node, run: PageRun) -> Iterable[Node]:
+    def move(node: Node, run: PageContext) -> Iterable[Node]:
         children = node.children
         count = len(children)
         wanted: Sequence[int] = sorted(
@@ -182,7 +182,7 @@ def _by_index(step: Keywords, scope: PathScope, backwards: bool) -> Move:
     return move
 
 
-def _narrowed(move: Move, conditions: Sequence[Condition]) -> Move:
+def _narrowed(move: Move, conditions: Sequence[NodeCondition]) -> Move:
     if not conditions:
         return move
     holds = all_of(conditions).holds
@@ -190,21 +190,21 @@ def _narrowed(move: Move, conditions: Sequence[Condition]) -> Move:
 
 
 def _search(
-    conditions: Sequence[Condition], backwards: bool, tags: frozenset[str] | None = None
+    conditions: Sequence[NodeCondition], backwards: bool, tags: frozenset[str] | None = None
 ) -> Move:
     """Every child that has one of the tags and meets the conditions."""
     fixed = [condition for condition in conditions if not condition.is_linked]
     linked = [condition for condition in conditions if condition.is_linked]
     holds = all_of(fixed).holds if fixed else None
 
-    def scan(children: Sequence[Any], run: PageRun) -> Sequence[Any]:
+    def scan(children: Sequence[Any], run: PageContext) -> Sequence[Any]:
         if tags is not None:
             children = [child for child in children if child.tag in tags]
         if holds is not None:
             children = [child for child in children if holds(child, run)]
         return children[::-1] if backwards else children
 
-    def move(node: Node, run: PageRun) -> Sequence[Any]:
+    def move(node: Node, run: PageContext) -> Sequence[Any]:
         children = node.children
         if len(children) < _MANY:
             return scan(children, run)
@@ -222,7 +222,7 @@ def _search(
 def _looked_up(move: Move, read: Callable[[Any], Any], choices: Choices, backwards: bool) -> Move:
     """Find children by a linked value, in an index that all the rows of a page share."""
 
-    def look_up(node: Node, run: PageRun) -> Iterable[Node]:
+    def look_up(node: Node, run: PageContext) -> Iterable[Node]:
         if len(node.children) < _MANY:
             return move(node, run)
         wanted = choices.values_in(run)

@@ -17,7 +17,7 @@ from scrapekit_suite.languages.datadef.request import (
     DAY,
     DAY_RANGE,
     VARIABLE,
-    Part,
+    RequestPart,
     Variables,
     no_request,
     whole_number,
@@ -111,7 +111,7 @@ class Visits:
 
     def _hosts(self, today: date) -> frozenset[str]:
         """Find every host that is asked. Only variables before the path can change it."""
-        origin: list[Part] = []
+        origin: list[RequestPart] = []
         text = ""
         for part in self._parts.url:
             if not _PAST_THE_HOST.search(text):
@@ -145,13 +145,13 @@ def _day_variable(data_def: DataDef) -> str | None:
     return names[0] if len(names) == 1 and not kind & _SEVERAL_DAYS else None
 
 
-def _in_url(part: Part, variables: Variables, today: date) -> str:
+def _in_url(part: RequestPart, variables: Variables, today: date) -> str:
     text = str(part.value(variables, today))
     # A variable such as "C#" would end the address there.
     return text.replace("#", "%23") if part.function == VARIABLE else text
 
 
-def _header(name: str, part: Part, variables: Variables, today: date) -> str:
+def _header(name: str, part: RequestPart, variables: Variables, today: date) -> str:
     value = str(part.value(variables, today))
     if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
         hint = "a header's name is one word, and its value is one line"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from scrapekit_suite.languages.datadef.keywords import Note
+from scrapekit_suite.languages.datadef.keywords import KeywordNote
 
 
 class Dialect(StrEnum):
@@ -78,7 +78,7 @@ class Tree:
     # Whether the text seems to stop before the page's end.
     is_cut_off = False
     # One for each rule of `data.sort` that did not fit the page.
-    failed_sorts: Sequence[Note] = ()
+    failed_sorts: Sequence[KeywordNote] = ()
 
     def outline(self) -> str:
         return self.root.outline()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from scrapekit_suite.languages.datadef.context import Convert, PageRun, PathScope
+from scrapekit_suite.languages.datadef.context import Convert, PageContext, PathScope
 from scrapekit_suite.languages.datadef.dates import DATE_TYPES, splitter
 from scrapekit_suite.languages.datadef.entities import clean
 from scrapekit_suite.languages.datadef.formatting import attempt, compile_formatting
 from scrapekit_suite.languages.datadef.html_tree import HtmlNode
-from scrapekit_suite.languages.datadef.keywords import Keywords, Note
+from scrapekit_suite.languages.datadef.keywords import KeywordNote, Keywords
 from scrapekit_suite.languages.datadef.scalars import (
     TEXT_TYPES,
     fresh,
@@ -42,7 +42,7 @@ class ValueRule:
     select: str | None
     is_list: bool
     # For the rows that this value's filter drops.
-    dropped: Note | None
+    dropped: KeywordNote | None
 
 
 def compile_value_rule(step: Keywords, scope: PathScope) -> ValueRule:
@@ -55,7 +55,7 @@ def compile_value_rule(step: Keywords, scope: PathScope) -> ValueRule:
         accepts, dropped = scope.filters.test(name, step / "member-off")
         stages.append(lambda value, _: value if accepts(value) else NULL_NODE)
 
-    def finish(value: Any, run: PageRun) -> Any:
+    def finish(value: Any, run: PageContext) -> Any:
         for stage in stages:
             value = stage(value, run)
         return clean(value) if isinstance(value, str) else value
@@ -119,13 +119,13 @@ def _stages(step: Keywords, scope: PathScope, kind: str | None) -> Iterator[Conv
         yield attempt(DATE_TYPES[kind](step, scope), place, failed)
 
 
-def _boolean(value: Any, _: PageRun) -> bool:
+def _boolean(value: Any, _: PageContext) -> bool:
     if isinstance(value, str):
         return value not in ("", "0")
     return isinstance(value, (int, float)) and value > 0
 
 
-def _lower_ascii(value: Any, _: PageRun) -> Any:
+def _lower_ascii(value: Any, _: PageContext) -> Any:
     if not isinstance(value, str):
         return value
     return lower(value).translate(_PLAIN_LETTERS).encode("ascii", "replace").decode()

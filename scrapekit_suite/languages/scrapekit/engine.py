@@ -9,7 +9,7 @@ from scrapekit_suite.languages.scrapekit.custom import CustomRule, verb_for
 from scrapekit_suite.languages.scrapekit.debugger import Debugger
 from scrapekit_suite.languages.scrapekit.graph import Graph
 from scrapekit_suite.languages.scrapekit.machine import EngineSettings, Machine
-from scrapekit_suite.languages.scrapekit.parser import Program, parse
+from scrapekit_suite.languages.scrapekit.parser import ScriptProgram, parse
 from scrapekit_suite.languages.scrapekit.rules import BUILT_IN_VERBS
 from scrapekit_suite.languages.scrapekit.variables import Classes
 
@@ -19,7 +19,7 @@ DEFAULT_MAX_DEPTH = 10_000
 class Script:
     """A compiled script. It holds no run state, so it can be run on any number of pages."""
 
-    def __init__(self, program: Program, settings: EngineSettings) -> None:
+    def __init__(self, program: ScriptProgram, settings: EngineSettings) -> None:
         self.functions = MappingProxyType(program.functions)
         self.warnings = program.warnings
         self._settings = settings

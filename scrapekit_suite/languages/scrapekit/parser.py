@@ -14,12 +14,12 @@ MAIN = "main"
 
 
 @dataclass(frozen=True, slots=True)
-class Program:
+class ScriptProgram:
     functions: Mapping[str, Function]
     warnings: tuple[Problem, ...]
 
 
-def parse(source: Source, verbs: Mapping[str, Verb]) -> Program:
+def parse(source: Source, verbs: Mapping[str, Verb]) -> ScriptProgram:
     """Parse a script, or raise `DefinitionError`. `verbs` is keyed in lower case."""
     parser = _Parser(verbs)
     for number, line in enumerate(source.lines, 1):
@@ -36,7 +36,7 @@ def parse(source: Source, verbs: Mapping[str, Verb]) -> Program:
             hint = f"names are case-sensitive: rename {misspelt[0]!r} to 'main'"
         raise DefinitionError.at(source.position(), "there is no function named 'main'", hint)
     problems.warnings += find_mistakes(parser.functions)
-    return Program(functions, problems.sorted_warnings())
+    return ScriptProgram(functions, problems.sorted_warnings())
 
 
 class _Parser:

@@ -19,7 +19,7 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.skrapr.engine import BUILT_IN_TASKS, Engine
 from scrapekit_suite.languages.skrapr.flow import STARTUP_STEP, SkraprFlow
-from scrapekit_suite.languages.skrapr.program import Program
+from scrapekit_suite.languages.skrapr.program import SkraprProgram
 from scrapekit_suite.languages.skrapr.reader import ProgramBuilder
 from scrapekit_suite.languages.skrapr.schedules import Schedule
 from scrapekit_suite.languages.skrapr.specs import Slot, TaskSpec, walk
@@ -35,7 +35,7 @@ _WHOLE_ORIGIN = re.compile(r"\s*https?://[^/?#]+[/?#]", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SkraprPlan(FlowPlan):
-    program: Program
+    program: SkraprProgram
 
 
 def compile_definition(
@@ -44,7 +44,7 @@ def compile_definition(
     file, problems = SkraprFile(source), Problems()
     _check_arguments(source, args, problems)
     builder = ProgramBuilder((engine or Engine()).tasks, file, problems)
-    program: Program = builder.record(Program, file.data, ())
+    program: SkraprProgram = builder.record(SkraprProgram, file.data, ())
     try:
         hosts = set(host_patterns(args.get("hosts", ())))
     except ValueError as error:

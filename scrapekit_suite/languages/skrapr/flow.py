@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from scrapekit_suite.core.flow import MAX_LIST_PAGES, RetryableError, Run, Tab
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.skrapr.pager import Pager
-from scrapekit_suite.languages.skrapr.program import Program, Rule
+from scrapekit_suite.languages.skrapr.program import SkraprProgram, SkraprRule
 from scrapekit_suite.languages.skrapr.roles import leads_to_many, pager_for
 from scrapekit_suite.languages.skrapr.specs import TaskSpec
 from scrapekit_suite.languages.skrapr.state import State
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tasks.moving import Navigate
-from scrapekit_suite.languages.skrapr.units import Outcome, Stakes, Unit
+from scrapekit_suite.languages.skrapr.units import Stakes, Unit, UnitOutcome
 from scrapekit_suite.languages.skrapr.urls import page_of
 
 # Marks the definition's own start URLs. Any others have been given in their place.
@@ -28,14 +28,14 @@ class _Arrival(NamedTuple):
 
     url: str
     # The rules that match it and have not been tried yet.
-    rules: Iterator[tuple[int, Rule]]
+    rules: Iterator[tuple[int, SkraprRule]]
     pager: Pager | None
 
 
 class SkraprFlow:
     """One run of a definition."""
 
-    def __init__(self, program: Program, run: Run) -> None:
+    def __init__(self, program: SkraprProgram, run: Run) -> None:
         self._program = program
         self._run = run
         # By URL: when a target that is queued again may be tried.
@@ -68,11 +68,11 @@ class SkraprFlow:
         try:
             async with self._run.tab(user_agent=visit.headers.get("User-Agent")) as tab:
                 outcome = await unit.attempt(tab, visit.url)
-                if outcome is Outcome.DONE:
+                if outcome is UnitOutcome.DONE:
                     await self.apply_rules(tab)
         except RetryableError as no_tab:
             outcome = unit.fail(no_tab, visit.url)
-        if outcome is Outcome.AGAIN:
+        if outcome is UnitOutcome.AGAIN:
             self._retries_due[visit.url] = unit.not_before
             self._run.queue(visit._replace(depth=unit.failures))
 
@@ -113,13 +113,13 @@ class SkraprFlow:
             unit = Unit(self._state, f"rules[{index}]", rule.tasks, stakes=stakes, pager=pager)
             unit.is_firing = unit.has_rules = True
             outcome = await unit.run(tab, url if has_moved else None)
-            if outcome is Outcome.DONE and pager and pager.rule_index == index:
+            if outcome is UnitOutcome.DONE and pager and pager.rule_index == index:
                 outcome = await self._turn_pages(tab, url, pager)
-            is_lost = outcome is Outcome.LOST
+            is_lost = outcome is UnitOutcome.LOST
             if not is_lost and page_of(tab.url) != page_of(url):
                 arrivals.append(self._arrive(tab))
 
-    async def _turn_pages(self, tab: Tab, url: str, pager: Pager) -> Outcome:
+    async def _turn_pages(self, tab: Tab, url: str, pager: Pager) -> UnitOutcome:
         """Collect and click again, for as long as that shows something new at the same URL."""
         index, label = pager.rule_index, f"rules[{pager.rule_index}]"
         while page_of(tab.url) == page_of(url) and await pager.has_turned(tab):
@@ -135,9 +135,9 @@ class SkraprFlow:
                 # No URL leads back to this page, so there is only one attempt.
                 unit.failures = self._run.settings.attempts - 1
                 outcome = await unit.run(tab)
-                if outcome is not Outcome.DONE or not pager.has_news:
+                if outcome is not UnitOutcome.DONE or not pager.has_news:
                     return outcome
-        return Outcome.DONE
+        return UnitOutcome.DONE
 
     def _arrive(self, tab: Tab) -> _Arrival:
         self._state.know(tab.url)
@@ -158,7 +158,7 @@ class SkraprFlow:
         self, tab: Tab, segment: _Segment, stakes: Stakes = Stakes.MANY_PAGES
     ) -> None:
         unit = Unit(self._state, "startup", segment, stakes=stakes, has_rules=True)
-        if await unit.run(tab) is Outcome.DONE:
+        if await unit.run(tab) is UnitOutcome.DONE:
             await self.apply_rules(tab)
 
     async def _start_at(

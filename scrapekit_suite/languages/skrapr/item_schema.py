@@ -7,7 +7,7 @@ from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.kinds import wrong_type
 
 
-class ItemSchema(item_schema.ItemSchema):
+class SkraprItemSchema(item_schema.ItemSchema):
     def __init__(self, schema: Any) -> None:
         """Compile the schema, or raise `BadValueError`."""
         if not isinstance(schema, dict | bool):

@@ -11,7 +11,7 @@ from scrapekit_suite.languages.skrapr.specs import TaskList, walk
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Rule:
+class SkraprRule:
     type: Annotated[str, choice("UrlPattern")]
     url_pattern: Pattern
     mime_type_pattern: Pattern | None = None
@@ -40,13 +40,13 @@ class ScheduleEntry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Program:
+class SkraprProgram:
     """A definition as it is read. It holds no run state."""
 
     name: str | None = None
     description: str | None = None
     startup: TaskList
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[SkraprRule, ...] = ()
     shutdown: TaskList = ()
     blocked_urls: tuple[Name, ...] = ()
     include_filter: tuple[Pattern, ...] = ()
@@ -60,7 +60,7 @@ class Program:
     # Where editors find the JSON Schema.
     schema: Annotated[None, Ignored(), Alias("$schema")] = None
 
-    def rules_for(self, url: str, mime_type: str) -> list[tuple[int, Rule]]:
+    def rules_for(self, url: str, mime_type: str) -> list[tuple[int, SkraprRule]]:
         """Return the rules that match a page, each with its index."""
         return [
             (index, rule) for index, rule in enumerate(self.rules) if rule.matches(url, mime_type)

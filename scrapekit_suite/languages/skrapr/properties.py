@@ -30,7 +30,7 @@ class MapOf:
 
 
 @dataclass(frozen=True)
-class Json:
+class JsonProperty:
     """Free data, whose texts may hold tokens at any depth."""
 
     kind: Kind
@@ -51,7 +51,7 @@ class Alias:
 
 
 # A type is a dataclass: an object with properties of its own.
-Shape = Kind | Tasks | ListOf | MapOf | Json | Ignored | type
+Shape = Kind | Tasks | ListOf | MapOf | JsonProperty | Ignored | type
 
 
 class Property(NamedTuple):

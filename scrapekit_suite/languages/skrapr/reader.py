@@ -12,7 +12,7 @@ from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.kinds import FLAG, KEYS, TEXT, Kind, wrong_type
 from scrapekit_suite.languages.skrapr.properties import (
     Ignored,
-    Json,
+    JsonProperty,
     ListOf,
     MapOf,
     Property,
@@ -25,7 +25,7 @@ from scrapekit_suite.languages.skrapr.slots import deep_slot, sample_of, text_sl
 from scrapekit_suite.languages.skrapr.specs import Slot, TaskSpec
 from scrapekit_suite.languages.skrapr.syntax import SkraprFile, path_text
 from scrapekit_suite.languages.skrapr.task import Task, Trait
-from scrapekit_suite.languages.skrapr.templates import Template
+from scrapekit_suite.languages.skrapr.templates import SkraprTemplate
 from scrapekit_suite.languages.skrapr.tokens import BUILT_IN
 
 
@@ -106,7 +106,7 @@ class ProgramBuilder:
                     return self._list(entry, value, path)
                 case MapOf(member):
                     return self._map(member, value, path)
-                case Json(kind):
+                case JsonProperty(kind):
                     return self._json(kind, value, path)
                 case Ignored(warning):
                     return self._warn(path, warning, "remove it") if warning else None
@@ -118,7 +118,7 @@ class ProgramBuilder:
     def _scalar(self, kind: Kind, value: Any, path: JsonPath, required: bool) -> Any:
         is_text, is_url = isinstance(value, str), str(path[-1]).lower().endswith("url")
         secrets = self.environment.tokens_in(value, is_url) if is_text else {}
-        template = Template(value, secrets) if is_text and self._depth else None
+        template = SkraprTemplate(value, secrets) if is_text and self._depth else None
         if template is not None and template.names:
             self._doubt_tokens(template, path)
             result = text_slot(template, kind, str(path[-1]), required)
@@ -138,7 +138,7 @@ class ProgramBuilder:
             self._warn(path, *doubt, key=False)
         return result
 
-    def _doubt_tokens(self, template: Template, path: JsonPath) -> None:
+    def _doubt_tokens(self, template: SkraprTemplate, path: JsonPath) -> None:
         for name in template.names:
             bare = name.replace("../", "")
             if name.count("../") >= self._depth:

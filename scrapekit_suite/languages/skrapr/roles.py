@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scrapekit_suite.languages.skrapr.pager import Pager
-from scrapekit_suite.languages.skrapr.program import Rule
+from scrapekit_suite.languages.skrapr.program import SkraprRule
 from scrapekit_suite.languages.skrapr.specs import TaskSpec, walk
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tasks.changing import Eval
@@ -41,7 +41,7 @@ def gets_past_an_error(specs: Specs) -> bool:
     return False
 
 
-def pager_for(rules: Sequence[tuple[int, Rule]]) -> Pager | None:
+def pager_for(rules: Sequence[tuple[int, SkraprRule]]) -> Pager | None:
     """Return a pager if a page's rules collect, and then do nothing to it but click once."""
     for place, (index, rule) in enumerate(rules):
         click = _last_click(rule.tasks)

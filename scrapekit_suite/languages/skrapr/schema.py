@@ -5,10 +5,10 @@ from typing import Any
 
 from scrapekit_suite.languages.skrapr.engine import Engine
 from scrapekit_suite.languages.skrapr.kinds import Kind, any_case
-from scrapekit_suite.languages.skrapr.program import Program
+from scrapekit_suite.languages.skrapr.program import SkraprProgram
 from scrapekit_suite.languages.skrapr.properties import (
     Ignored,
-    Json,
+    JsonProperty,
     ListOf,
     MapOf,
     Shape,
@@ -48,7 +48,7 @@ def json_schema(engine: Engine | None = None) -> dict[str, Any]:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "Skrapr definition",
-        **_record(Program),
+        **_record(SkraprProgram),
         "definitions": {"any-task": task, **described},
     }
 
@@ -75,7 +75,7 @@ def _shape(shape: Shape) -> _Schema:
     match shape:
         case Kind():
             return dict(shape.schema)
-        case Json(kind):
+        case JsonProperty(kind):
             return dict(kind.schema)
         case Tasks():
             return {"type": "array", "items": {"$ref": "#/definitions/any-task"}}

@@ -6,11 +6,11 @@ from typing import Any
 from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.kinds import ASSERTION, Kind
 from scrapekit_suite.languages.skrapr.specs import Slot, filled
-from scrapekit_suite.languages.skrapr.templates import Template
+from scrapekit_suite.languages.skrapr.templates import SkraprTemplate
 from scrapekit_suite.languages.skrapr.tokens import Tokens
 
 
-def text_slot(template: Template, kind: Kind, name: str, required: bool) -> Slot:
+def text_slot(template: SkraprTemplate, kind: Kind, name: str, required: bool) -> Slot:
     def fill(tokens: Tokens) -> Any:
         text = kind.escape(template.fill(tokens))
         if kind.drops_blank and not required and not text.strip():
@@ -27,7 +27,7 @@ def text_slot(template: Template, kind: Kind, name: str, required: bool) -> Slot
     return Slot(fill_both_ways if kind is ASSERTION else fill, template.names, template.opening)
 
 
-def sample_of(template: Template, kind: Kind) -> Any:
+def sample_of(template: SkraprTemplate, kind: Kind) -> Any:
     """What a template may turn into. Raises `BadValueError` if its own text is wrong."""
     if not kind.takes_any_text:
         return None

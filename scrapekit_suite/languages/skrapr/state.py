@@ -12,9 +12,9 @@ from scrapekit_suite.core.flow import Run
 from scrapekit_suite.core.model import KeyedItem
 from scrapekit_suite.core.urls import WEB_SCHEMES
 from scrapekit_suite.core.visit import Visit
-from scrapekit_suite.languages.skrapr.program import Program, Rule
+from scrapekit_suite.languages.skrapr.program import SkraprProgram, SkraprRule
 from scrapekit_suite.languages.skrapr.specs import TaskSpec
-from scrapekit_suite.languages.skrapr.urls import Filters, page_of
+from scrapekit_suite.languages.skrapr.urls import UrlFilters, page_of
 
 KEY = "_id"
 _TARGET_STEP = "target"
@@ -31,7 +31,7 @@ class Deliveries:
 class State:
     """What a run has delivered, visited and fired. A job saves each change as a fact."""
 
-    def __init__(self, program: Program, run: Run) -> None:
+    def __init__(self, program: SkraprProgram, run: Run) -> None:
         self.program = program
         self.run = run
         self.is_shutting_down = False
@@ -39,7 +39,7 @@ class State:
         self.turn = asyncio.Lock()
         # Each collecting task of a rule, with a page on which it has run to its end.
         self._collected: set[tuple[str, str]] = set()
-        self._filters = Filters(program.include_filter, program.exclude_filter)
+        self._filters = UrlFilters(program.include_filter, program.exclude_filter)
         self._items_left = program.max_results
         self._keys: set[str] = set()
         self._known_pages: set[str] = set()
@@ -93,7 +93,7 @@ class State:
     def note_collected(self, spec: TaskSpec, page: str) -> None:
         self._change("collected", spec.place, page)
 
-    def claim(self, index: int, rule: Rule, url: str, page_number: int = 1) -> bool:
+    def claim(self, index: int, rule: SkraprRule, url: str, page_number: int = 1) -> bool:
         """Take one of a rule's firings for this page. Nothing waits here, so `max` is exact."""
         firing = index, page_of(url) + (f" {page_number}" if page_number > 1 else "")
         if firing in self._fired or (rule.max is not None and self._firings[index] >= rule.max):

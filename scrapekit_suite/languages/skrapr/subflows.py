@@ -17,7 +17,7 @@ from scrapekit_suite.languages.skrapr.specs import TaskSpec, token_names, walk
 from scrapekit_suite.languages.skrapr.state import Deliveries
 from scrapekit_suite.languages.skrapr.task import Trait
 from scrapekit_suite.languages.skrapr.tokens import Tokens
-from scrapekit_suite.languages.skrapr.units import Outcome, Stakes, Unit
+from scrapekit_suite.languages.skrapr.units import Stakes, Unit, UnitOutcome
 from scrapekit_suite.languages.skrapr.urls import Base, page_of
 
 
@@ -84,10 +84,10 @@ class SubFlows:
     async def _work_through(self, queue: deque[_SubFlow]) -> None:
         while queue:
             flow = queue.popleft()
-            if await self._detached(flow) is Outcome.AGAIN:
+            if await self._detached(flow) is UnitOutcome.AGAIN:
                 queue.append(flow)
 
-    async def _detached(self, flow: _SubFlow) -> Outcome:
+    async def _detached(self, flow: _SubFlow) -> UnitOutcome:
         state, user_agent = self.parent.state, self.parent.tab.user_agent
         turn = nullcontext() if flow.overlaps or self.parent.has_turn else state.turn
         try:
@@ -109,9 +109,9 @@ class SubFlows:
             else:
                 outcome = await unit.attempt(tab, return_to)
                 is_on_same_page = page_of(tab.url) == page_of(unit.began or "")
-                stayed = outcome is Outcome.REFUSED and is_on_same_page
-                return_to = None if outcome is Outcome.DONE or stayed else unit.began
-            if outcome is Outcome.AGAIN:
+                stayed = outcome is UnitOutcome.REFUSED and is_on_same_page
+                return_to = None if outcome is UnitOutcome.DONE or stayed else unit.began
+            if outcome is UnitOutcome.AGAIN:
                 queue.append(flow)
         if return_to:
             await Unit(self.parent.state, self.parent.where).run(tab, return_to)

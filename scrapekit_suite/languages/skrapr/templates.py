@@ -53,7 +53,7 @@ class Filled(NamedTuple):
         return "".join(map("".join, zip(self.texts, [*values, ""], strict=True)))
 
 
-class Template:
+class SkraprTemplate:
     """A text with tokens and blocks in it.
 
     >>> filled = Template("/p/{{ ID }}{{#if q}}?q={{q}}{{/if}}").fill(Tokens({"id": "7"}))

@@ -28,7 +28,7 @@ from scrapekit_suite.languages.skrapr.tokens import Tokens
 from scrapekit_suite.languages.skrapr.urls import Base
 
 
-class Outcome(Enum):
+class UnitOutcome(Enum):
     """How an attempt at a unit ended."""
 
     DONE = auto()
@@ -87,14 +87,14 @@ class Unit:
         task = self.enabled[0].task(self.tokens) if self.enabled else None
         return task if isinstance(task, Navigate) and not task.condition else None
 
-    async def run(self, tab: Tab, first_load: str | None = None) -> Outcome:
+    async def run(self, tab: Tab, first_load: str | None = None) -> UnitOutcome:
         """Try until it is done or given up."""
         outcome = await self.attempt(tab, first_load)
-        while outcome is Outcome.AGAIN:
+        while outcome is UnitOutcome.AGAIN:
             outcome = await self.attempt(tab)
         return outcome
 
-    async def attempt(self, tab: Tab, first_load: str | None = None) -> Outcome:
+    async def attempt(self, tab: Tab, first_load: str | None = None) -> UnitOutcome:
         """Try once. `first_load` is a URL to load first, if the tab is not where it should be."""
         seconds = self.not_before - time.monotonic()
         if seconds > 0:
@@ -113,14 +113,14 @@ class Unit:
             if self.stakes is Stakes.MANY_PAGES:
                 reason = f"{context.where or self.label}: {refusal}"
                 self.state.run.lose(reason, context.loading or tab.url)
-            return Outcome.REFUSED
+            return UnitOutcome.REFUSED
         except FlowError as error:
             return self._failed(context, error)
         except Exception as error:
             # Not foreseen, so worth a traceback; but it too costs only this unit.
             logger.exception("%s failed on %s", context.where or self.label, tab.url)
             return self._failed(context, detailed(TaskError(type(error).__name__), str(error)))
-        return Outcome.DONE
+        return UnitOutcome.DONE
 
     async def _work(self, context: Context, first_load: str | None) -> None:
         if first_load:
@@ -147,7 +147,7 @@ class Unit:
         rules = self.state.program.rules_for(tab.url, tab.mime_type)
         return gets_past_an_error([spec for _, rule in rules for spec in rule.tasks])
 
-    def _failed(self, context: Context, error: FlowError) -> Outcome:
+    def _failed(self, context: Context, error: FlowError) -> UnitOutcome:
         if isinstance(error, TaskError) and not context.loading:
             try:
                 # A script that fails on an error page says less than the status does.
@@ -156,7 +156,7 @@ class Unit:
                 error = error_page
         return self.fail(error, context.loading or context.tab.url, context.where)
 
-    def fail(self, error: FlowError, url: str, where: str = "") -> Outcome:
+    def fail(self, error: FlowError, url: str, where: str = "") -> UnitOutcome:
         """Count a failed attempt, and report the unit if that was its last."""
         self.failures += 1
         reason = f"{where or self.label}: {error}"
@@ -165,11 +165,15 @@ class Unit:
             logger.debug("Trying again after %s (on %s)", reason, url)
             seconds = seconds_before_retry(self.failures, self.state.run.settings.retry_delay)
             self.not_before = time.monotonic() + seconds
-            return Outcome.AGAIN
+            return UnitOutcome.AGAIN
         report = self.state.run.lose if self._loses_many(error) else self.state.run.fail
         report(reason, url, "; ".join(getattr(error, "__notes__", ())))
         has_no_page = retryable and not isinstance(error, FailedAssertionError)
-        return Outcome.LOST if has_no_page or isinstance(error, ErrorPageError) else Outcome.FAILED
+        return (
+            UnitOutcome.LOST
+            if has_no_page or isinstance(error, ErrorPageError)
+            else UnitOutcome.FAILED
+        )
 
     def _loses_many(self, error: FlowError) -> bool:
         # A "next" that leads nowhere is how many lists end.

@@ -20,7 +20,7 @@ from scrapekit_suite.storage.sql.dialect import TableName
 from scrapekit_suite.storage.sql.dialects import dialect_for
 from scrapekit_suite.storage.sql.failed import as_failed, clear_failed
 from scrapekit_suite.storage.sql.layout import Layout
-from scrapekit_suite.storage.sql.partial import PartialFile, Record
+from scrapekit_suite.storage.sql.partial import PartialFile, StagedRow
 from scrapekit_suite.storage.sql.removed import Mark, set_marks
 from scrapekit_suite.storage.sql.tables import Table
 
@@ -30,7 +30,7 @@ DEFAULT_TABLE = "items"
 _TRIAL_ROWS = 20
 
 
-class Row(NamedTuple):
+class SqlRow(NamedTuple):
     """An item's fields, and what identifies it. A field that it lacks keeps its stored value."""
 
     fields: Mapping[str, Any]
@@ -93,7 +93,7 @@ class Database:
         folder = file.parent if file else _folder_for_rows()
         self._partial = PartialFile(folder, f"{file.name if file else 'scrapekit'}.{owner}.")
 
-    def write(self, rows: Sequence[Row]) -> None:
+    def write(self, rows: Sequence[SqlRow]) -> None:
         """Keep rows for `commit`. Of rows with one identity, the last counts."""
         records = [self._record_of(row) for row in rows]
         try:
@@ -134,19 +134,21 @@ class Database:
         """Rows that were not committed stay in their file."""
         self._partial.close()
 
-    def _record_of(self, row: Row) -> Record:
+    def _record_of(self, row: SqlRow) -> StagedRow:
         cells = cells_of(row.fields)
-        row = Row(cells, *row[1:])
+        row = SqlRow(cells, *row[1:])
         key = row.key if row.has_key else ()
-        return Record(row.kind or self._table, cells, key, row.identity())
+        return StagedRow(row.kind or self._table, cells, key, row.identity())
 
-    def _save(self, batches: Iterable[list[Record]], *, is_failed: bool = False) -> list[TableName]:
+    def _save(
+        self, batches: Iterable[list[StagedRow]], *, is_failed: bool = False
+    ) -> list[TableName]:
         """Write within a transaction, and return the names of the tables."""
         names: dict[str, TableName] = {}
         failed_names: dict[TableName, TableName] = {}
         tables: dict[TableName, Table] = {}
         for batch in batches:
-            by_table: defaultdict[str, list[Record]] = defaultdict(list)
+            by_table: defaultdict[str, list[StagedRow]] = defaultdict(list)
             for record in batch:
                 by_table[record.table].append(
                     as_failed(record, self._scraper) if is_failed else record

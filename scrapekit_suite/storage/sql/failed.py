@@ -5,15 +5,15 @@ from itertools import count
 from scrapekit_suite.storage.sql.dialect import Dialect, TableName
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.names import name_for
-from scrapekit_suite.storage.sql.partial import Record
+from scrapekit_suite.storage.sql.partial import StagedRow
 
 # The column that names a row's scraper, since many may share a table.
 SCRAPER = "scrapekit_scraper"
 
 
-def as_failed(record: Record, scraper: str) -> Record:
+def as_failed(record: StagedRow, scraper: str) -> StagedRow:
     """The record for that table. It has no key, so it replaces no other."""
-    return Record(record.table, {SCRAPER: scraper, **record.fields})
+    return StagedRow(record.table, {SCRAPER: scraper, **record.fields})
 
 
 def clear_failed(dialect: Dialect, table: TableName, scraper: str) -> TableName:

@@ -34,7 +34,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-class Record(NamedTuple):
+class StagedRow(NamedTuple):
     """A row on its way to its table."""
 
     table: str
@@ -55,7 +55,7 @@ class PartialFile:
         self._size = 0
         self.path: Path | None = None
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, records: Iterable[StagedRow]) -> None:
         lines = "".join(map(_line_of, records)).encode()
         if not lines:
             return
@@ -69,14 +69,14 @@ class PartialFile:
         self._file.flush()
         self._size += len(lines)
 
-    def batches(self) -> Iterator[list[Record]]:
+    def batches(self) -> Iterator[list[StagedRow]]:
         """Every record, in order, and few enough at a time for memory to stay level."""
         if not self.path:
             return
         with self.path.open("rb") as file:
             while file.tell() < self._size:
                 end = min(file.tell() + _BATCH_BYTES, self._size)
-                batch: list[Record] = []
+                batch: list[StagedRow] = []
                 while file.tell() < end and len(batch) < _BATCH_ROWS:
                     batch.append(_record_of(file.readline()))
                 yield batch
@@ -115,7 +115,7 @@ def _lock(file: IO[bytes], *, may_wait: bool) -> None:
         fcntl.flock(file, fcntl.LOCK_EX if may_wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _line_of(record: Record) -> str:
+def _line_of(record: StagedRow) -> str:
     fields, types = dict(record.fields), {}
     for name, cell in record.fields.items():
         if type(cell) in _WRITERS:
@@ -124,9 +124,9 @@ def _line_of(record: Record) -> str:
     return json.dumps(line) + "\n"
 
 
-def _record_of(text: bytes) -> Record:
+def _record_of(text: bytes) -> StagedRow:
     line = json.loads(text.decode())
     fields = line["fields"]
     for name, kind in line["types"].items():
         fields[name] = _READERS[kind](fields[name])
-    return Record(line["table"], fields, tuple(line["key"]), line["identity"])
+    return StagedRow(line["table"], fields, tuple(line["key"]), line["identity"])

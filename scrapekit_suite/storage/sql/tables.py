@@ -11,7 +11,7 @@ from scrapekit_suite.storage.sql.columns import NO_FIT
 from scrapekit_suite.storage.sql.dialect import Dialect, TableName
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.names import KEY, MORE, spill_of
-from scrapekit_suite.storage.sql.partial import Record
+from scrapekit_suite.storage.sql.partial import StagedRow
 from scrapekit_suite.storage.sql.statements import Statements, Values
 
 
@@ -21,7 +21,7 @@ class Table:
         self._layout = Layout.read(dialect, name) or Layout.create(dialect, name)
         self._declared = declared
 
-    def write(self, records: Sequence[Record]) -> None:
+    def write(self, records: Sequence[StagedRow]) -> None:
         """Only the fields that a record has replace those of its stored row."""
         layout = self._layout
         for record in records:
@@ -37,7 +37,7 @@ class Table:
         for (unique, names), alike in groupby(rows, lambda row: (row[0], tuple(row[1]))):
             Statements(layout, unique, names).save([values for _, values in alike])
 
-    def _fitted(self, records: Sequence[Record]) -> list[Values]:
+    def _fitted(self, records: Sequence[StagedRow]) -> list[Values]:
         """Each record's values as their own columns hold them. Those that do not fit get room."""
         layout, columns = self._layout, self._layout.columns
         fitted = []
@@ -67,7 +67,7 @@ class Table:
                 layout.add(MORE, "json")
         return fitted
 
-    def _row_of(self, record: Record, fitted: Values) -> tuple[tuple[str, ...], Values]:
+    def _row_of(self, record: StagedRow, fitted: Values) -> tuple[tuple[str, ...], Values]:
         """The columns to match on, and the values. `MORE` holds its fields as a dict."""
         columns, places = self._layout.columns, self._layout.places_of(record.fields)
         values: Values = {}
@@ -87,7 +87,9 @@ class Table:
             values[MORE] = more
         return self._identify(record, places, values), values
 
-    def _identify(self, record: Record, places: dict[str, str], values: Values) -> tuple[str, ...]:
+    def _identify(
+        self, record: StagedRow, places: dict[str, str], values: Values
+    ) -> tuple[str, ...]:
         layout = self._layout
         if record.key and not layout.is_ours:
             # The rows that a user's table already has are known by their own columns only.
@@ -102,7 +104,7 @@ class Table:
         values[KEY] = record.identity
         return (KEY,)
 
-    def _save_with_more(self, record: Record, unique: tuple[str, ...], values: Values) -> None:
+    def _save_with_more(self, record: StagedRow, unique: tuple[str, ...], values: Values) -> None:
         """Save a row, and keep the stored fields in `MORE` that it lacks."""
         statements = Statements(self._layout, unique, list(values))
         stored = json.loads(statements.stored_value(MORE, values) or "{}") if unique else {}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scrapekit_suite.languages.skrapr import escaping
 from scrapekit_suite.languages.skrapr.errors import BadValueError
 from scrapekit_suite.languages.skrapr.keys import literally, parse_keys
-from scrapekit_suite.languages.skrapr.templates import Template
+from scrapekit_suite.languages.skrapr.templates import SkraprTemplate
 from scrapekit_suite.languages.skrapr.tokens import Tokens, read_elements
 
 ELEMENT = '{"a": {"B": [1e-7, true]}, "x": "{{y}}", "y": "no", "none": null, "xlink:href": "l"}'
@@ -18,7 +18,7 @@ TOKENS = Tokens(
 
 
 def fill(text, escape, value):
-    return escape(Template(text).fill(Tokens({"x": value})))
+    return escape(SkraprTemplate(text).fill(Tokens({"x": value})))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def fill(text, escape, value):
     ],
 )
 def test_tokens(text, result):
-    assert escaping.unchanged(Template(text).fill(TOKENS)) == result
+    assert escaping.unchanged(SkraprTemplate(text).fill(TOKENS)) == result
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_tokens(text, result):
 )
 def test_a_bad_template(text):
     with pytest.raises(BadValueError):
-        Template(text)
+        SkraprTemplate(text)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_javascript_string_holds_exactly_the_value(value):
 @given(st.text("'\"`/\\*${}()a \n", max_size=12), st.text())
 def test_a_value_adds_no_punctuation_wherever_it_stands(before, value):
     written = escaping.javascript(
-        Template("{{x}}").fill(Tokens({"x": value}))._replace(texts=(before, ""))
+        SkraprTemplate("{{x}}").fill(Tokens({"x": value}))._replace(texts=(before, ""))
     )
     assert re.fullmatch(r'"?(\w|\\u)*"?|\(?-?[0-9.]+\)?|\(\?:\)', written[len(before) :], re.ASCII)
 
@@ -140,7 +140,7 @@ def test_a_value_is_typed_literally(value):
 
 @given(st.text("{}#/ifelsx.$ '", max_size=30))
 def test_any_text_parses_or_is_refused(text):
-    for parse in (parse_keys, Template):
+    for parse in (parse_keys, SkraprTemplate):
         try:
             parse(text)
         except BadValueError as error:

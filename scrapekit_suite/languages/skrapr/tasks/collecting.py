@@ -8,13 +8,13 @@ from urllib.parse import unquote, urlsplit
 
 from scrapekit_suite.languages.skrapr.context import Context
 from scrapekit_suite.languages.skrapr.errors import BadValueError
-from scrapekit_suite.languages.skrapr.item_schema import ItemSchema
+from scrapekit_suite.languages.skrapr.item_schema import SkraprItemSchema
 from scrapekit_suite.languages.skrapr.kinds import JAVASCRIPT, FileName, JavaScript, Kind, Url
 from scrapekit_suite.languages.skrapr.page import value_of
-from scrapekit_suite.languages.skrapr.properties import Ignored, Json, MapOf
+from scrapekit_suite.languages.skrapr.properties import Ignored, JsonProperty, MapOf
 from scrapekit_suite.languages.skrapr.task import Company, Operation, PageTask, Task, Trait
 
-_SCHEMA = Json(Kind(ItemSchema, {"type": ["object", "boolean"]}))
+_SCHEMA = JsonProperty(Kind(SkraprItemSchema, {"type": ["object", "boolean"]}))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class Scrape(PageTask):
 
     gather: Annotated[Mapping[str, str] | None, MapOf(JAVASCRIPT)] = None
     script: JavaScript | None = None
-    schema: Annotated[ItemSchema | None, _SCHEMA] = None
+    schema: Annotated[SkraprItemSchema | None, _SCHEMA] = None
     resources: Annotated[None, Ignored("this property has no effect")] = None
 
     @classmethod
