@@ -52,6 +52,11 @@ DEFINITIONS = {
         json.dumps({"startup": [{"name": "Navigate", "url": "URL"}], "rules": [RULE]}),
     ),
 }
+PUT_CURSOR = """(index) => {
+  const editor = document.querySelector(".CodeMirror").CodeMirror;
+  editor.focus();
+  editor.setCursor(editor.posFromIndex(index));
+}"""
 WATCH = """(column) => {
   let pressed;
   addEventListener("keydown", (event) => (pressed = event.timeStamp), {once: true, capture: true});
@@ -82,8 +87,7 @@ def measure(browser, folder, url, edits, name, text, *options):
             tab = browser.new_page(viewport={"width": 1440, "height": 900})
             tab.goto(process.stderr.readline().split()[-1])
             tab.locator("#items table").wait_for()
-            tab.locator("#text").focus()
-            tab.evaluate("(at) => document.activeElement.setSelectionRange(at, at)", len(before))
+            tab.evaluate(PUT_CURSOR, len(before))
             times = []
             for number in range(1, edits + 1):
                 tab.evaluate(WATCH, "v" + "x" * number)

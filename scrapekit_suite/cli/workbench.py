@@ -26,22 +26,23 @@ def workbench(
 ) -> None:
     """Edit a definition in a web page, with its items in view.
 
-    The file need not exist yet. URL is the page to work on, by default the first start URL.
+    A new crawl file starts as a draft. URL is the page to work on, by default the first start URL.
     """
-    if not all(map(find_spec, ("starlette", "uvicorn"))):
+    if not all(map(find_spec, ("aiohttp", "django_mirror", "starlette", "uvicorn"))):
         say(f"the workbench's packages are missing: {install_hint('workbench')}")
         raise SystemExit(NOT_STARTED)
+    from scrapekit_suite.cli.live_site import LiveSite
     from scrapekit_suite.core.urls import web_url
     from scrapekit_suite.workbench.errors import WorkbenchError
     from scrapekit_suite.workbench.server import listen, serve
-    from scrapekit_suite.workbench.session import Session
+    from scrapekit_suite.workbench.sessions import Sessions
 
     try:
         url = url and web_url(url)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="URL") from None
     try:
-        session = Session(definition, url, args, settings)
+        sessions = Sessions(definition, url, args, settings, LiveSite(settings))
     except DefinitionError as error:
         refuse(error)
     except WorkbenchError as error:
@@ -54,4 +55,4 @@ def workbench(
     def announce(address: str) -> None:
         say(f"The workbench is at {address}\nPress Ctrl-C to end it.")
 
-    serve(session, listener, announce, opens=not no_open and sys.stderr.isatty())
+    serve(sessions, listener, announce, opens=not no_open and sys.stderr.isatty())

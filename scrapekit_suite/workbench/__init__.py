@@ -1,5 +1,5 @@
 """A local web page for writing a definition against one page.
 
-`static/` talks to `app`, which keeps a `session`. Whatever runs the definition happens on the
-`bench`, in a worker process that can be ended at any time.
+`static/` talks to `app`, which keeps a `session` for each browser tab. The definition runs on the
+`bench`, and whatever reaches the site runs in `tasks`: each in a worker that can be ended.
 """

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -31,7 +32,9 @@ from scrapekit_suite.core.flow import (
 )
 from scrapekit_suite.core.model import Failed, Found, Skipped
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.workbench.script_errors import extract_with_lines
 
 # The page comes as its scripts left it, so they must not run again. The definition's own may.
 _POLICY = "script-src 'unsafe-eval'; frame-src 'none'; object-src 'none'"
@@ -46,7 +49,9 @@ class PreviewBrowser:
         self._settings = replace(settings, attempts=1, tabs=1, pause_scale=0)
         self._host = offline_host(settings)
         chromium, hooks = self._host.chromium, BrowserHooks()
-        self._sandbox = SandboxTabs(chromium, hooks, self._settings)
+        self._new_sandbox = partial(SandboxTabs, chromium, hooks, self._settings)
+        self._sandbox = self._new_sandbox()
+        self._warming: asyncio.Task[None] | None = None
         options = {"offline": True, "accept_downloads": False}
         self._context = DurableContext(
             chromium, hooks, runtime("settle", "lean"), options, self._intercept
@@ -54,8 +59,23 @@ class PreviewBrowser:
         self._idle: list[tuple[LivePage, Page, asyncio.Task[None]]] = []
         self._run: _PageRun | None = None
 
-    def extract(self, step: ScriptedExtractor, page: Page) -> list[Found]:
-        return self._host.run(step.extract_in(self._sandbox, page))
+    def extract(self, step: ScriptedExtractor, page: Page, source: Source) -> list[Found]:
+        """Run a parser. An error in it is placed at its line, if the parser is in `source`."""
+        return self._host.run(self._extract(step, page, source))
+
+    async def _extract(self, step: ScriptedExtractor, page: Page, source: Source) -> list[Found]:
+        if self._warming:
+            await self._warming
+        try:
+            return await extract_with_lines(step, self._sandbox, page, source)
+        finally:
+            self._warming = in_background(self._renew_sandbox())
+
+    async def _renew_sandbox(self) -> None:
+        """A parser may change prototypes and globals, which the next edit must not see."""
+        used, self._sandbox = self._sandbox, self._new_sandbox()
+        in_background(used.close())
+        await self._sandbox.evaluate("() => null")
 
     def drive(self, plan: FlowPlan, page: Page) -> list[Found]:
         """Run a flow on the page. Screenshots and other files are thrown away."""

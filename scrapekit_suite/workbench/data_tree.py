@@ -1,6 +1,6 @@
 """The tree that a data_def walks, which is not the one that a browser builds."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from scrapekit_suite.languages.datadef.data_def import DataDef
@@ -27,15 +27,18 @@ class DataTree:
             self._way_to_start.add(node)
             node = node.parent
 
-    def lines(self, toggled: Collection[str]) -> Iterator[Json]:
-        """What is in view. At first the top levels are open, and the way to the start node."""
+    def lines(self, chosen: Mapping[str, bool]) -> Iterator[Json]:
+        """What is in view. `chosen` has the nodes that the user has opened or closed.
+
+        Of the others, the top levels are open, and the way to the start node.
+        """
         waiting = [(self._root, "0")]
         while waiting:
             node, path = waiting.pop()
             children = node.children
             is_near = node.level < _OPEN_LEVELS or node.parent is self._start
             is_open = node in self._way_to_start or (is_near and node.child_index < _OPEN_LEVELS)
-            is_open ^= path in toggled
+            is_open = chosen.get(path, is_open)
             yield {
                 "path": path,
                 "level": node.level,

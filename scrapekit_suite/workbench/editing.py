@@ -13,7 +13,8 @@ from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.workbench.errors import WorkbenchError
 
 KeyPath = tuple[str | int, ...]
-Value = str | dict[str, "Value"]
+# Plain data, as a crawl file holds it.
+Value = Any
 
 # These are written a key to a line, and anything else on one line.
 _SPREAD = ("fields", "detail")
@@ -38,6 +39,21 @@ def set_key(source: Source, path: KeyPath, value: Value) -> str:
             return text
     line = f"{path[-1]}: {inline(value)}"
     raise WorkbenchError(f"this file's layout cannot be edited safely; write it yourself: {line}")
+
+
+def value_at(root: Node, path: KeyPath) -> Value:
+    """What a file has at a path, or None."""
+    node = root
+    for index, name in enumerate(path):
+        if isinstance(name, int):
+            node = node.items[name] if isinstance(node, Items) else node
+            continue
+        is_own_name = index > 0 and path[index - 1] == "fields"
+        pair = _pair(node, name, fold_case=not is_own_name) if isinstance(node, Pairs) else None
+        if pair is None:
+            return None
+        node = pair[1]
+    return plain(node)
 
 
 def _nested(path: KeyPath, value: Value) -> Value:
@@ -122,7 +138,7 @@ class _Editor:
         )
 
     def _entry(self, name: str, value: Value, indent: str) -> str:
-        if name.lower() not in _SPREAD or isinstance(value, str):
+        if name.lower() not in _SPREAD or not isinstance(value, dict):
             return f"{inline(name)}: {inline(value)}"
         inner = indent + self._unit
         lines = (f"\n{inner}{self._entry(key, own, inner)}" for key, own in value.items())

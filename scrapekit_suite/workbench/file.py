@@ -5,6 +5,7 @@ import errno
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from scrapekit_suite.core.atomic_write import replacing
 from scrapekit_suite.core.source import Source, split_member
 from scrapekit_suite.languages.loader import language_of
 
+# The start URL of a new file, until it has a page.
+STAND_IN_URL = "https://example.com/"
 _STARTERS = {
     ".yaml": "start: {url}\n",
     ".yml": "start: {url}\n",
@@ -40,9 +43,10 @@ class DefinitionFile:
         starter = "" if suffix in own_suffixes else _STARTERS.get(suffix)
         if starter is None:
             language_of(self.source(""))
-        # In a start URL, braces would be ranges.
-        url = (url or "https://example.com/").replace("{", "%7B").replace("}", "%7D")
+        url = as_start_url(url or STAND_IN_URL)
         self._starter = (starter or "").format(url=url, json=json.dumps(url))
+        self.can_be_drafted = suffix in (".yaml", ".yml", ".json") and suffix not in own_suffixes
+        self._saving = threading.Lock()
         self.read()
 
     def source(self, text: str) -> Source:
@@ -57,6 +61,10 @@ class DefinitionFile:
 
     def save(self, text: str, version: str | None) -> str | None:
         """Replace that version in one step, in its own line endings. Returns the new version."""
+        with self._saving:
+            return self._replace(text, version)
+
+    def _replace(self, text: str, version: str | None) -> str | None:
         old = self._bytes()
         if old is not None and _version(old) != version:
             raise ChangedOnDiskError
@@ -77,6 +85,11 @@ class DefinitionFile:
             return self.path.read_bytes()
         except FileNotFoundError:
             return None
+
+
+def as_start_url(url: str) -> str:
+    """Escape the braces, which would be ranges."""
+    return url.replace("{", "%7B").replace("}", "%7D")
 
 
 def _version(data: bytes | None) -> str | None:

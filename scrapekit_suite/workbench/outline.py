@@ -1,17 +1,21 @@
 """A page as a list of plain nodes, from which the browser builds its view.
 
-No markup is sent, and of the attributes only those named here, so nothing in a page can load,
-run or navigate. The view also has the very tree that selectors see, node for node.
+No markup is sent, so the view has the very tree that selectors see, node for node. It comes in two
+forms: as the site looks, or plain, which shows what the site's styles hide.
 """
 
-import json
+from dataclasses import replace
 from typing import Any
 
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Namespace, Node, Text
 from scrapekit_suite.core.page import Page
+from scrapekit_suite.core.views import unpack_views
 from scrapekit_suite.languages.crawlfile.reading import Reading
+from scrapekit_suite.languages.crawlfile.sheet_pages import SheetReader
+from scrapekit_suite.workbench.json_outline import JsonOutline
 from scrapekit_suite.workbench.results import Json, Mask, clipped
+from scrapekit_suite.workbench.styling import Styling
 
 MAX_NODES = 200_000
 
@@ -30,45 +34,69 @@ _LABELS = ("alt", "content", "value", "placeholder", "title", "name")
 
 
 class PageOutline:
-    """`root` is None for a page that is not markup."""
+    """Markup has a `root`, JSON has `data`, and any other page has neither."""
 
     def __init__(self, page: Page) -> None:
         self.root: Node | None = None
+        self.data: JsonOutline | None = None
         self.elements: list[Element] = []
-        self._text, self._is_xml = page.text, False
+        self.page, self.view_count = page, 1
+        self._is_xml = self._is_sheet = False
         try:
-            reading = Reading(page, {})
+            self._take_last_view()
+            if page.workbook or page.media_type.endswith(("csv", "separated-values")):
+                self.page = SheetReader(frozenset()).as_tables(page)
+                self._is_sheet = self.page is not page
+            self.reading = reading = Reading(self.page, {})
         except ExtractionError:
             pass
         else:
             if not isinstance(reading.root, Node):
-                self._text = json.dumps(reading.root.value, ensure_ascii=False, indent=2)
-            elif page.media_type != "text/plain":
+                self.data = JsonOutline(reading.root.value, MAX_NODES // 2)
+            elif self.page.media_type != "text/plain":
                 self.root, self._is_xml = reading.root, reading.is_xml
                 self.elements = list(self.root.iter_elements())
         self.numbers: dict[Node, int] = {
             element: number for number, element in enumerate(self.elements)
         }
 
-    def view(self, mask: Mask) -> Json:
+    def view(self, mask: Mask, is_styled: bool, files_url: str | None) -> Json:
         """Each node starts with its parent's number, and has a text or an element's details."""
+        if self.data:
+            return {"nodes": self.data.nodes(mask), "form": "json", "is_cut": self.data.is_cut}
         if self.root is None:
-            return {"nodes": [[-1, mask(self._text)]], "is_text": True, "is_cut": False}
+            return {"nodes": [[-1, mask(self.page.text)]], "form": "text", "is_cut": False}
+        is_styled = is_styled and not (self._is_xml or self._is_sheet)
+        styling = Styling(self.reading.absolute(""), files_url, mask)
         nodes: list[list[Any]] = []
         waiting = [(-1, child) for child in reversed(self.root.children)]
         while waiting and len(nodes) < MAX_NODES:
             parent, node = waiting.pop()
             if isinstance(node, Text):
-                nodes.append([parent, mask(node.data)])
-            elif isinstance(node, Element) and (shown := self._shown(node, mask)):
+                is_css = is_styled and parent >= 0 and self.elements[parent].tag == "style"
+                nodes.append([parent, styling.css(node.data) if is_css else mask(node.data)])
+            elif isinstance(node, Element):
+                shown = styling.shown(node) if is_styled else self._plain(node, mask)
+                if shown is None:
+                    continue
                 number = self.numbers[node]
                 nodes.append([parent, number, *shown, clipped(mask(_described(node)), 60)])
-                if "data-label" not in shown[1]:
+                if node.tag != "iframe" and (is_styled or "data-label" not in shown[1]):
                     waiting += ((number, child) for child in reversed(node.children))
-        return {"nodes": nodes, "is_text": False, "is_cut": bool(waiting)}
+        form = "data" if self._is_xml or self._is_sheet else "styled" if is_styled else "plain"
+        return {"nodes": nodes, "form": form, "is_cut": bool(waiting)}
 
-    def _shown(self, element: Element, mask: Mask) -> tuple[str, dict[str, str]] | None:
-        """The tag and attributes that stand for an element."""
+    def _take_last_view(self) -> None:
+        """Of a page that was clicked, scrolled or captured, show what was read last."""
+        packed = unpack_views(self.page.text)
+        if packed and packed.views:
+            url, text, is_json = packed.views[-1]
+            headers = {b"Content-Type": b"application/json" if is_json else b"text/html"}
+            self.page = replace(self.page, text=text, url=url, headers=headers)
+            self.view_count = len(packed.views)
+
+    def _plain(self, element: Element, mask: Mask) -> tuple[str, dict[str, str]] | None:
+        """The tag and attributes that stand for an element in the plain form."""
         tag = element.tag
         if self._is_xml:
             return "div", {"data-xml": mask(tag)}

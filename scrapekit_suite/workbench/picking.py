@@ -1,88 +1,77 @@
 """What a click on an element could add to a crawl file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.drafting import clicks
 from scrapekit_suite.drafting.elements import link_around, root_of
-from scrapekit_suite.drafting.fields import DraftedField, free_name, selector_keys
+from scrapekit_suite.drafting.fields import DraftedField, language_of, type_keys
+from scrapekit_suite.drafting.next_links import next_link
 from scrapekit_suite.drafting.next_selectors import fit_next
 from scrapekit_suite.drafting.spots import Spot, select
-from scrapekit_suite.drafting.writing import inline
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.link_text import link_in
-from scrapekit_suite.languages.crawlfile.matches import Match, text_of
-from scrapekit_suite.workbench.editing import Value
-from scrapekit_suite.workbench.errors import WorkbenchError
-from scrapekit_suite.workbench.results import Json, Mask, clipped
-from scrapekit_suite.workbench.rule import OpenRule, element_of
-
-_MOST_ROW_CHOICES = 3
+from scrapekit_suite.languages.crawlfile.matches import text_of
+from scrapekit_suite.workbench.choices import MOST_ROW_CHOICES, Choices
+from scrapekit_suite.workbench.results import Json
+from scrapekit_suite.workbench.rule import element_of
 
 
-class Picker:
-    """Offers choices for a click. Each has the `key` that it sets; a field also has a `name`."""
+class ElementPicker:
+    """Offers the choices for a click on markup."""
 
-    def __init__(self, rule: OpenRule, mask: Mask) -> None:
-        if rule.keys is None:
-            raise WorkbenchError("no rule is for this page: add one whose 'match' fits its URL")
-        self._rule, self._keys, self._mask = rule, rule.keys, mask
-        self.taken = list(rule.keys.fields)
-        found = map(element_of, rule.rows()) if rule.keys.each else ()
-        self._rows = [row for row in found if row]
+    def __init__(self, choices: Choices) -> None:
+        self._choices, self._rule = choices, choices.rule
+        self._rows = [row for row in map(element_of, choices.rows) if row]
 
-    def choices(self, element: Element) -> list[Json]:
+    def choices(self, clicked: Element) -> list[Json]:
         """The likeliest first."""
+        # The strokes of an icon mean nothing by themselves.
+        element = clicked.closest("svg") or clicked
         row = clicks.row_around(element, self._rows)
         fields = [self._field(own, element, row) for own in clicks.fields_at(element, self._rows)]
-        lists = () if row else islice(clicks.lists_at(element), _MOST_ROW_CHOICES)
-        new_rows = [self._choice("each", each, rows, text_of(rows[0])) for each, rows in lists]
-        wants_rows = not self._rows and not self._keys.fields
-        ordered = [*new_rows, *fields] if wants_rows else [*fields, *new_rows]
-        return [*ordered, *self._links(element, row)]
+        lists = [
+            self._choices.other(
+                "each", each, self._rule.numbers(rows), list(map(text_of, rows[:4]))
+            )
+            for each, rows in (() if row else islice(clicks.lists_at(element), MOST_ROW_CHOICES))
+        ]
+        ordered = self._choices.ordered(fields, lists)
+        link = link_around(element, row)
+        if link is None:
+            return ordered
+        links = list(self._row_links(link) if row else self._page_links(link))
+        onward = None if row else next_link(root_of(link), self._rule.page.url)
+        is_next = onward is not None and onward.attr("href") == link.attr("href")
+        return [*links, *ordered] if is_next else [*ordered, *links]
 
     def _field(self, field: DraftedField, element: Element, row: Element | None) -> Json:
-        # A click reads a text as it stands. Only an address needs its type.
-        keys = selector_keys(field.selector)
-        if self._keys.each and not row:
-            keys["from"] = "page"
-        if field.keys.get("type") == "url":
-            keys["type"] = "url"
-        value = DraftedField(field.name, keys).written
-        choice = self._choice("fields", value, self._matches(field, element, row), field.values[0])
-        return choice | {"name": self._mask(free_name(field.name, self._keys.fields))}
+        keys = field.keys
+        if "type" not in keys and "each" not in keys:
+            keys = keys | type_keys(field.name, field.values, language_of(root_of(element)))
+        marked = self._marked(field) if row else self._rule.numbers([element])
+        return self._choices.field(field.name, keys, row is not None, marked)
 
-    def _links(self, element: Element, row: Element | None) -> Iterator[Json]:
-        link = link_around(element, row)
-        field = link and clicks.field_for(Spot(link, is_link=True), self._rows)
-        if not (link and field):
+    def _row_links(self, link: Element) -> Iterator[Json]:
+        field = clicks.field_for(Spot(link, is_link=True), self._rows)
+        if field:
+            yield self._choices.other("detail", field.selector, self._marked(field), field.values)
+
+    def _page_links(self, link: Element) -> Iterator[Json]:
+        root, keys = root_of(link), self._choices.keys
+        fitted = fit_next([(root, link)])
+        if fitted is None:
             return
-        root, address = root_of(link), link_in(link)
-        if row:
-            if not self._keys.detail:
-                matches = self._matches(field, link, row)
-                yield self._choice("detail", {"link": field.selector}, matches, address)
-            return
-        selector, _ = fit_next([(root, link)]) or (field.selector, None)
-        yield self._choice("next", selector, [link], address)
-        if isinstance(self._keys, schema.Rule) and not self._keys.follow:
-            selector = clicks.links_like(link) or field.selector
-            yield self._choice("follow", selector, select(selector, root), address)
+        yield self._choices.other("next", fitted[0], self._rule.numbers([link]), [link_in(link)])
+        if isinstance(keys, schema.Rule) and not keys.follow:
+            selector = clicks.links_like(link) or fitted[0]
+            found = select(selector, root)
+            marked = self._rule.numbers(found)
+            yield self._choices.other("follow", selector, marked, list(map(link_in, found)))
 
-    def _matches(self, field: DraftedField, element: Element, row: Element | None) -> list[Match]:
-        """The elements to mark on the page."""
-        if row is None:
-            return [element]
-        selector = field.selector.partition("::attr(")[0]
-        return [match for other in self._rows for match in select(selector, other)[:1]]
-
-    def _choice(self, key: str, value: Value, matches: Sequence[Match], sample: str | None) -> Json:
-        return {
-            "key": key,
-            "value": value,
-            "written": inline(value),
-            "replaces": key != "fields" and bool(getattr(self._keys, key)),
-            "elements": self._rule.numbers(list(matches)),
-            "sample": clipped(self._mask(sample or ""), 120),
-        }
+    def _marked(self, field: DraftedField) -> list[int]:
+        """The elements that a field of the rows reads."""
+        selector = field.selector.partition("::")[0]
+        firsts = [match for other in self._rows for match in select(selector, other)[:1]]
+        return self._rule.numbers(firsts)

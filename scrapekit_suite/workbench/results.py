@@ -7,6 +7,7 @@ from typing import Any
 
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import Problem
+from scrapekit_suite.core.expect import SelectorLabel
 from scrapekit_suite.core.health import TALLIES
 from scrapekit_suite.core.jsonable import as_json
 from scrapekit_suite.core.model import Definition, Found
@@ -40,26 +41,42 @@ def placed(problems: Iterable[Problem], severity: str, source: Source, mask: Mas
     ]
 
 
-def table(definition: Definition, found: list[Found], mask: Mask) -> Json:
+def links_in(found: Iterable[Found]) -> list[Visit]:
+    """The first request for each page and step."""
+    first: dict[tuple[str, str, str], Visit] = {}
+    for visit in found:
+        if isinstance(visit, Visit):
+            first.setdefault((visit.url, visit.step, visit.method), visit)
+    return list(first.values())
+
+
+def table(
+    definition: Definition,
+    found: list[Found],
+    mask: Mask,
+    is_tried: Callable[[SelectorLabel], bool],
+) -> Json:
     """The items as `extract` gives them, the links, and the closing report's remarks."""
     collector = Collector(definition)
     items, _ = collector.collect(definition.with_rescues(found), None)
     records = [_fields(item) for item in items[:MAX_ROWS]]
     names = list(islice(dict.fromkeys(name for record in records for name in record), MAX_COLUMNS))
-    visits = {
-        (visit.url, visit.step, visit.method): None for visit in found if isinstance(visit, Visit)
-    }
+    links, report = links_in(found), collector.report()
+    tried = {mask(str(label)) for label in definition.selectors if is_tried(label)}
+    notes = [("no match", label) for label in report["never_matched"] if mask(label) in tried]
+    notes += _tallies(report)
     return {
         "count": len(items),
         "columns": [mask(name) for name in names],
         "rows": [[_cell(record, name, mask) for name in names] for record in records],
-        "link_count": len(visits),
-        "links": [
-            {"url": mask(url), "step": step, "can_open": method == "GET" and mask(url) == url}
-            for url, step, method in islice(visits, MAX_ROWS)
-        ],
-        "notes": [[kind, clipped(mask(text))] for kind, text in _notes(collector.report())],
+        "link_count": len(links),
+        "links": [{"url": mask(link.url), "step": link.step} for link in links[:MAX_ROWS]],
+        "notes": [[kind, clipped(mask(text))] for kind, text in notes],
     }
+
+
+def is_detail(step: str) -> bool:
+    return step.endswith(".detail")
 
 
 def _fields(item: Any) -> Mapping[str, Any]:
@@ -78,8 +95,8 @@ def _cell(record: Mapping[str, Any], name: str, mask: Mask) -> tuple[str, str]:
     return kind, clipped(mask(json.dumps(value, ensure_ascii=False)))
 
 
-def _notes(report: Json) -> list[tuple[str, str]]:
-    notes = [("no match", selector) for selector in report["never_matched"]]
+def _tallies(report: Json) -> list[tuple[str, str]]:
+    notes = []
     for kind in TALLIES:
         for entry in report[kind]["reasons"]:
             samples = f" ({', '.join(entry['samples'])})" if entry["samples"] else ""

@@ -1,25 +1,30 @@
 """The part of a crawl file that reads the loaded page, and the elements that it matches."""
 
+import json
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from pathlib import PurePath
 from typing import Any, NoReturn
 
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.expect import SelectorLabel
 from scrapekit_suite.core.html import Element
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.languages.common.problems import Problems
 from scrapekit_suite.languages.common.tree import Scalar
+from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.delegates import LANGUAGES
 from scrapekit_suite.languages.crawlfile.extending import parse_with_bases
-from scrapekit_suite.languages.crawlfile.matches import Match, TableRow
+from scrapekit_suite.languages.crawlfile.fields import Record
+from scrapekit_suite.languages.crawlfile.matches import Json as JsonMatch
+from scrapekit_suite.languages.crawlfile.matches import Match, TableRow, elements_of
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
-from scrapekit_suite.languages.crawlfile.place import Build, Place
+from scrapekit_suite.languages.crawlfile.place import Build, Kind, Place
 from scrapekit_suite.languages.crawlfile.reader import read_keys
-from scrapekit_suite.languages.crawlfile.reading import Reading
 from scrapekit_suite.languages.crawlfile.rules import levels_of
 from scrapekit_suite.languages.crawlfile.selectors import (
     compile_steps,
@@ -37,15 +42,15 @@ _TEXT_PART = re.compile(r"(?:::text|::attr\([^()]*\)|(?:^|/+)(?:@[\w:*-]+|text\(
 
 
 class OpenRule:
-    """`keys` is None if no rule is for this page. Faults are left for the compiler to report."""
+    """`keys` is None if no rule is for this page. Errors are left for the compiler to report."""
 
     def __init__(self, source: Source, page: Page, outline: PageOutline) -> None:
-        assert outline.root
-        self._source, self._outline = source, outline
-        self._place = Place(Build(Problems(), _no_part), frozenset(), kind="markup")
-        self._reading = Reading(page, {})
-        self._reading.root = self.root = outline.root
+        self._source, self._outline, self._reading = source, outline, outline.reading
+        self.root, self.page = outline.reading.root, outline.page
         file = read_keys(parse_with_bases(source), schema.CrawlFile, "", Problems())
+        kind: Kind = "json" if outline.data else "markup"
+        locale = file.locale.text if file.locale else None
+        self._place = Place(Build(Problems(), _no_part), frozenset(), locale=locale).row(kind)
         self.keys: schema.Reads | None = None
         self.path: KeyPath = ()
         self._follow = list(file.follow) if file.pages else []
@@ -65,7 +70,32 @@ class OpenRule:
 
     def rows(self) -> list[Match]:
         each = self.keys and self.keys.each
-        return self._select(each, [self.root])[0] if each else [self.root]
+        return elements_of(self._select(each, [self.root])[0]) if each else [self.root]
+
+    def read(self, keys: dict[str, Any], rows: Sequence[Match]) -> list[Any]:
+        """The values that a field with these keys would have in these rows."""
+        node = read_yaml(Source("field.json", json.dumps(keys, ensure_ascii=False)))
+        field = read_keys(node, schema.Field, "", Problems())
+        record = Record.compile({"value": field}, self._place)
+        return [record.read(row, self._reading, {})["value"] for row in rows]
+
+    def owns(self, label: SelectorLabel) -> bool:
+        """Whether a selector was tried on this page, unlike those of other rules and details."""
+        name = label.text.partition(": ")[0]
+        return any(
+            f".{own_name}." in f".{name}." and label.place in _places_in(keys)
+            for own_name, keys in self._tried()
+        )
+
+    def _tried(self) -> Iterator[tuple[str, schema.Selector]]:
+        yield from (("follow", follow) for follow in self._follow)
+        if self.keys is None:
+            return
+        own = {"each": self.keys.each, "next": self.keys.next}
+        if self.rows() or not self.keys.each or _of_elements(self.keys.each) is None:
+            own["link"] = self.keys.detail.link if self.keys.detail else None
+            yield from self.keys.fields.items()
+        yield from ((name, keys) for name, keys in own.items() if keys)
 
     def marks(self) -> list[Json]:
         return list(self._marks())
@@ -83,7 +113,12 @@ class OpenRule:
         if keys.detail and (link := keys.detail.link):
             yield self._mark("link", "detail", link, self._firsts(link, rows))
         for name, field in keys.fields.items():
-            yield self._mark("field", name, field, self._values(field, rows))
+            mark = self._mark("field", name, field, self._values(field, rows))
+            path = field.json or field.short
+            if self._outline.data and path:
+                holders = [0] if field.from_ else self.numbers(rows)
+                mark["elements"] = self._outline.data.numbers_at(path.text, holders)
+            yield mark
 
     def _values(self, field: schema.Field, rows: list[Match]) -> list[Match]:
         if field.each:
@@ -98,9 +133,10 @@ class OpenRule:
         return [found[0] for found in self._select(keys, rows) if found]
 
     def _select(self, keys: schema.Selector, rows: list[Match]) -> list[list[Match]]:
-        if (reduced := _of_elements(keys)) is None:
+        reduced = keys if self._outline.data else _of_elements(keys)
+        if reduced is None or any(getattr(reduced, name) for name in LANGUAGES):
             return [[] for _ in rows]
-        select = compile_steps(reduced, self._place.row("markup"), is_there).select
+        select = compile_steps(reduced, self._place, is_there).select
         try:
             return [select(row, self._reading) for row in rows]
         except ExtractionError:
@@ -110,11 +146,26 @@ class OpenRule:
         line = keys.position.line if keys.position.file == self._source.name else None
         return {"kind": kind, "name": name, "line": line, "elements": self.numbers(matches)}
 
-    def numbers(self, matches: list[Match]) -> list[int]:
-        numbers = self._outline.numbers
-        return list(
-            {numbers[element]: None for element in map(element_of, matches) if element in numbers}
-        )
+    def numbers(self, matches: Sequence[Match]) -> list[int]:
+        """By which the view knows these matches."""
+        numbers = dict.fromkeys(map(self._number_of, matches))
+        return [number for number in numbers if number is not None]
+
+    def _number_of(self, match: Match) -> int | None:
+        if self._outline.data and isinstance(match, JsonMatch):
+            return self._outline.data.number_of(match.value)
+        element = element_of(match)
+        return self._outline.numbers.get(element) if element else None
+
+
+def _places_in(keys: Any) -> Iterator[str]:
+    """The lines of a selector and of those in it, as a `SelectorLabel` names them."""
+    if isinstance(keys, schema.Keys):
+        yield f"{PurePath(keys.position.file).name}:{keys.position.line}"
+        keys = [getattr(keys, key.name) for key in fields(keys)]
+    if isinstance(keys, dict | list):
+        for inner in keys.values() if isinstance(keys, dict) else keys:
+            yield from _places_in(inner)
 
 
 def element_of(match: Match) -> Element | None:

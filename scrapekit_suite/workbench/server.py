@@ -1,4 +1,4 @@
-"""Serves a session on loopback until Ctrl-C."""
+"""Serves the workbench on loopback until Ctrl-C."""
 
 import secrets
 import signal
@@ -12,15 +12,15 @@ from types import FrameType
 import uvicorn
 
 from scrapekit_suite.workbench.app import AccessKeys, make_app
-from scrapekit_suite.workbench.session import Session
+from scrapekit_suite.workbench.sessions import Sessions
 
 
 class _Server(uvicorn.Server):
-    session: Session
+    sessions: Sessions
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # The server waits for the calls under way, and one of them may never end.
-        self.session.interrupt()
+        self.sessions.interrupt()
         super().handle_exit(sig, frame)
 
 
@@ -33,19 +33,19 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(
-    session: Session, listener: socket.socket, announce: Callable[[str], None], opens: bool
+    sessions: Sessions, listener: socket.socket, announce: Callable[[str], None], opens: bool
 ) -> None:
     keys, port = AccessKeys(), listener.getsockname()[1]
-    app = make_app(session, keys, port)
+    app = make_app(sessions, keys, port)
     # An access log would hold the token.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, lifespan="off", ws="none", proxy_headers=False
     )
     server = _Server(config)
-    server.session = session
+    server.sessions = sessions
     # Uvicorn raises the signal again when it is done, which would leave the workers behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(session), suppress(KeyboardInterrupt):
+    with closing(sessions), suppress(KeyboardInterrupt):
         announce(f"http://127.0.0.1:{port}/{keys.token}/")
         if opens:
             keys.ticket = secrets.token_urlsafe(24)

@@ -2,13 +2,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scrapekit_suite.browser.launch import launch_options
-from tests.workbench.running import PATIENCE_MS, Workbench
+from tests.workbench.running import TIMEOUT_MS, Workbench
 
 
 @pytest.fixture(scope="module")
 def chromium():
     """For one module only, since its event loop would be in the way of other tests."""
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         kind = playwright.chromium
         yield kind.launch(**launch_options(kind, None, True, {}))
@@ -29,16 +29,17 @@ def workbench(tmp_path):
 
 @pytest.fixture
 def window(chromium, workbench):
-    """Start a workbench and open it. `asked` has the URL of each request that the tab makes."""
+    """Start a workbench and open it. `asked` has each request's URL, `answered` each response's."""
     context = chromium.new_context(viewport={"width": 1440, "height": 900})
-    context.set_default_timeout(PATIENCE_MS)
-    faults = []
+    context.set_default_timeout(TIMEOUT_MS)
+    errors = []
 
     def start(*arguments, env=None, has_page=True):
         tab = context.new_page()
-        tab.asked = []
+        tab.asked, tab.answered = [], []
+        tab.on("response", lambda response: tab.answered.append(response.url))
         tab.on("request", lambda request: tab.asked.append(request.url))
-        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("pageerror", lambda error: errors.append(error))
         tab.goto(workbench(*arguments, "-s", "SCRAPEKIT_WORKBENCH_TIMEOUT=600", env=env).url)
         if has_page:
             tab.locator("#no-page[hidden]").wait_for(state="attached")
@@ -46,4 +47,4 @@ def window(chromium, workbench):
 
     yield start
     context.close()
-    assert not faults
+    assert not errors

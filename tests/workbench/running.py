@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from tests.support import BIN, ENV
 
-PATIENCE_MS = 120_000
+TIMEOUT_MS = 120_000
 
 
 class Workbench:
@@ -26,15 +26,18 @@ class Workbench:
         self.host, self.path = urlsplit(self.url)[1:3]
 
     def ask(self, path, body=None, **headers):
-        connection = HTTPConnection(self.host, timeout=PATIENCE_MS / 1000)
+        connection = HTTPConnection(self.host, timeout=TIMEOUT_MS / 1000)
         connection.request("GET" if body is None else "POST", path, body, headers)
         response = connection.getresponse()
         response.text = response.read().decode()
         connection.close()
         return response
 
-    def call(self, name, **values):
-        return json.loads(self.ask(f"{self.path}api/{name}", json.dumps(values)).text)
+    def call(self, name, tab="", **values):
+        return json.loads(self.ask(f"{self.path}api/{name}?tab={tab}", json.dumps(values)).text)
+
+    def table(self, text, step="start", tab=""):
+        return self.call("run", tab, text=text, step=step, may_run_code=True)["table"]
 
     def end(self):
         """Its exit status, and what else it said. That ends only when its workers have ended."""
@@ -42,3 +45,26 @@ class Workbench:
         with self.process:
             said = self.process.stderr.read()
         return self.process.returncode, said
+
+
+def texts_in(table):
+    return [[text for _, text in row] for row in table["rows"]]
+
+
+def cells(tab, row=1):
+    return tab.locator(f"#items tbody tr:nth-child({row}) td:not(:first-child)")
+
+
+def editor_text(tab):
+    return tab.locator(".CodeMirror").evaluate("(element) => element.CodeMirror.getValue()")
+
+
+def replace_text(tab, text):
+    tab.get_by_label("Definition", exact=True).focus()
+    tab.keyboard.press("Control+a")
+    tab.keyboard.insert_text(text)
+
+
+def go_to(tab, url):
+    tab.get_by_label("Address of the page").fill(url)
+    tab.keyboard.press("Enter")

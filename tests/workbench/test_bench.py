@@ -6,6 +6,7 @@ import pytest
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
+from scrapekit_suite.core.views import View, Views, pack_views
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.core.worker import Worker
 from scrapekit_suite.workbench.bench import Bench, Loaded
@@ -32,18 +33,22 @@ def run(bench, text):
     return bench.run(Source("a.yaml", text), "start", False)
 
 
-def values(answer):
-    return [[text for _, text in row] for row in answer["table"]["rows"]]
+def values(result):
+    return [[text for _, text in row] for row in result["table"]["rows"]]
 
 
 def labels(bench):
-    return {node[1]: node[4] for node in bench.view()["nodes"] if len(node) > 2}
+    return {node[1]: node[4] for node in bench.view(False)["nodes"] if len(node) > 2}
+
+
+def offered_for(bench, text, label):
+    number = next(number for number, own in labels(bench).items() if own == label)
+    return bench.propose(Source("a.yaml", text), "start", number)["choices"]
 
 
 def choices(bench, text, label):
-    number = next(number for number, at in labels(bench).items() if at == label)
-    found = bench.propose(Source("a.yaml", text), "start", number)["choices"]
-    return [f"{at.get('name', at['key'])}: {at['written']}" for at in found]
+    found = offered_for(bench, text, label)
+    return [f"{own.get('name', own['key'])}: {own['forms'][0]['written']}" for own in found]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,7 @@ def choices(bench, text, label):
         ("start: x", "h2", "each: .card"),
         ("start: x", "h1", "title: h1"),
         ("start: x", "meta", """og_title: '[property="og:title"]::attr(content)'"""),
-        ("each: .card", "span.price", "price: span.price"),
+        ("each: .card", "span.price", "price: {css: span.price, type: integer}"),
         ("each: .card", "img", "image: {css: img, type: url}"),
         ("each: .card\nfields: {title: h2}", "h1", "title_2: {css: h1, from: page}"),
     ],
@@ -64,7 +69,7 @@ def test_the_first_choice(text, label, offered):
 def test_a_table_gives_its_data_rows_and_its_headings():
     bench = Bench({}, {}, loaded("<table><tr><th>Unit price<th>B<tr><td>1<td>2<tr><td>3<td>4"))
     assert choices(bench, "start: x", "td")[0] == "each: table tr:has(td)"
-    assert choices(bench, "each: {table: table}", "td")[0] == "unit_price: td"
+    assert choices(bench, "each: {table: table}", "td")[0] == "unit_price: {css: td, type: integer}"
 
 
 def test_a_link_in_a_list_is_followed_with_its_like():
@@ -87,8 +92,8 @@ def test_marks_are_on_the_elements_that_values_come_from():
     """
     names = labels(bench)
     marks = {
-        at["name"]: (at["line"], [names[number] for number in at["elements"]])
-        for at in run(bench, text)["marks"]
+        mark["name"]: (mark["line"], [names[number] for number in mark["elements"]])
+        for mark in run(bench, text)["marks"]
     }
     assert marks == {
         "each": (4, ["div.card.new", "div.card", "div.card"]),
@@ -104,8 +109,9 @@ def test_marks_are_on_the_elements_that_values_come_from():
 def test_json_xml_and_a_change_of_charset():
     bench = Bench({}, {}, loaded('{"rows": [{"id": 12345678901234567891}]}', "application/json"))
     assert values(run(bench, "each: rows")) == [["12345678901234567891"]]
+    bench.load(loaded("words", "text/plain"))
     with pytest.raises(WorkbenchError, match="no elements"):
-        bench.accept(Source("a.yaml", "each: rows"), "start", ["each"], "a")
+        bench.accept(Source("a.yaml", "each: rows"), "start", ["each"], "a", True)
     bench.load(loaded("<feed><Entry>é</Entry><Entry>b</Entry></feed>", "text/xml"))
     first = run(bench, "each: Entry\nfields: {a: .}")
     assert (values(first), first["marks"][0]["elements"]) == ([["é"], ["b"]], [1, 2])
@@ -117,9 +123,11 @@ def test_json_xml_and_a_change_of_charset():
 def test_a_secret_is_masked_before_its_text_is_cut(monkeypatch):
     monkeypatch.setenv("KEY", "hunter2hunter2")
     bench = Bench({}, {}, loaded(f"<p>{'x' * 493}hunter2hunter2"))
-    answer = run(bench, "fields: {a: p, b: {value: '${env.KEY}'}, c: {css: p, type: date}}")
-    assert values(answer) == [["x" * 493 + "***", "***", "null"]]
-    assert "hunter" not in json.dumps([answer, bench.view(), bench.page_source()])
+    result = run(bench, "fields: {a: p, b: {value: '${env.KEY}'}, c: {css: p, type: date}}")
+    assert values(result) == [["x" * 493 + "***", "***", "null"]]
+    assert "hunter" not in json.dumps(
+        [result, bench.view(False), bench.view(True), bench.page_source()]
+    )
 
 
 def test_a_crawl_file_that_names_a_program_waits_too(write):
@@ -157,12 +165,20 @@ def test_zscrape_and_skrapr_read_the_page_with_no_request(serve, write):
 
     try:
         assert values(read("a.js", "($) => $('h1').text()")) == [["Shop"]]
-        assert "nope" in read("a.js", "($) => nope")["problems"][0]["message"]
-        answer = read("flow.json", flow)
-        assert values(answer) == [["T", "1", "AdaBoCy", "false"]]
-        assert f"{site.url}/Ada" in [link["url"] for link in answer["table"]["links"]]
-        assert "needs another request" in answer["table"]["notes"][0][1]
-        assert values(read("a.yaml", "each: {skrapr: flow.json}")) == values(answer)
+        failing = "// Titles\n\nfunction ($) {\n  $('h1').each(() => {\n    nope;\n  });\n}"
+        (problem,) = read("a.js", failing)["problems"]
+        assert (problem["line"], problem["message"]) == (5, "ReferenceError: nope is not defined")
+        counting = "($) => (Object.prototype.runs = ({}.runs ?? 0) + 1)"
+        assert [values(read("a.js", counting)) for _ in range(2)] == [[["1"]]] * 2
+        broken = json.dumps(json.loads(flow.replace("document.title", "nope")), indent=1)
+        (problem,) = read("flow.json", broken)["problems"]
+        assert broken.splitlines()[problem["line"]].strip() == '"name": "Scrape",'
+        result = read("flow.json", flow)
+        assert values(result) == [["T", "1", "AdaBoCy", "false"]]
+        assert f"{site.url}/Ada" in [link["url"] for link in result["table"]["links"]]
+        assert "needs another request" in result["table"]["notes"][0][1]
+        assert "a run may give more" in result["table"]["notes"][-1][1]
+        assert values(read("a.yaml", "each: {skrapr: flow.json}")) == values(result)
     finally:
         worker.close()
     assert site.asked == []
@@ -185,7 +201,141 @@ def test_a_language_of_your_own(workbench, serve, write):
     write("a.words", f"{url}\nmilk")
     languages = 'SCRAPEKIT_LANGUAGES={".words": "words.compile_words"}'
     bench = workbench("a.words", "-s", languages, "-s", "SCRAPEKIT_WORKBENCH_TIMEOUT=600")
-    assert bench.call("load", url="")["status"] == 200
-    answer = bench.call("run", text=f"{url}\ntea", step="start", may_run_code=False)
-    assert values(answer) == [["2"]]
-    assert bench.call("record", step="start")["path"].startswith("a.words.tests")
+    assert bench.call("load", text=f"{url}\nmilk", url="")["status"] == 200
+    result = bench.call("run", text=f"{url}\ntea", step="start", may_run_code=False)
+    assert values(result) == [["2"]]
+    saved = {"text": f"{url}\ntea", "version": bench.call("disk")["version"]}
+    assert bench.call("record", **saved, step="start", may_be_worse=False)["path"].startswith(
+        "a.words.tests"
+    )
+
+
+def notes(result):
+    return [text for kind, text in result["table"]["notes"] if kind == "no match"]
+
+
+def test_no_match_names_only_what_was_tried_on_this_page():
+    text = """
+        pages:
+          - {match: elsewhere, each: .other, fields: {name: h5}}
+          - each: .card
+            fields: {name: h2, lost: .lost, inner: {fields: {deep: .deep}}}
+            detail: {link: a, fields: {code: .code, heading: h1}}
+    """
+    bench = Bench({}, {}, loaded())
+    assert notes(run(bench, text)) == ["lost: .lost (a.yaml:5)", "inner.deep: .deep (a.yaml:5)"]
+    assert notes(run(bench, text.replace(".card", ".gone"))) == ["each: .gone (a.yaml:4)"]
+    as_detail = bench.run(Source("a.yaml", text), "rule 2.detail", False)
+    assert [note.split()[1] for note in notes(as_detail)] == [".code"]
+    assert "row's fields are empty" in as_detail["table"]["notes"][-1][1]
+
+
+def test_expressions_filters_and_hidden_fields_are_previewed():
+    text = """
+        each: .card
+        fields:
+          net: {css: span, type: number, hidden: true}
+          gross: {expr: net * 2}
+        where: net > 5
+    """
+    table = run(Bench({}, {}, loaded()), text)["table"]
+    assert (table["columns"], [float(row[0][1]) for row in table["rows"]]) == (["gross"], [14, 16])
+    assert table["notes"][0][0] == "filtered 1"
+
+
+def test_a_list_that_was_clicked_shows_its_last_view():
+    views = Views([View("http://localhost/", f"<ul><li>{name}</ul>") for name in ("Ada", "Bo")])
+    bench = Bench({}, {}, loaded(pack_views("<p>end", views)))
+    result = run(bench, "each: li\nfields: {name: .}\nnext: {click: button}")
+    assert values(result) == [["Ada"], ["Bo"]]
+    assert [node[1] for node in bench.view(True)["nodes"] if len(node) == 2] == ["Bo"]
+    assert "2 views" in result["table"]["notes"][-1][1]
+
+
+@pytest.mark.parametrize(
+    ("added", "outdated"),
+    [
+        ("fields: {a: h1}", []),
+        ("render: true", ["render"]),
+        ("Login: {url: 'http://localhost/in', form: {a: b}}", ["login"]),
+        ("next: {scroll: true}\nheaders: {A: b}", ["headers", "next"]),
+    ],
+)
+def test_a_key_that_changes_the_fetch_outdates_the_page(added, outdated):
+    text = "start: http://localhost/\neach: .card\n"
+    bench = Bench({}, {}, loaded()._replace(source=Source("a.yaml", text)))
+    assert run(bench, text + added)["outdated"] == outdated
+
+
+def test_a_click_offers_each_type_with_the_values_of_several_rows():
+    rows = "".join(f"<li><b>{day} May 2024</b><i>{day} left</i>" for day in (3, 4, 5))
+    bench = Bench({}, {}, loaded(f"<ul>{rows}</ul>"))
+
+    def forms(label):
+        first = offered_for(bench, "each: li", label)[0]
+        return {form["type"]: form["samples"] for form in first["forms"]}
+
+    assert next(iter(forms("b").items())) == ("date", ["2024-05-03", "2024-05-04", "2024-05-05"])
+    assert forms("i")["text"] == ["3 left", "4 left", "5 left"]
+    assert list(map(float, forms("i")["number"])) == [3, 4, 5]
+    assert "date" not in forms("i")
+
+
+def test_clicks_on_json():
+    rows = [{"url": f"/{number}", "seller": {"full name": f"S{number}"}} for number in (1, 2)]
+    body = {"data": {"rows": rows}, "total": 2, "next_cursor": "x"}
+    bench = Bench({}, {}, loaded(json.dumps(body), "application/json"))
+    assert choices(bench, "start: x", "full name")[0] == "each: data.rows"
+    text = "each: data.rows"
+    name = offered_for(bench, text, "full name")[0]["forms"][0]
+    assert (name["value"], name["samples"]) == ('seller."full name"', ["S1", "S2"])
+    assert choices(bench, text, "url") == ["url: {json: url, type: url}", "detail: url"]
+    assert choices(bench, text, "total")[0] == "total: {json: total, from: page}"
+    assert choices(bench, text, "next_cursor")[0] == "next: {json: next_cursor, param: cursor}"
+    marks = run(bench, f"{text}\nfields: {{a: url}}")["marks"]
+    assert [[labels(bench)[number] for number in mark["elements"]] for mark in marks] == [
+        ["0", "1"],
+        ["url", "url"],
+    ]
+
+
+def test_a_node_that_was_opened_stays_open_when_the_path_reaches_it():
+    bench = Bench({}, {}, loaded("<a><b><c><d><e><f>deep</f></e></d></c></b></a>"))
+
+    def lines(tags, chosen):
+        data = {
+            "init-path": [{"tag": tag} for tag in tags],
+            "key-path": [{"tag": "f"}],
+            "values": [],
+        }
+        return bench.tree(Source("a.json", json.dumps({"data": data})), chosen)["lines"]
+
+    closed = lines("a", {})[-1]
+    assert not closed["is_open"]
+    assert "deep" in lines("abcde", {closed["path"]: True})[-1]["text"]
+
+
+def test_a_detail_that_gathers_shows_its_records_until_its_last_page():
+    text = """
+        each: .card
+        fields: {name: h2}
+        detail: {link: a, into: parts, each: li, fields: {part: .}, next: 'a[rel=next]'}
+    """
+    visit = run(Bench({}, {}, loaded()), text)["visits"][0]
+    for body, wanted, note in [
+        ("<li>x<li>y</li><a rel=next href=/2>More</a>", [["x"], ["y"]], "2 records so far"),
+        ("<li>z", [["Ada", '[{"part": "x"}, {"part": "y"}, {"part": "z"}]']], ""),
+    ]:
+        page = loaded(body, url=visit.url)
+        bench = Bench({}, {}, page._replace(download=page.download._replace(visit=visit)))
+        result = bench.run(Source("a.yaml", text), visit.step, False)
+        assert values(result) == wanted
+        assert note in str(result["table"]["notes"])
+        visit = next(iter(result["visits"]), None)
+
+
+def test_a_spreadsheet_is_shown_and_clicked_as_a_table():
+    bench = Bench({}, {}, loaded("Name,Age\nAda,36\nBo,41\n", "text/csv"))
+    each = choices(bench, "start: x", "td")[0]
+    name = choices(bench, each, "td")[0]
+    assert values(run(bench, f"{each}\nfields:\n  {name}")) == [["Ada"], ["Bo"]]

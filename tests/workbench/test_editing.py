@@ -7,6 +7,7 @@ from scrapekit_suite.languages.common.tree import plain
 from scrapekit_suite.languages.common.yaml_file import read_yaml
 from scrapekit_suite.workbench.editing import set_key
 from scrapekit_suite.workbench.errors import WorkbenchError
+from scrapekit_suite.workbench.replacing import set_selector
 
 FIELD, EACH = ("fields", "b"), ("each",)
 
@@ -70,3 +71,34 @@ def test_any_name_and_selector_are_read_back(text, name, selector, is_mapping):
     edited = set_key(Source("a.yaml", text), ("fields", name), value)
     read = plain(read_yaml(Source("a.yaml", edited)))
     assert read == {"fields": {"z": "i", name: value}}
+
+
+NUMBER = {"css": ".new", "type": "number"}
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "keeps_type", "after"),
+    [
+        ("{css: i, re: x, required: true}", ".new", True, "{css: .new, re: x, required: true}"),
+        ("{xpath: //i, type: date}", NUMBER, True, "{css: .new, type: date}"),
+        ("{css: i, type: date, format: unix}", NUMBER, False, "{css: .new, type: number}"),
+        ("{css: i, type: number}", ".new", False, ".new"),
+        ("{try: [i, b], from: page, default: 0}", ".new", True, "{css: .new, default: 0}"),
+        ("{each: li, hidden: true}", ".new", True, "{each: .new, hidden: true}"),
+        ("i", NUMBER, True, "{css: .new, type: number}"),
+        (
+            "\n    css: i  # why\n    expr: value * 2",
+            ".new",
+            True,
+            "\n    css: .new  # why\n    expr: value * 2",
+        ),
+    ],
+)
+def test_a_new_selector_keeps_the_other_keys(before, value, keeps_type, after):
+    source = Source("a.yaml", f"fields:\n  b: {before}\n")
+    assert set_selector(source, FIELD, value, False, keeps_type) == f"fields:\n  b: {after}\n"
+
+
+def test_a_link_takes_the_place_of_a_counter_and_keeps_its_limit():
+    source = Source("a.yaml", "next: {param: page, max: 5}")
+    assert set_selector(source, ("next",), "a.next", False) == "next: {css: a.next, max: 5}"

@@ -29,11 +29,14 @@ def test_only_loopback_with_the_right_host_and_token(workbench, tmp_path):
 
     assert bench.ask(bench.path, Host=f"localhost:{port}").status == 200
     assert "sandbox" in bench.ask(f"{bench.path}page.html").getheader("Content-Security-Policy")
+    files_host = f"files.localhost:{port}"
+    assert bench.ask(bench.path, Host=files_host).status == 404
+    assert bench.ask(f"{bench.path}api/save", save, Host=files_host).status == 404
     assert bench.ask(f"{bench.path}..%2Fapp.py").status == 404
     assert bench.ask(f"{bench.path}api/close", "{}").status == 404
     assert bench.ask(f"{bench.path}api/save", "[").status == 400
-    assert bench.call("load", url="") == {"url": ""}
-    assert "http" in bench.call("load", url=f"file://{tmp_path}")["error"]
+    assert bench.call("load", text="", url="") == {"url": ""}
+    assert "http" in bench.call("load", text="", url=f"file://{tmp_path}")["failure"]
 
 
 def test_the_browser_is_sent_an_address_that_works_once(tmp_path):
@@ -69,8 +72,8 @@ def test_a_run_that_never_ends_or_exits_costs_only_itself(workbench):
     assert run("while True: pass") == {"error": "this did not finish within 2 s"}
     # On a crowded machine, these two may run out of time as well.
     assert "this " in run("import os; os._exit(1)")["error"]
-    answers = (run("def") for _ in range(50))
-    assert next(at for at in answers if "error" not in at)["problems"][0]["line"] == 1
+    results = (run("def") for _ in range(50))
+    assert next(own for own in results if "error" not in own)["problems"][0]["line"] == 1
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,19 @@
 // Calls to the server. Paths are relative, so they carry the token.
 
-const GONE = "The workbench does not answer. Is `scrapekit workbench` still running?";
+const GONE = "The workbench does not respond. Is `scrapekit workbench` still running?";
+// Each tab has a page of its own on the server.
+const TAB = crypto.randomUUID();
 
 export async function call(name, values = {}) {
-  let answer;
+  let result;
   try {
-    const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(values) });
-    answer = await response.json();
+    const response = await fetch(`api/${name}?tab=${TAB}`, { method: "POST", body: JSON.stringify(values) });
+    result = await response.json();
   } catch {
     throw new Error(GONE);
   }
-  if (answer.error) throw new Error(answer.error);
-  return answer;
+  if (result.error) throw new Error(result.error);
+  return result;
 }
 
 // Runs `work` one at a time. Of the requests that come meanwhile, only the last is kept.
@@ -35,3 +37,5 @@ export function latestOnly(work) {
   ask.hasWaiting = () => waiting !== null;
   return ask;
 }
+
+addEventListener("pagehide", () => fetch(`api/leave?tab=${TAB}`, { method: "POST", keepalive: true }));

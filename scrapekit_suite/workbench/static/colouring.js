@@ -1,6 +1,4 @@
-// Light colouring, a line at a time. Each named group is a class in editor.css.
-
-import { make } from "./dom.js";
+// Light colouring, a line at a time. Each named group is a `cm-` class in editor.css.
 
 const LONGEST_COLOURED = 1000;
 const QUOTED = /"(?:[^"\\]|\\.)*"|'[^']*'/.source;
@@ -56,14 +54,19 @@ const GRAMMARS = {
   skrapr: json,
 };
 
-export function coloured(line, language) {
-  if (!GRAMMARS[language] || line.length > LONGEST_COLOURED) return [line];
-  const pieces = [];
-  let end = 0;
-  for (const found of line.matchAll(GRAMMARS[language])) {
-    const className = Object.keys(found.groups).find((kind) => found.groups[kind]);
-    pieces.push(line.slice(end, found.index), make("span", { className }, found[0]));
-    end = found.index + found[0].length;
-  }
-  return [...pieces, line.slice(end)];
+// A mode for CodeMirror.
+export function modeFor(language) {
+  const pattern = GRAMMARS[language];
+  const token = (stream) => {
+    const isColoured = pattern && stream.string.length <= LONGEST_COLOURED;
+    if (isColoured) pattern.lastIndex = stream.pos;
+    const found = isColoured && pattern.exec(stream.string);
+    if (!found || found.index > stream.pos) {
+      stream.pos = found ? found.index : stream.string.length;
+      return null;
+    }
+    stream.pos += found[0].length;
+    return Object.keys(found.groups).find((kind) => found.groups[kind]);
+  };
+  return { token };
 }

@@ -1,130 +1,137 @@
-// A text area over coloured lines. Typing, selection and undo are the browser's own.
+// The editor, which is CodeMirror. Lines count from 1 here.
 
-import { coloured } from "./colouring.js";
+import { modeFor } from "./colouring.js";
+import { completionsAt } from "./completion.js";
 import { $, make } from "./dom.js";
 
-const area = $("text");
-const lines = $("lines");
-let drawn = [];
+const { CodeMirror } = window;
 let language;
+let schema;
 let tabLeaves = false;
 
-export const text = () => area.value;
-export const onEdit = (listener) => area.addEventListener("input", listener);
+const editor = CodeMirror($("editor"), {
+  mode: null,
+  lineNumbers: true,
+  lineWrapping: true,
+  gutters: ["CodeMirror-linenumbers", "selectors"],
+  matchBrackets: true,
+  smartIndent: false,
+  screenReaderLabel: "Definition",
+  extraKeys: {
+    Enter: newLine,
+    Tab: () => (tabLeaves ? CodeMirror.Pass : indent()),
+    "Shift-Tab": () => (tabLeaves ? CodeMirror.Pass : editor.indentSelection("subtract")),
+    "Ctrl-Space": () => complete(true),
+  },
+});
+// Left to the browser, Shift+Tab moves the focus.
+delete CodeMirror.keyMap.basic["Shift-Tab"];
+delete CodeMirror.keyMap.basic.Tab;
 
-// How many entries two sequences have in common at their start, and after that at their end.
-function sharedEnds(one, other) {
-  const most = Math.min(one.length, other.length);
-  let head = 0;
-  let tail = 0;
-  while (head < most && one[head] === other[head]) head++;
-  while (tail < most - head && one.at(-1 - tail) === other.at(-1 - tail)) tail++;
-  return [head, tail];
-}
-
-function draw() {
-  const now = area.value.split("\n");
-  const [head, tail] = sharedEnds(drawn, now);
-  const rows = [...lines.children];
-  for (const row of rows.slice(head, rows.length - tail)) row.remove();
-  const fresh = document.createDocumentFragment();
-  for (const line of now.slice(head, now.length - tail)) {
-    fresh.append(make("div", {}, ...coloured(line, language)));
-  }
-  lines.insertBefore(fresh, rows[rows.length - tail] ?? null);
-  drawn = now;
-}
+export const text = () => editor.getValue();
+export const onEdit = (listener) => editor.on("changes", () => listener());
+export const setSchema = (value) => (schema = value);
 
 export function setLanguage(name) {
   language = name;
-  drawn = [];
-  lines.replaceChildren();
-  draw();
+  CodeMirror.defineMode(name, () => modeFor(name));
+  editor.setOption("mode", name);
+  editor.setOption("indentUnit", ["cspider", "scrapekit"].includes(name) ? 4 : 2);
 }
 
+// Undo cannot go back past this, so it never removes what was written on disk.
 export function open(content) {
-  area.value = content;
-  draw();
+  change(content);
+  editor.clearHistory();
+  editor.setOption("indentWithTabs", /^\t/m.test(content));
 }
 
-// Only this command changes a text area in a way that can be undone.
-function type(typed) {
-  area.focus({ preventScroll: true });
-  document.execCommand(typed ? "insertText" : "delete", false, typed);
-}
-
+// Replaces only what differs, in one step that can be undone.
 export function change(content) {
-  const old = area.value;
+  const old = text();
   if (content === old) return;
-  // By code points, so that no surrogate pair is split.
-  const letters = [...content];
-  const [head, tail] = sharedEnds([...old], letters);
-  const start = letters.slice(0, head).join("").length;
-  const kept = letters.slice(letters.length - tail).join("").length;
-  area.setSelectionRange(start, old.length - kept);
-  type(content.slice(start, content.length - kept));
+  const most = Math.min(old.length, content.length);
+  let head = 0;
+  let tail = 0;
+  while (head < most && old[head] === content[head]) head++;
+  while (tail < most - head && old.at(-1 - tail) === content.at(-1 - tail)) tail++;
+  const [from, to] = [head, old.length - tail].map((index) => editor.posFromIndex(index));
+  editor.replaceRange(content.slice(head, content.length - tail), from, to);
 }
+
+export const focus = () => editor.focus();
 
 export function goTo(line, column) {
-  const before = drawn.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
-  area.focus({ preventScroll: true });
-  area.setSelectionRange(before + column - 1, before + column - 1);
-  lines.children[line - 1]?.scrollIntoView({ block: "nearest" });
+  editor.focus();
+  editor.setCursor(line - 1, column - 1);
 }
+
+const markedLines = new Map();
 
 // `kind` is a class in editor.css.
 export function markLines(kind, numbers) {
-  for (const row of lines.querySelectorAll(`:scope > .${kind}`)) row.classList.remove(kind);
-  for (const number of numbers) lines.children[number - 1]?.classList.add(kind);
+  for (const line of markedLines.get(kind) ?? []) editor.removeLineClass(line, "wrap", kind);
+  const lines = numbers.map((number) => editor.getLineHandle(number - 1)).filter(Boolean);
+  for (const line of lines) editor.addLineClass(line, "wrap", kind);
+  markedLines.set(kind, lines);
 }
 
 export function markNext(line) {
   markLines("next", line ? [line] : []);
-  lines.querySelector(".next")?.scrollIntoView({ block: "nearest" });
+  if (line) editor.scrollIntoView({ line: line - 1, ch: 0 });
 }
 
 export function markSelectors(marks) {
-  for (const row of lines.querySelectorAll("[data-colour]")) delete row.dataset.colour;
-  for (const { line, colour } of marks) lines.children[line - 1]?.setAttribute("data-colour", colour);
+  editor.operation(() => {
+    editor.clearGutter("selectors");
+    for (const { line, colour } of marks) {
+      if (!line || line > editor.lineCount()) continue;
+      const dot = make("i");
+      dot.dataset.colour = colour;
+      editor.setGutterMarker(line - 1, "selectors", dot);
+    }
+  });
 }
 
 const indentUnit = () =>
-  /^\t/m.test(area.value) ? "\t" : " ".repeat(["cspider", "scrapekit"].includes(language) ? 4 : 2);
-const lineStart = () => area.value.slice(0, area.selectionStart).lastIndexOf("\n") + 1;
+  editor.getOption("indentWithTabs") ? "\t" : " ".repeat(editor.getOption("indentUnit"));
+
+function indent() {
+  if (editor.somethingSelected()) editor.indentSelection("add");
+  else editor.replaceSelection(indentUnit(), "end", "+input");
+}
 
 function newLine() {
-  const before = area.value.slice(lineStart(), area.selectionStart);
-  const indent = before.match(/^[ \t]*(?:- )?/)[0];
+  const { line, ch } = editor.getCursor("from");
+  const before = editor.getLine(line).slice(0, ch);
+  const opening = before.match(/^[ \t]*(?:- )?/)[0];
   const isMapping = /:(\s|$)/.test(before);
   const deeper = /[:{[(]\s*$/.test(before) ? indentUnit() : "";
-  type(`\n${indent.replace("- ", isMapping ? "  " : "")}${deeper}`);
+  const kept = opening.replace("- ", isMapping ? "  " : "");
+  editor.replaceSelection(`\n${kept}${deeper}`, "end", "+input");
 }
 
-function indent(isBack) {
-  const { selectionStart, selectionEnd, value } = area;
-  const unit = indentUnit();
-  if (!isBack && selectionStart === selectionEnd) return type(unit);
-  const start = lineStart();
-  const end = selectionStart === selectionEnd ? `${value}\n`.indexOf("\n", start) : selectionEnd;
-  const old = value.slice(start, end);
-  const moved = old.replace(isBack ? new RegExp(`^${unit}`, "gm") : /^(?=.)/gm, isBack ? "" : unit);
-  if (moved === old) return;
-  area.setSelectionRange(start, end);
-  type(moved);
-  if (selectionStart !== selectionEnd) area.setSelectionRange(start, start + moved.length);
+// Unless it `isAskedFor`, the list opens only for a word that has been begun.
+function complete(isAskedFor) {
+  if (language !== "crawl" || !schema) return;
+  const hint = () => {
+    const to = editor.getCursor();
+    const { typed, options } = completionsAt(schema, editor.getRange({ line: 0, ch: 0 }, to));
+    if (!typed && !isAskedFor) return null;
+    const list = options.map(({ name, about, written }) => ({
+      text: written,
+      render: (row) => row.append(make("b", {}, name), about),
+    }));
+    return { list, from: { line: to.line, ch: to.ch - typed.length }, to };
+  };
+  editor.showHint({ hint, completeSingle: false });
 }
 
-area.addEventListener("input", draw);
-// The pane scrolls, and the text area must stay where the lines are.
-area.addEventListener("scroll", () => area.scrollTo(0, 0));
-area.addEventListener("keydown", (event) => {
-  const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey && !event.isComposing;
-  const isOurs = isPlain && (event.key === "Enter" || (event.key === "Tab" && !tabLeaves));
-  tabLeaves = event.key === "Escape" || (tabLeaves && event.key === "Shift");
-  if (!isOurs) return;
-  event.preventDefault();
-  if (event.key === "Tab") indent(event.shiftKey);
-  else newLine();
-  const line = area.value.slice(0, area.selectionEnd).split("\n").length;
-  lines.children[line - 1].scrollIntoView({ block: "nearest", inline: "start" });
+editor.on("inputRead", (_, { text: typed }) => {
+  if (/^\w$/.test(typed.join("\n")) && !editor.state.completionActive) complete(false);
 });
+editor.on("keydown", (_, { key }) => {
+  if (key !== "Tab") tabLeaves = key === "Escape" || (tabLeaves && key === "Shift");
+});
+editor.on("blur", () => (tabLeaves = false));
+new ResizeObserver(() => editor.refresh()).observe($("editor"));

@@ -4,7 +4,6 @@ import { call } from "./api.js";
 import { $, toast } from "./dom.js";
 import * as editor from "./editor.js";
 
-const STAND_IN = /https:\/\/example\.com\/(?="|$)/m;
 // As the editor last saw it. The version is null until the file exists.
 let known = { text: "", version: null };
 let isSaving = false;
@@ -25,36 +24,35 @@ export function open({ name, text, version }) {
   settle({ text, version });
 }
 
-// A new file that was opened with no address takes that of its first page.
-export function startAt(url) {
-  const plain = url.replaceAll("{", "%7B").replaceAll("}", "%7D");
-  if (known.version === null) editor.change(editor.text().replace(STAND_IN, () => plain));
-}
+export const isNew = () => known.version === null;
 
-// Returns whether the file now holds the editor's text.
-export async function save(version = known.version) {
-  if (isSaving) return false;
+// Makes a call that saves the editor's text. Its result is null if the file was not saved.
+export async function saveBy(name, values = {}, version = known.version) {
+  if (isSaving) return null;
   isSaving = true;
   const text = editor.text();
   try {
-    const answer = await call("save", { text, version });
-    if (answer.conflict) {
+    const result = await call(name, { ...values, text, version });
+    if (result.conflict) {
       $("conflict").hidden = false;
-      return false;
+      return null;
     }
-    settle({ text, version: answer.version });
-    toast(`Saved ${$("file-name").textContent}`);
-    return true;
+    settle({ text, version: result.version });
+    return result;
   } catch (error) {
     toast(error.message, true);
-    return false;
+    return null;
   } finally {
     isSaving = false;
   }
 }
 
+export async function save(version = known.version) {
+  if (await saveBy("save", {}, version)) toast(`Saved ${$("file-name").textContent}`);
+}
+
 function take(disk) {
-  editor.change(disk.text);
+  editor.open(disk.text);
   settle(disk);
 }
 

@@ -1,7 +1,8 @@
-// Ties the parts together: each edit is run, and the answer is handed to the panes.
+// Ties the parts together: each edit is run, and the result is handed to the panes.
 
+import * as address from "./address.js";
 import { call, latestOnly } from "./api.js";
-import { $, make, toast } from "./dom.js";
+import { $, toast } from "./dom.js";
 import * as editor from "./editor.js";
 import * as file from "./file.js";
 import { offerTab, showTab } from "./layout.js";
@@ -22,12 +23,13 @@ const LANGUAGES = {
 };
 const FIELD_COLOURS = 6;
 // After this long, a run can be stopped, and a newer edit stops it.
-const PATIENCE_MS = 2000;
+const SLOW_RUN_MS = 2000;
 
 let language;
 let view;
 // Code runs only in the form that it had when it was opened, or when Run was last pressed.
 let approved;
+let drivesABrowser = false;
 
 function setLanguage(name) {
   if (!name || name === language) return;
@@ -39,13 +41,6 @@ function setLanguage(name) {
   offerTab("tree", name === "datadef", "page");
 }
 
-function offerSteps(details, wanted = $("read-as").value) {
-  const option = (value, label) => make("option", { value, selected: value === wanted }, label);
-  const others = details.map((name) => option(name, `Read as ${name.replaceAll(".", " ")}`));
-  $("read-as").replaceChildren(option("start", "Read by its URL"), ...others);
-  $("read-as").hidden = !details.length;
-}
-
 function withColours(marks) {
   let fields = 0;
   const colour = ({ kind }) => (kind === "field" ? String(fields++ % FIELD_COLOURS) : kind);
@@ -53,35 +48,41 @@ function withColours(marks) {
 }
 
 function hintFor(marks) {
-  if (language !== "crawl" || marks.some((at) => at.kind === "field")) return "This page gives no items.";
-  const hasRows = marks.some((at) => at.kind === "row");
+  if (language !== "crawl" || marks.some(({ kind }) => kind === "field")) return "This page gives no items.";
+  const hasRows = marks.some(({ kind }) => kind === "row");
   return `Click a value on the page to ${hasRows ? "make a field of it" : "choose the rows"}.`;
 }
 
-async function show(answer) {
-  setLanguage(answer.language);
-  if ("is_code" in answer) $("run").hidden = !answer.is_code;
-  if (answer.details) offerSteps(answer.details);
-  if (answer.view && answer.view !== view) {
+async function show(result) {
+  setLanguage(result.language);
+  drivesABrowser = result.drives_a_browser ?? drivesABrowser;
+  if ("is_code" in result) $("run").hidden = !result.is_code && !drivesABrowser;
+  if (result.details) address.offerSteps(result.details);
+  if (result.outdated) address.showOutdated(result.outdated);
+  const wanted = result.view && `${result.view} ${$("styles").checked}`;
+  if (wanted && wanted !== view) {
+    const loads = address.loadCount();
+    const nodes = await call("view", { is_styled: $("styles").checked });
+    if (loads !== address.loadCount()) return;
     picker.close();
-    page.draw(await call("view"));
+    page.draw(nodes);
     tree.forget();
     if (!view && language === "datadef") showTab("tree");
-    view = answer.view;
+    view = wanted;
   }
-  results.showProblems(answer.problems);
-  const waits = Boolean(answer.is_code) && editor.text() !== approved;
+  results.showProblems(result.problems);
+  const waits = Boolean(result.is_code) && editor.text() !== approved;
   $("run").classList.toggle("primary", waits);
   const reason = waits ? "This is code: press Run to try it" : "From before the error";
-  results.showStale(answer.table || !view ? "" : reason);
-  if (!view || !answer.details) return;
+  results.showStale(result.table || !view ? "" : reason);
+  if (!view || !result.details) return;
   // The text compiles. If it then fails on the page, that is just what these two are for.
   steps.restart();
   tree.refresh();
-  if (!answer.table) return;
-  const marks = withColours(answer.marks ?? []);
-  results.showItems(answer.table, marks, hintFor(marks));
-  results.showLinks(answer.table, load);
+  if (!result.table) return;
+  const marks = withColours(result.marks ?? []);
+  results.showItems(result.table, marks, hintFor(marks));
+  results.showLinks(result.table, address.load);
   page.highlight(marks);
   editor.markSelectors(marks);
 }
@@ -92,12 +93,13 @@ const run = latestOnly(async () => {
   const watch = setInterval(() => {
     $("stop").hidden = false;
     if (run.hasWaiting()) stopping = call("stop").catch(() => {});
-  }, PATIENCE_MS);
+  }, SLOW_RUN_MS);
   try {
+    const loads = address.loadCount();
     const values = { text, step: $("read-as").value, may_run_code: text === approved };
-    const answer = await call("run", values).finally(() => clearInterval(watch));
-    // Another page has been loaded meanwhile, and is read in another way.
-    if (values.step === $("read-as").value) await show(answer);
+    const result = await call("run", values).finally(() => clearInterval(watch));
+    // Meanwhile, another page may have been loaded, or another way to read it chosen.
+    if (loads === address.loadCount() && values.step === $("read-as").value) await show(result);
   } catch (error) {
     results.showProblems([{ severity: "error", place: "No result", message: error.message, hint: "" }]);
     results.showStale("From before the error");
@@ -111,52 +113,51 @@ function runCode() {
   run();
 }
 
-function showAddress({ url, status }) {
-  $("url").value = url;
-  const className = `pill ${status < 400 ? "good" : "bad"}`;
-  Object.assign($("status"), { className, textContent: status, hidden: !status });
-}
-
 // While `work` lasts, its button cannot be pressed again.
 async function busy(button, label, work) {
   if (button.disabled) return;
   const own = button.textContent;
   Object.assign(button, { disabled: true, textContent: label });
-  try {
-    await work();
-  } catch (error) {
-    toast(error.message, true);
-    if (!view) $("no-page").textContent = error.message;
-  }
+  await address.stoppable(work).catch((error) => toast(error.message, true));
   Object.assign(button, { disabled: false, textContent: own });
 }
 
-// Without `step`, the page is read as the one before it was.
-function load(url, step) {
-  return busy($("load"), "Loading…", async () => {
-    const loaded = await call("load", { url });
-    if (!loaded.url) return void ($("no-page").textContent = "Enter the address of a page above.");
-    showAddress(loaded);
-    file.startAt(loaded.url);
-    if (loaded.note) toast(loaded.note);
-    const wanted = step ?? (loaded.step.endsWith(".detail") ? loaded.step : $("read-as").value);
-    offerSteps(wanted.endsWith(".detail") ? [wanted] : [], wanted);
-    if (!$("links").hidden) showTab("items");
-    run();
+function runInFull() {
+  if (!drivesABrowser) return runCode();
+  return busy($("run"), "Running…", async () => {
+    const [text, loads] = [editor.text(), address.loadCount()];
+    const result = await call("run_on_site", { text, step: $("read-as").value });
+    if (text === editor.text() && loads === address.loadCount()) await show(result);
   });
 }
 
-function record() {
+function record(may_be_worse) {
+  $("worse").hidden = true;
   return busy($("record"), "Recording…", async () => {
-    if (!(await file.save())) return;
-    const { path } = await call("record", { step: $("read-as").value });
-    toast(`Recorded ${path}`);
+    const result = await file.saveBy("record", { step: $("read-as").value, may_be_worse });
+    if (result?.path) toast(`Recorded ${result.path}`);
+    if (result?.failure) toast(result.failure, true);
+    $("worse").firstElementChild.textContent = result?.worse ?? "";
+    $("worse").hidden = !result?.worse;
   });
+}
+
+// With a message, there is no page.
+function onPage(message) {
+  picker.close();
+  $("worse").hidden = true;
+  view = undefined;
+  if (!message) {
+    if (!$("links").hidden) showTab("items");
+    return runCode();
+  }
+  page.clear(message);
+  results.clear();
 }
 
 function onKey(event) {
   if (event.key === "Escape") picker.close();
-  const action = (event.ctrlKey || event.metaKey) && { s: file.save, Enter: runCode }[event.key];
+  const action = (event.ctrlKey || event.metaKey) && { s: file.save, Enter: runInFull }[event.key];
   if (!action) return;
   event.preventDefault();
   action();
@@ -166,21 +167,19 @@ addEventListener("keydown", onKey);
 page.listen("keydown", onKey);
 editor.onEdit(() => run());
 $("read-as").onchange = () => run();
-$("run").onclick = runCode;
+$("styles").onchange = () => run();
+$("run").onclick = runInFull;
 $("stop").onclick = () => call("stop");
-$("record").onclick = record;
-$("address").onsubmit = (event) => {
-  event.preventDefault();
-  load($("url").value.trim());
-};
+$("record").onclick = () => record(false);
+$("replace-test").onclick = () => record(true);
+$("keep-test").onclick = () => ($("worse").hidden = true);
 
 try {
   const opened = await call("open");
+  editor.setSchema(opened.schema);
   file.open(opened);
-  showAddress(opened);
-  offerSteps([]);
   runCode();
-  if (!opened.status) load(opened.url);
+  address.open(opened, onPage);
 } catch (error) {
-  $("no-page").textContent = error.message;
+  page.clear(error.message);
 }

@@ -3,13 +3,16 @@
 import { $, empty, make } from "./dom.js";
 import * as editor from "./editor.js";
 
-const COLUMN_WIDTH = 130;
+// In characters. A column of shorter values shows them whole, and the others share what is left.
+const SHORT_VALUE = 26;
+const PADDING = 5;
 
 function table(heads, rows, count) {
   const numbered = rows.map((cells, index) => make("tr", {}, make("td", {}, index + 1), ...cells));
   const head = make("thead", {}, make("tr", {}, make("th"), ...heads));
   const whole = make("table", {}, head, make("tbody", {}, ...numbered));
-  whole.style.minWidth = `${heads.length * COLUMN_WIDTH}px`;
+  const widths = heads.map((head) => head.style.width || `${SHORT_VALUE}ch`);
+  whole.style.minWidth = `calc(${["58px", ...widths].join(" + ")})`;
   if (count > rows.length) {
     whole.prepend(make("caption", {}, `The first ${rows.length} of ${count.toLocaleString("en")}`));
   }
@@ -17,16 +20,14 @@ function table(heads, rows, count) {
 }
 
 export function showItems({ columns, rows, count, notes }, marks, hint) {
-  // A column's share of the width goes by the length of what it holds, within bounds.
-  const needs = columns.map((name, index) =>
-    Math.min(70, Math.max(12, name.length + 4, ...rows.map((row) => row[index][1].length))),
+  const lengths = columns.map((name, index) =>
+    Math.max(name.length + 3, ...rows.map((row) => row[index][1].length)),
   );
-  const total = needs.reduce((sum, need) => sum + need, 0);
   const heads = columns.map((name, index) => {
     const head = make("th", { scope: "col" }, name);
-    const mark = marks.find((at) => at.kind === "field" && at.name === name);
+    const mark = marks.find((own) => own.kind === "field" && own.name === name);
     if (mark) head.dataset.colour = mark.colour;
-    head.style.width = `${(96 * needs[index]) / total}%`;
+    if (lengths[index] <= SHORT_VALUE) head.style.width = `${lengths[index] + PADDING}ch`;
     return head;
   });
   const cells = rows.map((row) =>
@@ -39,9 +40,8 @@ export function showItems({ columns, rows, count, notes }, marks, hint) {
 }
 
 export function showLinks({ links, link_count }, open) {
-  const rows = links.map(({ url, step, can_open }) => {
-    const onclick = () => open(url, step);
-    const link = can_open ? make("button", { className: "quiet", onclick }, url) : url;
+  const rows = links.map(({ url, step }) => {
+    const link = make("button", { className: "quiet", onclick: () => open(url, step) }, url);
     const kind = step.includes(".detail") ? "detail" : step === "start" ? "follow" : "next";
     return [make("td", {}, kind), make("td", {}, link)];
   });
@@ -52,9 +52,14 @@ export function showLinks({ links, link_count }, open) {
   $("link-count").textContent = link_count.toLocaleString("en");
 }
 
+export function clear() {
+  for (const id of ["items", "links", "notes"]) $(id).replaceChildren();
+  for (const id of ["item-count", "link-count"]) $(id).textContent = "0";
+}
+
 export function showProblems(problems) {
   for (const kind of ["error", "warning"]) {
-    editor.markLines(kind, problems.filter((at) => at.severity === kind).map((at) => at.line));
+    editor.markLines(kind, problems.filter(({ severity }) => severity === kind).map(({ line }) => line));
   }
   const entry = ({ severity, line, column, place, message, hint }) => {
     const onclick = () => line && editor.goTo(line, column);

@@ -6,7 +6,7 @@ import * as editor from "./editor.js";
 import { showTab } from "./layout.js";
 import { showWindow } from "./page.js";
 
-let at = 0;
+let position = 0;
 // Each move starts where the one before ended, however fast the clicks come.
 let moves = Promise.resolve();
 
@@ -21,7 +21,7 @@ function where(state) {
 }
 
 function show(state) {
-  at = state.at;
+  position = state.at;
   $("where").textContent = where(state);
   $("trace").replaceChildren(...state.log.map(([line, text]) => entry(line, text)));
   $("trace").scrollTop = $("trace").scrollHeight;
@@ -29,7 +29,7 @@ function show(state) {
   $("stack").replaceChildren(...state.stack.map(buffer));
   $("variables").replaceChildren(...state.variables.map((pair) => entry(...pair)));
   for (const id of ["step", "over", "continue"]) $(id).disabled = !state.line;
-  $("back").disabled = at === 0;
+  $("back").disabled = position === 0;
   editor.markNext($("steps").hidden ? null : state.line);
   return showWindow(state.window);
 }
@@ -45,18 +45,18 @@ function move(target, until = null) {
 }
 
 export function restart() {
-  at = 0;
+  position = 0;
   if (!$("steps").hidden) move(() => 0);
 }
 
 $("restart").onclick = () => move(() => 0);
-$("back").onclick = () => move(() => Math.max(0, at - 1));
-$("step").onclick = () => move(() => at + 1);
-$("over").onclick = () => move(() => at, "over");
-$("continue").onclick = () => move(() => at, "break");
+$("back").onclick = () => move(() => Math.max(0, position - 1));
+$("step").onclick = () => move(() => position + 1);
+$("over").onclick = () => move(() => position, "over");
+$("continue").onclick = () => move(() => position, "break");
 $("steps").addEventListener("show", () => {
   showTab("source");
-  move(() => at);
+  move(() => position);
 });
 for (const panel of ["items", "links"]) {
   $(panel).addEventListener("show", () => {

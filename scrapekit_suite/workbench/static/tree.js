@@ -4,7 +4,8 @@ import { call, latestOnly } from "./api.js";
 import { $, empty, make } from "./dom.js";
 import * as editor from "./editor.js";
 
-const toggled = new Set();
+// By its path, whether the user has opened or closed a node.
+let chosen = {};
 
 function line({ path, level, index, text, children, is_open, is_start }) {
   const [, name, rest] = text.match(/^(<[^\s>]*>?|[^:]*:|)(.*)$/s);
@@ -18,7 +19,7 @@ function line({ path, level, index, text, children, is_open, is_start }) {
   if (children) {
     button.ariaExpanded = is_open;
     button.onclick = () => {
-      if (!toggled.delete(path)) toggled.add(path);
+      chosen[path] = !is_open;
       refresh(path);
     };
   }
@@ -28,7 +29,7 @@ function line({ path, level, index, text, children, is_open, is_start }) {
 export const refresh = latestOnly(async (focused) => {
   if ($("tree").hidden) return;
   try {
-    const { lines, is_cut } = await call("tree", { text: editor.text(), toggled: [...toggled] });
+    const { lines, is_cut } = await call("tree", { text: editor.text(), chosen });
     const more = is_cut ? [make("p", {}, "… Close a node to see what follows it.")] : [];
     $("tree").replaceChildren(...lines.map(line), ...more);
     if (focused) $("tree").querySelector(`[data-path="${focused}"]`)?.focus();
@@ -37,6 +38,8 @@ export const refresh = latestOnly(async (focused) => {
   }
 });
 
-export const forget = () => toggled.clear();
+export const forget = () => (chosen = {});
 
+// An edit may lead the path into a node that was closed.
+editor.onEdit(() => (chosen = Object.fromEntries(Object.entries(chosen).filter(([, isOpen]) => isOpen))));
 $("tree").addEventListener("show", () => refresh());
