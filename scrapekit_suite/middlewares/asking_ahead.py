@@ -15,7 +15,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapekit_suite._scrapy import download_once, slot_of
+from scrapekit_suite._scrapy import download_once, slot_of, wake_engine
 from scrapekit_suite.components import Component, definition_of
 from scrapekit_suite.convert import PROXIES_TRIED, VISIT, is_visit, key_of, visit_of
 from scrapekit_suite.core.visit import Visit
@@ -139,6 +139,8 @@ class AskAheadMiddleware(Component):
         finally:
             page.streak.is_spoilt |= page.sent is not None and page.response is None
             page.has_ended.set()
+            # It may be all that has kept the crawl from closing.
+            wake_engine(self.crawler)
 
 
 class EarlyResponseMiddleware(Component):

@@ -162,7 +162,10 @@ def test_a_counter_stops_by_itself(serve, crawl, past_the_end):
         f"{site.url}/?from=0&b=%7e+", "each: h1\nfields: {name: .}\nnext: {param: from, step: 10}"
     )
     assert (done.status, done.values()) == (0, ["0", "10", "20"])
-    assert site.paths[-1] == "/?from=30&b=%7e+"
+    # Two more may have been asked for ahead.
+    asked = sorted(site.paths)
+    assert asked == [f"/?from={offset}&b=%7e+" for offset in range(0, 60, 10)][: len(asked)]
+    assert len(asked) >= 4
 
 
 def test_a_counter_needs_its_parameter(serve, crawl):
