@@ -1,4 +1,5 @@
 import json
+import threading
 from html import escape
 
 from playwright.sync_api import expect
@@ -261,3 +262,52 @@ def test_the_tree_of_a_data_def(window, serve, write):
     expect(tab.locator("#tree")).to_contain_text("<b> text='Ada'")
     tab.locator("#tree .start").click()
     expect(tab.locator("#tree")).not_to_contain_text("Ada")
+
+
+def test_hiding_a_notice_a_plain_page_and_a_worse_recording(window, serve, write):
+    released = threading.Event()
+    notice = '<div style="position: fixed; inset: 0"><p>Cookies</p></div><p hidden>Unseen</p>'
+    site = serve(
+        {"/": f'<img src="/slow">{LIST}{notice}', "/slow": lambda _: released.wait(120) and ""}
+    )
+    write("people.yaml", f"start: {site.url}/\neach: li\nfields: {{name: b}}")
+    tab = window("people.yaml")
+    page = tab.frame_locator("#frame")
+    pick(tab, "Cookies")
+    tab.get_by_role("button", name="Hide").click()
+    expect(pick(tab, "1815")).to_contain_text("1950")
+    tab.keyboard.press("Escape")
+    expect(page.get_by_text("Unseen")).to_be_hidden()
+    tab.get_by_label("Styles").uncheck()
+    expect(page.get_by_text("Unseen")).to_be_visible()
+
+    tab.get_by_role("button", name="Record test").click()
+    expect(tab.locator("#toast")).to_contain_text("Recorded")
+    replace_text(tab, editor_text(tab).replace("each: li", "each: ul"))
+    tab.get_by_role("button", name="Record test").click()
+    expect(tab.locator("#worse")).to_contain_text("The saved test has 2 items")
+    tab.get_by_role("button", name="Replace it").click()
+    expect(tab.locator("#worse")).to_be_hidden()
+    expect(tab.get_by_role("button", name="Record test")).to_be_enabled()
+    expect(tab.locator("#toast")).to_contain_text("Recorded")
+    released.set()
+
+
+def test_run_gives_skraprs_table_from_the_site(window, serve, write):
+    more = "onclick=\"this.before(Object.assign(document.createElement('b'), {innerText: 'Cy'}))\""
+    site = serve({"/": f"{LIST}<button {more}>More</button>"})
+    names = {"name": "Scrape", "script": "$$('b').map((b) => ({name: b.textContent}))"}
+    tasks = [
+        {"name": "SubFlow", "tasks": [{"name": "ClickDomElement", "selector": "button"}, names]}
+    ]
+    rule = {"type": "UrlPattern", "urlPattern": ".", "tasks": tasks}
+    write(
+        "flow.json",
+        json.dumps({"startup": [{"name": "Navigate", "url": site.url}], "rules": [rule]}),
+    )
+    tab = window("flow.json")
+    expect(tab.locator("#notes")).to_contain_text("a run may give more")
+    expect(tab.locator("#item-count")).to_have_text("2")
+    tab.get_by_role("button", name="Run").click()
+    expect(tab.locator("#notes")).to_contain_text("This ran on the site")
+    expect(tab.locator("#item-count")).to_have_text("3")
