@@ -19,7 +19,7 @@ from scrapekit_suite.project import current_project
 from scrapekit_suite.testing.crawling import fetch_pages, run_flow
 from scrapekit_suite.testing.fetching import fetch, visit_for
 from scrapekit_suite.testing.loading import LoadedDefinition
-from scrapekit_suite.testing.tasks import FetchTask, FlowTask
+from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask
 from scrapekit_suite.workbench.errors import WorkbenchError
 from scrapekit_suite.workbench.flow_pages import kept_page, stopping_at_the_page
 from scrapekit_suite.workbench.recording import record_test
@@ -84,7 +84,8 @@ class SiteTasks:
         return LoadedDefinition(source.name, self.args, self.settings, project, definition, used)
 
     def _run_flow(self, source: Source, visit: Visit, download: Download | None) -> list[Any]:
-        return run_flow(FlowTask(_as_file(source), self.args, self.settings, visit, download)).found
+        task = FlowReplayTask(_as_file(source), self.args, self.settings, visit, download)
+        return run_flow(task).found
 
 
 def _as_file(source: Source) -> Any:
