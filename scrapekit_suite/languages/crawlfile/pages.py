@@ -14,6 +14,7 @@ from scrapekit_suite.core.notes import Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.calendars import ENDLESS_CALENDAR, links_past_the_end
 from scrapekit_suite.languages.crawlfile.links import Follow
 from scrapekit_suite.languages.crawlfile.list_end import (
     LIST,
@@ -135,6 +136,9 @@ class PageStep:
         links: list[Visit] = []
         for follow in self.follow:
             urls = list(follow.urls(reading))
+            if beyond := links_past_the_end(reading.page.url or "", urls):
+                reading.extras.append(ENDLESS_CALENDAR)
+                urls = [url for url in urls if url not in beyond]
             session = session_parameter(urls, reading)
             values: dict[str, Any] = {SESSION_PARAMETER: session} if session else {}
             if follow.is_paging and urls:
