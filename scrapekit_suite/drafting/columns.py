@@ -50,6 +50,7 @@ class Columns:
         self.rows = rows
         self.strikes = Strikes(*dict.fromkeys(map(root_of, rows)))
         self._traits: dict[Spot, _Traits] = {}
+        self._rivals_by_kind: dict[tuple[object, ...], list[Spot]] = {}
 
     def column(self, spot: Spot, row: Element) -> list[Cell]:
         """The given row's cell first. Two spots are one field if each is most like the other."""
@@ -65,7 +66,8 @@ class Columns:
 
     def values_in(self, element: Element) -> Iterator[Spot]:
         """Splits a row into the values that a person would take from it, in their order."""
-        is_unseen = element.tag in UNSEEN_TAGS or (is_hidden(element) and element not in self.rows)
+        is_closed = is_hidden(element) or element.attr("role") == "dialog"
+        is_unseen = element.tag in UNSEEN_TAGS or (is_closed and element not in self.rows)
         if is_unseen or not element.text.strip():
             return
         own = [text for text in own_texts(element) if re.search(r"\w", text.data)]
@@ -122,6 +124,12 @@ class Columns:
     def _rivals(self, spot: Spot, row: Element) -> list[Spot]:
         """The spots of a row that could be the same field."""
         is_row = spot.element in self.rows
+        kind = row, is_row, spot.element.tag, spot.ending, spot.is_link
+        if kind not in self._rivals_by_kind:
+            self._rivals_by_kind[kind] = self._spots_like(spot, row, is_row)
+        return self._rivals_by_kind[kind]
+
+    def _spots_like(self, spot: Spot, row: Element, is_row: bool) -> list[Spot]:
         elements = [row] if is_row else self._by_tag[row, spot.element.tag][:_MOST_RIVALS]
         if spot.ending == TEXT:
             return [Spot.of_text(text) for element in elements for text in own_texts(element)]

@@ -103,7 +103,7 @@ class Drafter:
             if examples:
                 rule = page_rules.example_page_rule(self._roots, examples)
             else:
-                rule = page_rules.page_rule(self._roots)
+                rule = page_rules.page_rule(self._readings)
         if rule and is_list:
             self._add_paging(rule)
         return rule

@@ -69,9 +69,14 @@ def is_meaningful(name: str) -> bool:
     return cost_of(name, 0) == 0
 
 
-def meaningful_classes(element: Element) -> list[str]:
-    stems = (_stem_of(name) or name for name in classes_of(element))
-    return [name for name in stems if is_meaningful(name)]
+def meaningful_classes(element: Element) -> tuple[str, ...]:
+    return _meaningful_among(element.attr("class") or "")
+
+
+@lru_cache(maxsize=4096)
+def _meaningful_among(classes: str) -> tuple[str, ...]:
+    stems = (_stem_of(name) or name for name in classes.split())
+    return tuple(filter(is_meaningful, stems))
 
 
 @lru_cache(maxsize=4096)

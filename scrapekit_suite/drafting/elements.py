@@ -16,7 +16,9 @@ _MARGIN_WORDS = frozenset(
     "related sidebar slider submenu swiper trending".split()
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
-_HIDING_CLASSES = frozenset("hidden hide screen-reader-text sr-only visually-hidden".split())
+_HIDING_CLASS = re.compile(
+    r"(?:(?:is|u|js)-)?hidden|hide|d-none|screen-reader-text|(?:\w+-)?(?:sr-only|visually-?hidden)"
+)
 
 
 def upward(node: Node, within: Node | None = None) -> list[Element]:
@@ -68,9 +70,10 @@ def is_hidden(element: Element) -> bool:
     if element.attr("hidden") is not None or _HIDING_STYLE.search(element.attr("style") or ""):
         return True
     classes = classes_of(element)
-    # `hidden md:block` is shown on a wide screen.
-    is_shown_when_wide = any(re.match(r"(?:sm|md|lg|xl):", name) for name in classes)
-    return not (_HIDING_CLASSES.isdisjoint(classes) or is_shown_when_wide)
+    if not any(map(_HIDING_CLASS.fullmatch, classes)):
+        return False
+    # `hidden md:block` and `d-none d-md-block` are shown on a wide screen.
+    return not any(re.match(r"(?:d-)?(?:sm|md|lg|xl)[:-]", name) for name in classes)
 
 
 def is_marginal(element: Element, scope: Node) -> bool:

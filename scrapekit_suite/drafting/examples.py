@@ -137,6 +137,9 @@ def _in_texts(example: str, root: Node) -> Iterator[Sighting]:
         whole = text_of(element)
         if not inner and (loosely(whole) == wanted or _is_same_amount(example, whole)):
             yield Sighting(_LOOSELY * (whole != example), Spot(element))
+        elif whole == example and not any(text_of(child) == whole for child in inner):
+            # An element in it may lack only the example's punctuation.
+            yield Sighting(0, Spot(element))
         elif texts:
             for text in texts:
                 cost = _TEXT_NODE + _LOOSELY * (squeeze(text.data) != example)

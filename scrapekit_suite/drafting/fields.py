@@ -10,7 +10,7 @@ from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.element_names import MEANING_ATTRIBUTES, meaningful_classes
 from scrapekit_suite.drafting.elements import HEADINGS, children_of, upward, words_in
 from scrapekit_suite.drafting.labels import label_of
-from scrapekit_suite.drafting.prices import is_money, is_number
+from scrapekit_suite.drafting.prices import is_money, is_number, says_old
 from scrapekit_suite.drafting.spots import Spot
 from scrapekit_suite.languages.crawlfile.dates import read_moment
 from scrapekit_suite.languages.crawlfile.locales import locale_named
@@ -31,6 +31,8 @@ _EMPTY_WORDS = frozenset(
 )
 # Digits that name a thing, and are not an amount.
 _CODES = frozenset("code ean gtin id isbn mpn phone postcode sku tel upc version zip".split())
+# What a shop shows on some days, and on others for no product at all.
+_PASSING = frozenset("badge coupon deal discount promo promotion sale save saving savings".split())
 _LONGEST_DATE = 45
 
 
@@ -47,6 +49,14 @@ class DraftedField:
     def selector(self) -> str:
         """Of a field on markup."""
         return str(self.keys.get("css") or self.keys.get("xpath") or self.keys["each"])
+
+    @property
+    def may_be_missing(self) -> bool:
+        """Whether a healthy run might find it in no item."""
+        words = words_in(self.name)
+        if not _PASSING.isdisjoint(words) or ("price" in words and says_old(self.name)):
+            return True
+        return sum(map(bool, self.values)) * 2 < len(self.values)
 
     @property
     def written(self) -> Any:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from scrapekit_suite.core.html import Element, Node, Text
 from scrapekit_suite.drafting import element_names as costs
 from scrapekit_suite.drafting.element_names import Proposal, cost_of, css_string, xpath_string
-from scrapekit_suite.drafting.elements import UNSEEN_TAGS, children_of, upward, words_of
+from scrapekit_suite.drafting.elements import (
+    UNSEEN_TAGS,
+    children_of,
+    link_around,
+    upward,
+    words_of,
+)
 from scrapekit_suite.drafting.spots import TEXT, Spot
 from scrapekit_suite.languages.crawlfile.matches import text_of
 from scrapekit_suite.languages.crawlfile.text import squeeze
@@ -40,7 +46,10 @@ def label_of(spot: Spot, scope: Node) -> Label | None:
         text = squeeze(node.data)
         if len(text) > _LONGEST_LABEL or not re.search(r"[^\W\d]", text):
             return None
-        return Label(node, text, _is_surely_a_label(text, node, spot)) if text[1:] else None
+        is_sure = _is_surely_a_label(text, node, spot)
+        # A link before a value is another value, or an offer that only some pages make.
+        is_link = link_around(owner, scope) not in (None, link_around(spot.element, scope))
+        return Label(node, text, is_sure) if text[1:] and (is_sure or not is_link) else None
     return None
 
 

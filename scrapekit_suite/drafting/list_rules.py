@@ -6,6 +6,7 @@ from itertools import islice
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.columns import Columns
 from scrapekit_suite.drafting.elements import (
+    is_hidden,
     is_marginal,
     root_of,
     upward,
@@ -126,7 +127,9 @@ def _example_field(
                 field.keys = selector_keys(field.selector) | kind
             with_pattern(field, sighting, root_of(row))
             variety = len(set(field.values) - {""}) / len(field.values)
-            options.append((variety - sighting.cost / 200 - 0.1 * bool(field.doubt), field))
+            is_unseen = any(map(is_hidden, upward(sighting.spot.element, row)))
+            flaws = bool(field.doubt) + is_unseen
+            options.append((variety - sighting.cost / 200 - 0.1 * flaws, field))
     return max(options, key=lambda option: option[0])[1] if options else None
 
 

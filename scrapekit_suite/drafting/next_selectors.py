@@ -14,7 +14,9 @@ from scrapekit_suite.drafting.element_names import (
 )
 from scrapekit_suite.drafting.elements import children_of, root_of, upward
 from scrapekit_suite.drafting.labels import has_text, xpaths_to
-from scrapekit_suite.drafting.next_links import DESCRIPTIONS, NAMES_NEXT, SAYS_NEXT, current_page
+from scrapekit_suite.drafting.next_signs import DESCRIPTIONS
+from scrapekit_suite.drafting.page_numbers import current_page
+from scrapekit_suite.drafting.pager_words import NAMES_NEXT, SAYS_NEXT
 from scrapekit_suite.drafting.selectors import css_names, selectors_for
 from scrapekit_suite.drafting.spots import select_elements
 from scrapekit_suite.languages.crawlfile.matches import text_of
@@ -73,9 +75,12 @@ def _proposals(link: Element, root: Node) -> Iterator[Proposal]:
     # By its tag alone, a product with that word in its name would do.
     placed = [name for name in names if not name.selector.isalpha()][:12]
     text = text_of(link)
-    if text and not re.search(r"\d", text):
-        for cost, css in placed:
-            yield Proposal(cost + 30, f"{css}:contains({css_string(text)})")
+    # The number in "Next 20" may be another on the last page but one.
+    wording = max(re.split(r"\d+", text), key=len).strip()
+    if wording == text or SAYS_NEXT.search(wording):
+        for cost, css in placed if wording else ():
+            yield Proposal(cost + 30, f"{css}:contains({css_string(wording)})")
+    if text and wording == text:
         yield Proposal(70, f"//a[{has_text(link.text)}]")
     for part in [link, *link.select("*")[:4]]:
         tests = [name.selector for name in names_of(part) if NAMES_NEXT.search(name.selector)]
@@ -90,12 +95,15 @@ def _proposals(link: Element, root: Node) -> Iterator[Proposal]:
                 yield Proposal(25, test if test.startswith(link.tag) else link.tag + test)
             else:
                 yield Proposal(45, f"a:has({test})")
-    current = current_page(link)
-    if current is not None:
-        yield from _aftercurrent_page(current, link, root)
+    # An icon with no name leads where the number after the current page does.
+    for twin in root.select("a[href]"):
+        current = current_page(twin) if twin.attr("href") == link.attr("href") else None
+        if current is not None:
+            yield from _after_current_page(current, twin, root)
+            return
 
 
-def _aftercurrent_page(current: Text, link: Element, root: Node) -> Iterator[Proposal]:
+def _after_current_page(current: Text, link: Element, root: Node) -> Iterator[Proposal]:
     around_link = upward(link)
     marked = [outer for outer in upward(current) if outer not in around_link]
     pager = marked[-1].parent if marked else current.parent

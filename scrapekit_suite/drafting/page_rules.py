@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node
@@ -12,6 +13,7 @@ from scrapekit_suite.drafting.elements import (
     children_of,
     is_hidden,
     is_marginal,
+    is_named_as_margin,
     own_texts,
     upward,
     words_in,
@@ -20,12 +22,13 @@ from scrapekit_suite.drafting.elements import (
 from scrapekit_suite.drafting.examples import Sighting, page_field, sightings
 from scrapekit_suite.drafting.fields import name_for
 from scrapekit_suite.drafting.labels import label_of
-from scrapekit_suite.drafting.prices import Strikes, is_money
+from scrapekit_suite.drafting.page_prices import price_field
 from scrapekit_suite.drafting.selectors import selectors_for
 from scrapekit_suite.drafting.spots import Spot
 from scrapekit_suite.drafting.writing import DraftedRule
 from scrapekit_suite.languages.crawlfile.jsonld import LinkedData, parse_block
 from scrapekit_suite.languages.crawlfile.jsontext import parse_json
+from scrapekit_suite.languages.crawlfile.reading import Reading
 
 # JSON-LD about the site or about a list, and not about the page's own subject.
 _NOT_SUBJECTS = frozenset(
@@ -44,27 +47,34 @@ def subject_of(root: Node) -> tuple[str, dict[str, Any]] | None:
     kinds = dict.fromkeys(kind for script in scripts for kind in _TYPE.findall(script.text))
     by_type = {kind: data.objects_of(kind) for kind in kinds if kind not in _NOT_SUBJECTS}
     single = [(kind, members[0]) for kind, members in by_type.items() if len(members) == 1]
-    return max(single, key=lambda pair: len(pair[1]), default=None)
+    # The shop that sells a product may say more about itself.
+    return max(single, key=lambda pair: (pair[0] == "Product", len(pair[1])), default=None)
 
 
-def page_rule(pages: Sequence[Node]) -> DraftedRule | None:
+def page_rule(readings: Sequence[Reading]) -> DraftedRule | None:
     """From JSON-LD, or else from the heading, the price, microdata and labelled values."""
+    pages = [reading.root for reading in readings if isinstance(reading.root, Node)]
     root = pages[0]
+    heading = _main_heading(root)
     if subject := subject_of(root):
         others = filter(None, map(subject_of, pages[1:]))
         members = [subject[1], *(member for kind, member in others if kind == subject[0])]
         if rule := record_rule(members, {}):
             rule.each = {"jsonld": subject[0]}
+            lacks_price = subject[0] == "Product" and not any(
+                field.name.endswith("price") for field in rule.fields
+            )
+            if lacks_price and (price := price_field(readings, heading)):
+                price.keys["from"] = "page"
+                rule.fields.append(price)
             return rule
     spots: dict[str, Spot] = {}
-    for name, spot in _named_spots(root):
+    for name, spot in _named_spots(root, heading):
         is_new = all(spot.value != earlier.value for earlier in spots.values())
-        if spot.value and is_new and len(spots) < _MOST_FIELDS:
+        if spot.value and is_new and name != "price" and len(spots) < _MOST_FIELDS:
             spots.setdefault(name, spot)
     fields = [page_field(name, [Sighting(0, spot)], pages) for name, spot in spots.items()]
-    for field in fields:
-        if field and field.name == "price" and "type" not in field.keys:
-            field.doubt = "it is not one amount"
+    fields.insert(1 if heading else 0, price_field(readings, heading))
     return DraftedRule(list(filter(None, fields))) if any(fields) else None
 
 
@@ -99,24 +109,29 @@ def embedded_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None
     return None
 
 
-def _named_spots(root: Node) -> Iterator[tuple[str, Spot]]:
+def _main_heading(root: Node) -> Element | None:
+    """Of several, the subject's heading has the most words of the page's title."""
     title = root.select_one("title")
     title_words = set(words_in(title.text if title else ""))
-    # Of several main headings, the subject's has the most words of the page's title.
     headings = root.select("h1")
-    if headings:
-        yield (
-            "title",
-            Spot(max(headings, key=lambda own: len(title_words & set(words_in(own.text))))),
-        )
-    strikes = Strikes(root)
+    return max(headings, key=lambda own: len(title_words & set(words_in(own.text))), default=None)
+
+
+def _named_spots(root: Node, heading: Element | None) -> Iterator[tuple[str, Spot]]:
+    @cache
+    def is_left_out(element: Element) -> bool:
+        is_margin = is_named_as_margin(element) and not element.select_one("h1")
+        return is_margin or _is_no_content(element)
+
+    if heading:
+        yield "title", Spot(heading)
     for element in root.select("body *")[:_ELEMENTS_READ]:
         name = element.attr("itemprop")
         if not (name or own_texts(element)) or element.tag in ("script", "style"):
             continue
         if name and _is_about_another_thing(element):
             continue
-        if is_marginal(element, root) or any(map(_is_no_content, upward(element)[:-2])):
+        if is_marginal(element, root) or any(map(is_left_out, upward(element)[:-2])):
             continue
         spot = Spot(element)
         if name and element.attr("itemscope") is None:
@@ -124,8 +139,8 @@ def _named_spots(root: Node) -> Iterator[tuple[str, Spot]]:
                 spot = Spot.of_attribute(element, "content")
             spot = Spot(element, is_link=True) if element.tag == "img" else spot
             yield name_for(spot, root), spot
-        elif not name:
-            yield from _labelled(spot, root, strikes)
+        elif not name and not element.closest("button, [role=button]"):
+            yield from _labelled(spot, root)
     if time := root.select_one("article time, main time"):
         yield "date", Spot(time)
     if prose := _prose(root):
@@ -161,16 +176,10 @@ def _is_about_another_thing(element: Element) -> bool:
     return not kinds.isdisjoint({"Breadcrumb", "BreadcrumbList", "ItemList", "ListItem", "Review"})
 
 
-def _labelled(spot: Spot, root: Node, strikes: Strikes) -> Iterator[tuple[str, Spot]]:
+def _labelled(spot: Spot, root: Node) -> Iterator[tuple[str, Spot]]:
     element = spot.element
     parts = [Spot.of_text(text) for text in own_texts(element)] if len(element) > 1 else [spot]
     for part in parts:
         label = label_of(part, root)
         if label and label.is_sure and not part.value.endswith(":") and element.tag != "th":
             yield name_for(part, root), part
-    # A price with a link to another page near it is that of another product.
-    if is_money(spot.value) and len(spot.value) < 20 and not strikes.covers(element):
-        near = (outer for outer in upward(element)[:4] if outer.select_one("h1, a[href] img, h3 a"))
-        holder = next(near, None)
-        if element.closest("a") is None and (holder is None or holder.select_one("h1")):
-            yield "price", spot

@@ -6,18 +6,26 @@ from itertools import pairwise
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node, Text
+from scrapekit_suite.drafting.element_names import MEANING_ATTRIBUTES
 from scrapekit_suite.drafting.spots import select
 
 _NUMBER = r"\d(?:[\d.,'\xa0\u202f]*\d)?"
-_CURRENCY = r"(?:[$\xa2-\xa5\u20a0-\u20bf]|\b[A-Z]{3}\b|\b(?:kr|z\u0142|K\u010d|Ft|Rs)\b)"
+# Beside a currency, a space before three digits groups thousands.
+_AMOUNT = rf"(?:\d{{1,3}}(?: \d{{3}}){{1,3}}(?:[.,]\d\d?)?(?![\d.,]?\d)|{_NUMBER})"
+_CURRENCY = (
+    r"(?:[$\xa2-\xa5\u20a0-\u20bf\uffe5฿円元원]|\b(?!GMT|UTC|[CEP][DES]T)[A-Z]{3}\b"
+    r"|\b(?:kr|zł|Kč|Ft|Rs|Rp|lei|TL|\u0440\u0443\u0431|грн|лв|тг)\b)"
+)
 _MONEY = re.compile(
-    rf"{_CURRENCY}\s*({_NUMBER})|(?<![\d.,])({_NUMBER})(?:\s*{_CURRENCY}|(?<=[.,]\d\d)(?![\d.,]))"
+    rf"{_CURRENCY}\s*({_AMOUNT})|(?<![\d.,])({_AMOUNT})(?:\s*{_CURRENCY}|(?<=[.,]\d\d)(?![\d.,]))"
 )
 _OLD_WORDS = frozenset(
     "before compare cross crossed former msrp old orig original prev previous rrp strike striked "
-    "strikeout strikethrough struck through was listprice oldprice wasprice".split()
+    "strikeout strikethrough struck through was listprice oldprice wasprice priceold "
+    "pricewas".split()
 )
 _STRUCK_RULE = re.compile(r"(?<![^{}])([^{}]++)\{[^{}]*line-through")
+_NAMING_ATTRIBUTES = ("class", "id", "aria-label", "title", "data-price-type", *MEANING_ATTRIBUTES)
 _UNSEEN = ("script", "style", "template")
 # How many levels up a rival for a value is looked for, on a page that has no rows.
 _NEAR = 3
@@ -25,6 +33,11 @@ _NEAR = 3
 
 def is_money(text: str) -> bool:
     return len(text) < 40 and bool(_MONEY.search(text))
+
+
+def has_currency(text: str) -> bool:
+    """Whether it is an amount with its currency, which a time or a version is not."""
+    return is_money(text) and bool(re.search(_CURRENCY, text))
 
 
 def is_number(text: str) -> bool:
@@ -47,7 +60,7 @@ def figures_of(value: Any) -> set[str]:
     >>> figures_of("1.299,50 kr") == figures_of(1299.5), figures_of("$10.00")
     (True, {'10.'})
     """
-    return set(map(_spelt, re.findall(_NUMBER, str(value))))
+    return set(map(_spelt, re.findall(_AMOUNT if is_money(str(value)) else _NUMBER, str(value))))
 
 
 def _spelt(number: str) -> str:
@@ -96,7 +109,7 @@ class Strikes:
             # Around both prices, a name says nothing about either.
             if len(text := outer.text) > 60 or figures_of(text) != own:
                 break
-            names = " ".join(f"{name} {outer.attr(name)}" for name in outer.attrs if name != "href")
-            if says_old(f"{names} {text}"):
+            names = " ".join(outer.attr(name) or "" for name in _NAMING_ATTRIBUTES)
+            if says_old(f"{names} {text}") or re.match(r"\W*list\b", text, re.I):
                 return True
         return False

@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import filterfalse, takewhile
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -18,15 +19,20 @@ from scrapekit_suite.drafting.elements import (
     is_marginal,
     is_named_as_margin,
     upward,
+    words_in,
     words_of,
 )
 from scrapekit_suite.drafting.prices import is_money
 
 _NEVER_ROWS = frozenset("b body br em head html i img meta strong th thead".split()) | UNSEEN_TAGS
 _ROW_WORDS = frozenset("card entry hit hits item listing post product result results".split())
+# Every other row has such a class, so it names half a list.
+_STRIPE = re.compile(r"(?:^|[-_])(?:odd|even|alt)(?:$|[-_]?row)", re.IGNORECASE)
 _ROWS_SAMPLED = 40
 _LONGEST_TEXT = 400
 _SHAPE_DEPTH = 4
+# The blocks of a page's layout are siblings too, but are at most so alike.
+_LIKENESS_OF_LAYOUT = 0.4
 
 Rows = tuple[Element, ...]
 Shape = frozenset[str]
@@ -47,6 +53,11 @@ class Lists:
         self.root = root
         self._shapes: dict[Element, Shape] = {}
         self._scores: dict[Rows, float] = {}
+        # Many lists stand in the same elements.
+        self._row_weight = cache(self._weigh_row)
+        self._row_place = cache(self._place_of)
+        self._is_hidden = cache(is_hidden)
+        self._is_named_as_margin = cache(is_named_as_margin)
 
     def ranked(self) -> list[Rows]:
         """The likeliest first."""
@@ -64,7 +75,10 @@ class Lists:
             more = [row for row in larger if row not in known]
             if not more or len(larger) != len(rows) + len(more):
                 continue
-            are_alike = all(_overlap(self.shape(row), usual) > 0.5 for row in more)
+            # Rows that the site gives one name may differ more, as sponsored ones do.
+            names = set.intersection(*(set(meaningful_classes(row)) for row in larger))
+            least = 0.5 if _ROW_WORDS.isdisjoint(words_in(" ".join(names))) else 0.25
+            are_alike = all(_overlap(self.shape(row), usual) > least for row in more)
             if usual and are_alike and self._place(more) >= self._place(rows):
                 return larger
         return rows
@@ -133,7 +147,7 @@ class Lists:
             assert isinstance(parent, Element)
             groups[parent, tag].append(element)
             groups[path, parent.attr("class"), None].append(element)
-            for name in classes_of(element)[:4]:
+            for name in filterfalse(_STRIPE.search, classes_of(element)[:4]):
                 groups[parent, tag, name].append(element)
                 groups[path, name].append(element)
                 groups[tag, name, None, None].append(element)
@@ -153,6 +167,10 @@ class Lists:
         """A heading, a pager or an advertisement may stand among the rows."""
         if rows[0].tag == "tr":
             rows = tuple(row for row in rows if row.select_one("td"))
+        if len(rows) < 3:
+            # Of two, neither is the stray.
+            yield rows
+            return
         usual = self.usual_shape(rows)
         alike = tuple(row for row in rows if len(self.shape(row) & usual) * 3 >= len(usual))
         if alike and rows and set.intersection(*(set(meaningful_classes(row)) for row in rows)):
@@ -169,7 +187,8 @@ class Lists:
             fmean(size**0.7 for size in sizes) * min(len(rows), 50) ** 0.7 * len(rows) ** 0.2
         )
         # Records are alike in shape and size, differ in what they say, and say several things.
-        score *= self.likeness(rows) + 0.05
+        likeness = self.likeness(rows)
+        score *= likeness + 0.05 if likeness > _LIKENESS_OF_LAYOUT else likeness / 2 + 0.02
         score *= min(1, median(sizes) / fmean(sizes))
         score *= len(set(texts)) / len(texts)
         score *= fmean(min(content.texts or 0.5, 4) for content in contents) ** 1.2
@@ -182,37 +201,41 @@ class Lists:
         def share(css: str) -> float:
             return fmean(bool(row.select_one(css)) or row.matches(css) for row in sample)
 
-        first = sample[len(sample) // 2]
         weight = (0.35 + 0.65 * share("a[href]")) * (1 + 0.15 * share("img"))
         weight *= 1 + 0.3 * share(", ".join(HEADINGS))
-        if any(is_money(text) for text in first.stripped_strings):
-            weight *= 1.3
-        if first.tag == "article" or not _ROW_WORDS.isdisjoint(words_of(first)):
+        return weight * fmean(map(self._row_weight, spread(sample, 5)))
+
+    def _weigh_row(self, row: Element) -> float:
+        weight = 1.3 if any(map(is_money, row.stripped_strings)) else 1.0
+        if row.tag == "article" or not _ROW_WORDS.isdisjoint(words_of(row)):
             weight *= 1.3
         # A menu is all links, and a row with many links is a list itself.
-        links = median(len(row.select("a")) for row in sample)
-        content = self.contents[first]
-        if content.linked > 0.85 * content.size and (links > 3 or content.texts < 2):
+        content = self.contents[row]
+        if content.linked > 0.85 * content.size and (content.texts < 2 or len(row.select("a")) > 3):
             weight *= 0.35
-        if first.tag == "td" or re.search("checkbox|radio", _input_types(first)):
+        if row.tag == "td" or re.search("checkbox|radio", _input_types(row)):
             weight *= 0.7
-        return weight
+        return weight * (0.5 if self._is_section(row) else 1)
+
+    def _is_section(self, row: Element) -> bool:
+        """Whether it is little more than a list of its own, under a heading."""
+        inner = [own for own in row.select("li, tr") if own.select_one("a[href]")]
+        size = sum(self.contents[own].size for own in inner)
+        is_list = len(inner) > 2 and len({own.parent for own in inner}) == 1
+        return is_list and size > 0.6 * self.contents[row].size
 
     def _place(self, rows: Sequence[Element]) -> float:
         """Less than 1 for rows that are hidden, or in a menu or a sidebar."""
-        whole = self._unlinked(upward(rows[0])[-2])
-        weights = []
-        for row in spread(rows, 6):
-            # What holds most of the page is no margin, whatever it is called.
-            around = upward(row)[:-2]
-            narrow = [
-                outer for outer in around if self._unlinked(outer) <= 0.7 * whole or outer == row
-            ]
-            weight = 0.15 if is_marginal(row, self.root) else 1.0
-            weight *= 0.4 if any(map(is_named_as_margin, narrow)) else 1
-            weight *= 0.3 if any(map(is_hidden, narrow)) else 1
-            weights.append(weight)
-        return fmean(weights)
+        return fmean(list(map(self._row_place, spread(rows, 6))))
+
+    def _place_of(self, row: Element) -> float:
+        *around, body, _ = upward(row)
+        # What holds most of the page is no margin, whatever it is called.
+        most = 0.7 * self._unlinked(body)
+        narrow = [row, *takewhile(lambda outer: self._unlinked(outer) <= most, around[1:])]
+        weight = 0.15 if is_marginal(row, self.root) else 1.0
+        weight *= 0.4 if any(map(self._is_named_as_margin, narrow)) else 1
+        return weight * (0.3 if any(map(self._is_hidden, narrow)) else 1)
 
     def _unlinked(self, element: Element) -> int:
         return self.contents[element].size - self.contents[element].linked

@@ -73,7 +73,8 @@ def _lines(rule: DraftedRule) -> Iterator[str]:
     if rule.fields:
         yield "fields:"
     for own in rule.fields:
-        yield f"  {inline(own.name)}: {inline(own.written)}{_comment(own.doubt)}"
+        written = own.keys | {"optional": True} if own.may_be_missing else own.written
+        yield f"  {inline(own.name)}: {inline(written)}{_comment(own.doubt)}"
     for name in rule.missing:
         yield f"  # {printable(name)}: its example was not found"
     if rule.detail:

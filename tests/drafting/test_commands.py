@@ -1,6 +1,8 @@
 """`scrapekit draft` and `scrapekit test --live --fix`, against sites on loopback."""
 
 import json
+import time
+from itertools import pairwise
 
 from tests.drafting import shops
 
@@ -55,6 +57,22 @@ def test_robots_txt_applies(serve, scrapekit):
     site = serve(shops.shop(STYLE) | {"/robots.txt": robots})
     assert "# check: its page could not be fetched" in scrapekit("draft", site.url).out
     assert site.paths == ["/"]
+
+
+def test_crawl_delay_is_kept_between_the_pages(serve, scrapekit):
+    times = []
+
+    def timed(page):
+        def respond(request):
+            times.append(time.monotonic())
+            return page
+
+        return respond
+
+    robots = 200, {"Content-Type": "text/plain"}, b"User-agent: *\nCrawl-delay: 2"
+    pages = {path: timed(page) for path, page in shops.shop(STYLE).items()}
+    assert scrapekit("draft", serve(pages | {"/robots.txt": robots}).url).status == 0
+    assert [later - earlier >= 2 for earlier, later in pairwise(times)] == [True, True]
 
 
 def test_a_saved_page_and_a_file_that_is_there(scrapekit, write):

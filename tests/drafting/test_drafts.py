@@ -273,3 +273,58 @@ def test_any_markup_gives_a_file_that_runs_or_a_clear_error(parts, examples, man
         assert "found" in error.message
     else:
         assert items(text, page)
+
+
+def drafted_fields(page, examples=None):
+    return plain(read_yaml(Source("a.yaml", draft(page, URL, examples, many=True))))["fields"]
+
+
+def test_what_may_be_missing_on_some_night_is_optional():
+    def row(number):
+        rare = '<u class="award">Prize</u>' * (number < 2)
+        usual = f'<i class="maker">Ann {number}</i>' * (number > 0)
+        prices = f'<s>${number}9.00</s> <b class="price">${number}5.00</b>'
+        return f'<li><h2><a href="/{number}">Pot {number}</a></h2>{rare}{usual}{prices}</li>'
+
+    fields = drafted_fields(f"<ul>{''.join(map(row, range(8)))}</ul>")
+    optional = [name for name, keys in fields.items() if "optional" in keys]
+    assert optional == ["award", "old_price"]
+    assert {"maker", "price"} < set(fields)
+
+
+def test_rows_in_sections_and_in_stripes_are_one_list():
+    def section(name):
+        rows = "".join(
+            f'<tr class="result {("odd", "even")[n % 2]}"><td><a href="/{name}{n}">{name} {n}</a>'
+            f"<td>made in 199{n}"
+            for n in range(5)
+        )
+        return f'<div class="part"><h3>{name}s</h3><table>{rows}</table></div>'
+
+    page = "".join(map(section, ("Film", "Play", "Book", "Song")))
+    assert len(items(draft(page, URL, many=True), page)) == 20
+
+
+def test_text_for_screen_readers_and_a_dialog_are_no_fields():
+    row = (
+        '<li><label class="visuallyhidden">Pick pot {0}</label><h2><a href="/{0}">Pot {0}</a></h2>'
+    )
+    row += '<div role="dialog"><p>Quick view of pot {0}</p></div>'
+    assert list(drafted_fields("".join(map(row.format, range(5))))) == ["title", "url"]
+
+
+def test_an_example_with_its_punctuation_is_the_whole_title():
+    titles = ("| <b>Pots</b>", "Good <b>pots</b> here", "Pans", "<b>Pots</b> and lids")
+    page = "".join(
+        f'<li><a href="/{n}">{title}</a><p>No. {n}</p>' for n, title in enumerate(titles)
+    )
+    found = items(draft(page, URL, {"title": "| Pots"}, many=True), page)
+    assert [item["title"] for item in found][1:] == ["Good pots here", "Pans", "Pots and lids"]
+
+
+def test_a_link_is_no_label():
+    page = "<h1>Inn</h1><div>{}</div><div><p><b><a href='/k'>{}</a></b></p></div>"
+    text = draft(
+        page.format("<a href='/m'>See the menu</a>", "Diner"), URL, {"kind": "Diner"}, False
+    )
+    assert items(text, page.format("", "Cafe")) == [{"kind": "Cafe"}]
