@@ -8,15 +8,15 @@ from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, Position, Problem
 from scrapekit_suite.core.flow import is_scripted, offline_settings, require_browser_extra
 from scrapekit_suite.core.model import Definition, Found, PartNeededError
-from scrapekit_suite.core.page import Download, Page
+from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.core.visit import START_STEP, Visit
+from scrapekit_suite.core.visit import START_STEP
 from scrapekit_suite.languages.loader import language_of
 from scrapekit_suite.project import Project, current_project
 from scrapekit_suite.settings import PROXIES, flow_settings
@@ -26,6 +26,7 @@ from scrapekit_suite.workbench.editing import Value
 from scrapekit_suite.workbench.errors import WorkbenchError
 from scrapekit_suite.workbench.fetch_keys import changed_keys, fetch_keys
 from scrapekit_suite.workbench.json_picking import JsonPicker
+from scrapekit_suite.workbench.loaded import FirstPage, Loaded, visit_as
 from scrapekit_suite.workbench.notes import ON_A_COPY, ON_THE_SITE, gathered_so_far, page_notes
 from scrapekit_suite.workbench.outline import PageOutline
 from scrapekit_suite.workbench.picking import ElementPicker
@@ -39,25 +40,6 @@ if TYPE_CHECKING:
     from scrapekit_suite.workbench.browsing import PreviewBrowser
 
 _NAMES_A_PROGRAM = re.compile(r"""\bcspider["']?\s*:""", re.IGNORECASE)
-
-
-class Loaded(NamedTuple):
-    download: Download
-    # Those of the definition that fetched it, which the page may repeat.
-    secrets: Secrets
-    number: int
-    # The text that fetched it, if any did.
-    source: Source | None = None
-    # Where its styles and images are served, if they are.
-    files_url: str | None = None
-
-
-class FirstPage(NamedTuple):
-    """What fetching needs to know of a definition."""
-
-    url: str | None
-    secrets: Secrets
-    has_proxy: bool
 
 
 class Bench:
@@ -245,12 +227,6 @@ class Bench:
                 return list(step.extract(page))
             except PartNeededError as need:
                 page.parts[id(need.part)] = self._read(need.part, need.page, source)
-
-
-def visit_as(visit: Visit, step: str) -> Visit:
-    """A page's visit for another step. What it carries is of use only to its own kind."""
-    is_same_kind = step == visit.step or not (is_detail(step) or is_detail(visit.step))
-    return visit._replace(step=step, values=visit.values if is_same_kind else {})
 
 
 def _check_python(source: Source) -> None:

@@ -9,8 +9,8 @@ from urllib.request import getproxies, proxy_bypass
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.core.source import Source
-from scrapekit_suite.workbench.bench import Loaded
 from scrapekit_suite.workbench.errors import WorkbenchError
+from scrapekit_suite.workbench.loaded import Loaded
 from scrapekit_suite.workbench.results import Json
 from scrapekit_suite.workbench.site_files import SiteFiles
 

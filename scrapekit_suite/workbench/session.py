@@ -10,10 +10,11 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.core.worker import Worker
 from scrapekit_suite.drafting.sites import PageSource
 from scrapekit_suite.languages.crawlfile.editors import json_schema
-from scrapekit_suite.workbench.bench import Bench, FirstPage, Loaded, visit_as
+from scrapekit_suite.workbench.bench import Bench
 from scrapekit_suite.workbench.editing import Value
 from scrapekit_suite.workbench.errors import SHOWN_ERRORS, WorkbenchError
 from scrapekit_suite.workbench.file import STAND_IN_URL, ChangedOnDiskError, DefinitionFile
+from scrapekit_suite.workbench.loaded import FirstPage, Loaded, visit_as
 from scrapekit_suite.workbench.page_history import PageHistory
 from scrapekit_suite.workbench.results import Json, is_detail
 from scrapekit_suite.workbench.tasks import SiteTasks

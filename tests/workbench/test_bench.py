@@ -9,8 +9,9 @@ from scrapekit_suite.core.source import Source
 from scrapekit_suite.core.views import View, Views, pack_views
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.core.worker import Worker
-from scrapekit_suite.workbench.bench import Bench, Loaded
+from scrapekit_suite.workbench.bench import Bench
 from scrapekit_suite.workbench.errors import WorkbenchError
+from scrapekit_suite.workbench.loaded import Loaded
 
 CARD = """<div class="card {}"><a href="/{name}"><img src="{name}.png" alt=""></a><h2>{name}</h2>
     {}<span class="price">{price}</span><ul><li>x<li>y</ul></div>"""

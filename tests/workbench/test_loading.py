@@ -4,6 +4,7 @@ import json
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -50,6 +51,22 @@ def test_a_hanging_load_gives_way_to_stop_and_to_ctrl_c(workbench, serve):
             bench.process.send_signal(signal.SIGINT)
             assert bench.process.wait(60) == 0
             until(lambda: not any(map(is_alive, children)))
+        finally:
+            released.set()
+
+
+def test_ctrl_c_does_not_wait_for_a_hanging_image(workbench, serve):
+    released = threading.Event()
+    site = serve({"/": '<img src="/slow">', "/slow": lambda _: released.wait(120) and ""})
+    bench = workbench("new.yaml", *SLOW)
+    bench.call("load", text=ROWS, url=site.url)
+    image = urlsplit(bench.call("view", is_styled=True)["nodes"][-1][3]["src"])
+    with ThreadPoolExecutor() as pool:
+        try:
+            asking = pool.submit(bench.ask, f"{image.path}?{image.query}", Host=image.netloc)
+            until(lambda: "/slow" in site.paths)
+            bench.process.send_signal(signal.SIGINT)
+            assert (asking.result().status, bench.process.wait(60)) == (503, 0)
         finally:
             released.set()
 

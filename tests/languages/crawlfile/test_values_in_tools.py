@@ -10,7 +10,8 @@ from scrapekit_suite.core.source import Source
 from scrapekit_suite.drafting.hints import Sample, hints_for
 from scrapekit_suite.languages.crawlfile import json_schema
 from scrapekit_suite.testing.outcome import PageResults
-from scrapekit_suite.workbench.bench import Bench, Loaded
+from scrapekit_suite.workbench.bench import Bench
+from scrapekit_suite.workbench.loaded import Loaded
 
 URL = "http://shop.test/"
 NAMES = ["Kettle", "Toaster", "Blender", "Whisk", "Ladle", "Sieve"]
