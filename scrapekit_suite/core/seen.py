@@ -52,6 +52,10 @@ class SeenKeys:
         self._digests.clear()
         self._size = 0
 
+    def __contains__(self, identity: tuple[str, ...]) -> bool:
+        packed = bytes.fromhex(identity_digest(identity))
+        return packed in self._digests.get(packed[:2], b"")
+
     def add(self, identity: tuple[str, ...]) -> bool:
         """Record a key, and return whether it is new."""
         packed = bytes.fromhex(identity_digest(identity))

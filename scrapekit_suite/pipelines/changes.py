@@ -15,6 +15,7 @@ from scrapekit_suite.exceptions import ReportedDropError
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.extensions.saving import saving_of
+from scrapekit_suite.pipelines.known_parts import KnownParts, field_digests
 from scrapekit_suite.pipelines.rows import Rows
 from scrapekit_suite.settings import ONLY_CHANGED
 from scrapekit_suite.storage.cells import digest_of, text_of
@@ -41,6 +42,7 @@ class ChangesPipeline(Component):
             except (sqlite3.Error, OSError) as error:
                 message = f"{ONLY_CHANGED.name}: {path} cannot be used: {error}"
                 raise bad_setting(message, "name a file of its own") from None
+        self._parts = KnownParts(self._store)
         self._health = health_of(crawler).health
         name = f"{socket.gethostname()} {path.absolute()}"
         saving_of(crawler).add(self, _SINK_PRIORITY, "changes", name)
@@ -48,9 +50,10 @@ class ChangesPipeline(Component):
     def process_item(self, item: Any) -> Any:
         envelope = current_envelope.get()
         # It is kept, since later pipelines may change the item, or replace it.
-        envelope.version = identity, version = self._version_of(item, envelope.unfetched)
-        # A value that could not be fetched is no change, and hides whether there is one.
-        if self._store.has(identity, None if envelope.unfetched else version):
+        row = self._rows.row(Envelope(item, unfetched=envelope.unfetched))
+        envelope.version = version_of(row)
+        # A value that could not be fetched is no change, so the others decide.
+        if self._store.has(*envelope.version) or (envelope.unfetched and self._parts.has(row)):
             envelope.item, envelope.is_unchanged = item, True
             self.crawler.stats.inc_value("scrapekit/items_unchanged")
             self._health.skipped.add(_UNCHANGED, None)
@@ -59,17 +62,18 @@ class ChangesPipeline(Component):
 
     async def write(self, batch: Sequence[Envelope]) -> None:
         for envelope in batch:
+            row = self._rows.row(Envelope(envelope.item, unfetched=envelope.unfetched))
+            as_saved = version_of(row)
             # A job of version 1 has no versions in its log.
-            version = envelope.version or self._version_of(envelope.item, envelope.unfetched)
-            self._store.note(StoredItem(*version))
+            identity, version = envelope.version or as_saved
+            # What a later pipeline has made of the fields cannot be compared with the next run's.
+            fields = field_digests(row) if (identity, version) == as_saved else None
+            self._store.note(StoredItem(identity, version, item=fields))
 
     async def commit(self, healthy: bool) -> None:
         with closing(self._store):
             if healthy:
                 await run_in_thread(self._store.advance)
-
-    def _version_of(self, item: Any, unfetched: tuple[str, ...]) -> tuple[str, str]:
-        return version_of(self._rows.row(Envelope(item, unfetched=unfetched)))
 
 
 def version_of(row: SqlRow) -> tuple[str, str]:

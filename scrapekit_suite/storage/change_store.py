@@ -38,6 +38,14 @@ class ChangeStore(StateFile):
         rows = self._db.execute("SELECT version FROM items WHERE identity = ?", [identity])
         return any(version in (None, stored) for (stored,) in rows.fetchall())
 
+    def content_of(self, identity: str) -> bytes | None:
+        rows = self._db.execute("SELECT item FROM items WHERE identity = ?", [identity])
+        return next((item for (item,) in rows.fetchall()), None)
+
+    def keyless_contents(self) -> Iterator[bytes]:
+        query = "SELECT item FROM items WHERE identity = version AND item NOT NULL"
+        return (item for (item,) in self._db.execute(query))
+
     def note(self, item: StoredItem) -> None:
         """Note an item of this run."""
         self._stage("REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", item, len(item.item or b""))

@@ -30,6 +30,30 @@ def test_the_state_advances_only_with_a_healthy_run(serve, crawl):
     assert run({"a": 1, "b": 2, "c": 1}) == (0, [])
 
 
+@pytest.mark.parametrize("key", ["key: name", ""], ids=["key", "no key"])
+def test_an_item_whose_detail_is_lost_is_judged_by_its_other_fields(serve, crawl, key):
+    rules = (
+        f"each: li\n{key}\nfields: {{name: a, stock: u}}\ndetail: {{link: a, fields: {{price: i}}}}"
+    )
+    site = serve({f"/{name}": "<i>5</i>" for name in "abcdefg"})
+
+    def run(**stock):
+        rows = (f"<li><a href=/{name}>{name}</a><u>{count}</u>" for name, count in stock.items())
+        site.pages["/"] = "".join(rows) + "".join(
+            f"<li><a href=/{n}>{n}</a><u>1</u>" for n in "defg"
+        )
+        done = crawl(site.url, rules, SCRAPEKIT_ONLY_CHANGED="seen.db", SCRAPEKIT_MAX_ERRORS="60%")
+        assert done.status == 0, done.log
+        return sorted((item["name"], item["price"]) for item in done.items)
+
+    assert len(run(a=1, b=1)) == 6
+    site.pages.update({f"/{name}": (404, {}, b"") for name in "abc"})
+    assert run(a=1, b=2, c=1) == [("b", None), ("c", None)]
+    assert run(a=1, b=2, c=1) == []
+    site.pages.update({f"/{name}": "<i>5</i>" for name in "abc"})
+    assert run(a=1, b=2, c=1) == [("b", "5"), ("c", "5")]
+
+
 def test_a_killed_job_advances_for_its_earlier_pages_too(serve, write, scrapekit, tmp_path):
     def page(request):
         number = int(request.path.strip("/") or 0)
