@@ -36,7 +36,6 @@ class Collector:
     ) -> None:
         self.health = Health(expect or definition.expect, definition.selectors, definition.watches)
         self._definition = definition
-        self.mask = definition.secrets.mask
         self._make_item = make_item
         self.keys = SeenKeys()
         # By id: the items on their way to the pipelines that lack fields, with those fields.
@@ -64,6 +63,10 @@ class Collector:
         if is_page and not any(isinstance(note, Failed) for note in notes):
             self.health.count_page()
         return items, visits
+
+    def mask(self, text: str) -> str:
+        """Take the secrets out of a text that is about to be cut."""
+        return self._definition.secrets.mask(self.health.tokens.mask(text))
 
     def take_unfetched(self, item: Any) -> tuple[str, ...]:
         """Return the fields of an item that could not be fetched, whatever class it was given."""

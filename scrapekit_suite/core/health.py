@@ -9,7 +9,7 @@ from typing import Any
 from scrapekit_suite.core.checks import failed_checks
 from scrapekit_suite.core.expect import Expect, FailedCheck, SelectorLabel, Watch
 from scrapekit_suite.core.profile import FieldCounts, Profile
-from scrapekit_suite.core.secrets import without_login
+from scrapekit_suite.core.secrets import Secrets, without_login
 from scrapekit_suite.core.tally import Count, Tally
 
 TALLIES = ("failed", "refused", "dropped", "unreadable", "skipped", "filtered", "fallback")
@@ -46,6 +46,10 @@ class Health:
         self.was_stopped = self.is_sample = False
         # How many items were added, changed and removed, once a run has found that out.
         self.changes: Mapping[str, int] | None = None
+        # Whether the caller of `run` has left early, and so wants nothing of the run kept.
+        self.is_given_up = False
+        # A login's tokens. They change during a run, so texts lose them as they are counted.
+        self.tokens = Secrets()
         self.clear_counts()
 
     def clear_counts(self) -> None:
@@ -59,17 +63,20 @@ class Health:
         # Items that pipelines dropped for reasons of their own, and items on which they raised.
         self.items_dropped = 0
         self.item_errors = Count()
-        self.failed = Tally(partial(self.tell, "failed"))
-        self.refused = Tally(partial(self.tell, "refused"))
-        self.dropped = Tally(partial(self.tell, "dropped"))
-        self.skipped = Tally(partial(self.tell, "skipped"))
-        self.filtered = Tally(partial(self.tell, "filtered"))
-        self.unreadable = Tally(partial(self.tell, "unreadable"))
-        self.fallback = Tally(partial(self.tell, "fallback"))
+        self.failed = self._tally("failed")
+        self.refused = self._tally("refused")
+        self.dropped = self._tally("dropped")
+        self.skipped = self._tally("skipped")
+        self.filtered = self._tally("filtered")
+        self.unreadable = self._tally("unreadable")
+        self.fallback = self._tally("fallback")
         # For each typed field: its values, readable or not. For each `Watch`: its tries.
         self.values: Counter[str] = Counter()
         self.unmatched = dict.fromkeys(map(str, self.selectors))
         self._profile = Profile(-1)
+
+    def _tally(self, kind: str) -> Tally:
+        return Tally(partial(self.tell, kind), lambda text: self.tokens.mask(text))
 
     @property
     def items(self) -> int:
@@ -127,7 +134,7 @@ class Health:
         """Count an item; see `FieldCounts.add`."""
         if kind:
             self.kinds[kind] += 1
-        self.fields.add(fields, declares, url, raw)
+        self.fields.add(fields, declares, url and self.tokens.mask(url), raw)
 
     def count_coverage(self, matched: Collection[str], values: Mapping[str, int]) -> None:
         if values:
@@ -148,6 +155,7 @@ class Health:
         self.items_dropped += 1
 
     def count_item_error(self, message: str) -> None:
+        message = self.tokens.mask(message)
         self.tell("item_error", message)
         self.item_errors.add(message)
 
@@ -162,6 +170,7 @@ class Health:
 
         Only the first message for each check is kept.
         """
+        message = self.tokens.mask(message)
         if of_page:
             self.tell("fault", check, message)
         if check not in dict(self.other_failed_checks):

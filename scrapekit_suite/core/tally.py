@@ -27,13 +27,15 @@ class Count:
 class Tally:
     """How often each reason came up, with a few of its URLs."""
 
-    def __init__(self, on_add: Callable[[str, str | None], None]) -> None:
-        self._on_add = on_add
+    def __init__(
+        self, on_add: Callable[[str, str | None], None], mask: Callable[[str], str]
+    ) -> None:
+        self._on_add, self._mask = on_add, mask
         self.total = 0
         self.reasons: dict[str, Count] = {}
 
     def add(self, reason: str, url: str | None) -> None:
-        url = url and without_login(url)
+        reason, url = self._mask(reason), url and self._mask(without_login(url))
         self._on_add(reason, url)
         self.total += 1
         if len(self.reasons) >= _MOST_REASONS and reason not in self.reasons:

@@ -148,9 +148,10 @@ class FileFeedStorage(feedexport.FileFeedStorage):
 
     def _set_aside(self, content: str) -> None:
         notice = self._left
-        if self.has_items and self.draft.path.exists():
+        health = health_of(self._crawler).health
+        if self.has_items and self.draft.path.exists() and not health.is_given_up:
             self.draft.set_aside()
             kept = self.draft.failed_path if Path(self.path).is_symlink() else f"{self.path}.failed"
             notice += f"; {content} are in {kept}"
         self.draft.discard()
-        health_of(self._crawler).health.notices.append(notice)
+        health.notices.append(notice)

@@ -1,9 +1,11 @@
 """Puts a login's token into each request as it is sent, and keeps it out of everything else."""
 
 import json
+import re
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import AnyStr
 from urllib.parse import quote
 
 from scrapy import Request
@@ -17,8 +19,10 @@ from scrapekit_suite.components import Component, definition_of
 from scrapekit_suite.convert import FILE, LOGGING_IN, TOKEN_HANDLER, VISIT
 from scrapekit_suite.core.login import TOKEN_MARK
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.core.secrets.spellings import SHORTEST_UNIQUE
+from scrapekit_suite.core.secrets.spellings import SHORTEST_UNIQUE, pattern_for
+from scrapekit_suite.core.urls import WEB_SCHEMES, resolve
 from scrapekit_suite.dupefilters import frontier_of
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.middlewares.headers import HeaderBounds
 from scrapekit_suite.middlewares.secrets import CrawlLogMask
 
@@ -27,6 +31,7 @@ _MARK = TOKEN_MARK.encode()
 _OWN_HANDLER = "scrapekit_own_handler"
 # A page that was fetched with an earlier token may be read after the next login.
 _TOKENS_REMEMBERED = 3
+_pattern_for = lru_cache(_TOKENS_REMEMBERED)(pattern_for)
 
 
 class TokenMiddleware(Component):
@@ -45,7 +50,20 @@ class TokenMiddleware(Component):
     def set_token(self, token: str) -> None:
         if not self.tokens or token != self.tokens[-1]:
             self.tokens.append(token)
-            self._log_mask.change_to({str(age): each for age, each in enumerate(self.tokens)})
+            by_age = {str(age): each for age, each in enumerate(self.tokens)}
+            self._log_mask.change_to(by_age)
+            health_of(self.crawler).health.tokens = Secrets(by_age)
+
+    def marked(self, data: AnyStr) -> AnyStr:
+        """Put the mark wherever a site has repeated a token."""
+        if isinstance(data, bytes):
+            text = data.decode(errors="surrogateescape")
+            return self.marked(text).encode(errors="surrogateescape")
+        for token in self.tokens:
+            # A shorter one may be in a link by chance.
+            if len(token) >= SHORTEST_UNIQUE:
+                data = re.sub(_pattern_for(token), TOKEN_MARK, data)
+        return data
 
     def process_request(self, request: Request) -> None:
         meta = request.meta
@@ -66,6 +84,19 @@ class TokenMiddleware(Component):
         if "download_handler" in meta:
             meta[_OWN_HANDLER] = {"download_handler": meta["download_handler"]}
         meta["download_handler"] = TOKEN_HANDLER
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        """Take the token out of a redirect, whose URL is queued and becomes the page's own."""
+        location = response.headers.get("Location")
+        if location and (marked := self.marked(location)) != location:
+            url = resolve(request.url, marked.decode(errors="replace"))
+            if (
+                url
+                and url.startswith(WEB_SCHEMES)
+                and self._may_have_token(request.replace(url=url))
+            ):
+                response.headers["Location"] = marked
+        return response
 
     def _may_have_token(self, request: Request) -> bool:
         if LOGGING_IN in request.meta or not self.tokens:
@@ -108,23 +139,7 @@ class EchoedTokenMiddleware(BaseSpiderMiddleware):
     """Takes the token out of the links that a site has put it into, before they are queued."""
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request:
-        # A shorter one may be in a link by chance.
-        tokens = token_middleware_of(self.crawler).tokens
-        spelt = [
-            spelling
-            for token in tokens
-            if len(token) >= SHORTEST_UNIQUE
-            for spelling in (token, _in_url(token), quote(token), _in_body(token, "json"))
-        ]
-
-        def marked(data: Any) -> Any:
-            for spelling in spelt:
-                is_text = isinstance(data, str)
-                data = data.replace(
-                    *(spelling, TOKEN_MARK) if is_text else (spelling.encode(), _MARK)
-                )
-            return data
-
+        marked = token_middleware_of(self.crawler).marked
         url, body = marked(request.url), marked(request.body)
         headers = _changed_headers(request, marked)
         if (url, body, headers) == (request.url, request.body, header_lists(request.headers)):

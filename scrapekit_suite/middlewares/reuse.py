@@ -92,7 +92,7 @@ class ReuseMiddleware(Component):
         """Keep what a page has given, if a later run could tell that it is unchanged."""
         conditions = _conditions_for(response)
         parts = packed(found) if conditions or visit.stamp else None
-        if parts is None or self._holds_token(parts):
+        if parts is None or self._holds_token([response.url, parts]):
             return
         result = PageResult(response.url, time.time(), visit.stamp, conditions, parts)
         if result.is_empty:
@@ -102,7 +102,7 @@ class ReuseMiddleware(Component):
                 result = result._replace(stamp="")
         self._memory.remember(visit, result)
 
-    def _holds_token(self, parts: list[list[Any]]) -> bool:
+    def _holds_token(self, parts: list[Any]) -> bool:
         """Whether the site has repeated a login's token, which is a secret and soon stale."""
         definition = definition_of(self.crawler)
         if not (definition and definition.has_token):

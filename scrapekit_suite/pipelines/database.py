@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.pipelines.rows import Rows, may_change_fields, shapes_of
 from scrapekit_suite.settings import DATABASE_REMOVED, DATABASE_TABLE, DATABASE_URL, KEY
 from scrapekit_suite.storage.cells import declared_by
@@ -69,6 +70,9 @@ class DatabaseSink(Component):
 
     def commit(self, healthy: bool) -> str | None:
         with closing(self._database):
+            if health_of(self.crawler).health.is_given_up and not healthy:
+                self._database.discard()
+                return None
             if not self._mark_field:
                 return self._database.commit(healthy)
             from scrapekit_suite.pipelines.change_sink import ChangeSink

@@ -127,6 +127,7 @@ class ParentSink:
         self._has_reader = False
         if not self._is_committed:
             self._crawler.signals.send_catch_log(pipe_closed)
+            health_of(self._crawler).health.is_given_up = True
             # As a failure, so that a part of the items replaces no whole file.
             health_of(self._crawler).stop("shutdown", "the reader of the items has gone")
         self._count_unread(0)

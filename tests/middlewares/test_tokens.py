@@ -196,3 +196,25 @@ def test_a_recording_has_neither_the_token_nor_the_password(serve, write, scrape
 def test_a_mistake_is_a_load_error(write, rules, message):
     with pytest.raises(DefinitionError, match=message):
         Project({}).load(str(write("site.yaml", f"start: http://a.test/\n{rules}")), {})
+
+
+def test_a_token_that_a_redirect_repeats_is_not_stored(serve, crawl, tmp_path, history_folder):
+    token, query = "LongT0ken/1", "?key=LongT0ken%2F1"
+    other = serve({}).url.replace("127.0.0.1", "localhost")
+    pages = {
+        "/token": as_json({"access": token}),
+        "/1": redirect(f"/here{query}"),
+        f"/here{query}": "<h1>a</h1>",
+        "/2": redirect(f"/broken{query}"),
+        f"/broken{query}": (400, HTML, b""),
+        "/3": redirect(f"{other}/{query}"),
+        "/4": redirect(f"/odd{query.replace('%2F', '%2f')}"),
+    }
+    site = serve({**pages, "*": (400, HTML, b""), "/robots.txt": ""})
+    rules = LOGIN.replace("BASE", site.url) + "next: a\neach: body\nfields: {name: h1}"
+    settings = {"JOBDIR": "job", "LOG_LEVEL": "DEBUG", "SCRAPEKIT_REPORT": "report.json"}
+    done = crawl(site.url + "/{1..4}", rules, **settings)
+    assert (done.status, done.values(), "LongT0ken" in done.log) == (1, ["a"], False)
+    assert "/broken?key=" in (tmp_path / "report.json").read_text()
+    files = [path for path in (*tmp_path.rglob("*"), *history_folder.rglob("*")) if path.is_file()]
+    assert [path for path in files if b"LongT0ken" in path.read_bytes()] == []

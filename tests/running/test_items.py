@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from fractions import Fraction
 
 import psutil
@@ -77,7 +79,8 @@ def test_what_cannot_start_is_a_definition_error(site, write):
 def test_a_slow_reader_slows_the_crawl_and_leaving_ends_it(site, write, history_folder):
     kept = write("out.jsonl", json.dumps({"name": "old"}))
     feeds = {"out.jsonl": {"format": "jsonlines", "mode": "overwrite"}}
-    for count, _ in enumerate(run("many.yaml", settings={"FEEDS": feeds})):
+    settings = {"FEEDS": feeds, "SCRAPEKIT_DATABASE_URL": "sqlite:///out.db"}
+    for count, _ in enumerate(run("many.yaml", settings=settings)):
         if count == 1:
             # A whole other crawl is time enough to run ahead.
             assert len(list(run("few.yaml"))) == 3
@@ -85,6 +88,9 @@ def test_a_slow_reader_slows_the_crawl_and_leaving_ends_it(site, write, history_
         if count == 600:
             break
     assert json.loads(kept.read_text()) == {"name": "old"}
+    assert [*kept.parent.glob("*.failed"), *kept.parent.glob("*.partial")] == []
+    with closing(sqlite3.connect("out.db")) as database:
+        assert database.execute("SELECT name FROM sqlite_master").fetchall() == []
     records = read_history(history_folder, None, with_fields=False)
     assert [record.scraper.definition for record in records] == ["few"]
     assert not list(history_folder.glob("running/*"))

@@ -130,6 +130,10 @@ class Database:
             logger.warning("The rows of an earlier failed run could not be removed: %s", error)
         return None
 
+    def discard(self) -> None:
+        """Drop the rows that were written, and leave the database as it is."""
+        self._partial.remove()
+
     def close(self) -> None:
         """Rows that were not committed stay in their file."""
         self._partial.close()
