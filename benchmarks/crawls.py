@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 from serving import HERE, build_site, serve_folder
@@ -36,6 +37,7 @@ WORKLOADS = {
     "cspider": ("docs", 1, "docs.py", []),
     "shop": ("shop", 3000, "shop.yaml", []),
     "shop10": ("shop", 30000, "shop.yaml", []),
+    "shop-proxy": ("shop", 3000, "shop.yaml", []),
     "shop-typed": ("shop", 3000, "shop-typed.yaml", []),
     "shop-expr": ("shop", 3000, "shop-expr.yaml", []),
     "skrapr": ("shop", 240, "shop.skrapr.json", []),
@@ -80,15 +82,23 @@ def anew(command, folder):
     return [str(word).replace("NEW", f"{folder}/{uuid4().hex}") for word in command]
 
 
-def measure(command, **more_env):
-    """Return wall seconds and peak megabytes."""
+class Usage(NamedTuple):
+    """What a process took: wall seconds, peak memory, and processor seconds with its children."""
+
+    seconds: float
+    megabytes: float
+    processor: float
+
+
+def measure(command, folder=HERE.parent, **more_env):
     env = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", **more_env}
     began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=HERE.parent, env=env, **QUIET)
+    process = subprocess.Popen(command, cwd=folder, env=env, **QUIET)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    seconds = time.perf_counter() - began
+    return Usage(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def comparable(path):
@@ -109,28 +119,36 @@ def main():
     parser.add_argument("peers", nargs="*", metavar="PEER", help=", ".join(PEERS | VARIANTS))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--size", type=int, help="products, or copies of the manual")
     options = parser.parse_intermixed_args()
     kind, size, *_ = WORKLOADS[options.workload]
+    size = options.size or size
 
     with tempfile.TemporaryDirectory() as temp:
         folder, start = build_site(kind, size, Path(temp, "site"), options.seed)
         with serve_folder(folder) as origin:
             commands = commands_for(options.workload, size, options.peers, origin, start)
             files = {name: Path(temp, f"{index}.jsonl") for index, name in enumerate(commands)}
+            # The benchmark's runs are kept out of the user's history.
+            env = {"XDG_STATE_HOME": temp}
+            if options.workload == "shop-proxy":
+                # nginx also takes requests in a proxy's form, so it is the proxy of its own site.
+                env |= {"http_proxy": origin, "no_proxy": "", "NO_PROXY": ""}
             rounds = [
                 {
-                    name: measure([*anew(command, temp), files[name]])
+                    name: measure([*anew(command, temp), files[name]], **env)
                     for name, command in commands.items()
                 }
                 for _ in range(options.runs)
             ]
         items = {name: comparable(path) for name, path in files.items()}
 
-    seconds = {name: statistics.median(one[name][0] for one in rounds) for name in commands}
+    seconds = {name: statistics.median(one[name].seconds for one in rounds) for name in commands}
     for name in commands:
         if not items[name] or items[name] != items["scrapy crawl"]:
             sys.exit(f"{name} gave different items")
-        peak, ratio = max(one[name][1] for one in rounds), seconds[name] / seconds["scrapy crawl"]
+        peak = max(one[name].megabytes for one in rounds)
+        ratio = seconds[name] / seconds["scrapy crawl"]
         print(
             f"{name:14}{len(items[name]):7} items{seconds[name]:7.2f} s{ratio:6.2f}x{peak:5.0f} MB"
         )

@@ -22,13 +22,13 @@ from serving import HERE, build_site, serve_folder
 sys.path.append(str(HERE.parent))
 from tests.postgres import Postgres
 
-PRODUCTS = 3000
-
 
 class Job:
-    def __init__(self, folder, url, postgres):
+    def __init__(self, folder, url, postgres, products):
+        self.products = products
         self.file, self.database = folder / "items.jsonl", postgres.new_database()
         settings = [*FULL_SPEED, f"JOBDIR={folder}/job", f"SCRAPEKIT_DATABASE_URL={self.database}"]
+        settings.append(f"SCRAPEKIT_HISTORY={folder.parent}/history")
         self.command = [BIN / "scrapy", "crawl", "suite", "-a", f"url={url}", "-O", self.file]
         self.command += ["-a", f"definition={HERE}/workloads/shop.yaml"]
         self.command += [word for setting in settings for word in ("-s", setting)]
@@ -41,12 +41,12 @@ class Job:
             has_table = db.execute("SELECT to_regclass('items')").fetchone()[0]
             return [sku for (sku,) in db.execute("SELECT sku FROM items")] if has_table else []
 
-    def faults(self):
+    def errors(self):
         """How many items are lost and doubled, in each output."""
         written = [json.loads(line)["sku"] for line in self.file.read_bytes().splitlines()]
         counts = Counter()
         for output, skus in ("file", written), ("PostgreSQL", self.saved()):
-            counts[f"{output} lost"] = PRODUCTS - len(set(skus))
+            counts[f"{output} lost"] = self.products - len(set(skus))
             counts[f"{output} doubled"] = len(skus) - len(set(skus))
         return counts
 
@@ -66,12 +66,13 @@ def kill_until_done(job, chance, longest):
 
 def fill_the_disk(job):
     folder = job.file.parent
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", folder], check=True)
+    too_little = f"size={job.products}k"
+    subprocess.run(["mount", "-t", "tmpfs", "-o", too_little, "tmpfs", folder], check=True)
     try:
         expect(1, job.start().wait())
         subprocess.run(["mount", "-o", "remount,size=200m", folder], check=True)
         expect(0, job.start().wait())
-        return job.faults()
+        return job.errors()
     finally:
         subprocess.run(["umount", folder], check=True)
 
@@ -79,13 +80,14 @@ def fill_the_disk(job):
 def lose_the_database(job, postgres):
     process = job.start()
     # Rows arrive only at the end, so the job's folder shows that the crawl is under way.
-    while sum(path.stat().st_size for path in job.file.parent.glob("job/*")) < 500_000:
+    under_way = job.products * 150
+    while sum(path.stat().st_size for path in job.file.parent.glob("job/*")) < under_way:
         time.sleep(0.02)
     postgres.stop()
     expect(1, process.wait())
     postgres.start()
     expect(0, job.start().wait())
-    return job.faults()
+    return job.errors()
 
 
 def expect(wanted, status):
@@ -96,14 +98,17 @@ def expect(wanted, status):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--products", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temp, Postgres() as postgres:
-        site, start = build_site("shop", PRODUCTS, Path(temp, "site"), 1)
+        site, start = build_site("shop", options.products, Path(temp, "site"), 1)
         with serve_folder(site) as origin:
 
             def new_job():
-                return Job(Path(tempfile.mkdtemp(dir=temp)), origin + start, postgres)
+                return Job(
+                    Path(tempfile.mkdtemp(dir=temp)), origin + start, postgres, options.products
+                )
 
             began = time.monotonic()
             expect(0, new_job().start().wait())
@@ -112,7 +117,7 @@ def main():
             while kills < options.kills:
                 kills += kill_until_done(job := new_job(), chance, longest)
                 jobs += 1
-                total.update(job.faults())
+                total.update(job.errors())
             results = {
                 f"{kills} kills in {jobs} jobs, seed {options.seed}": total,
                 "a full disk": fill_the_disk(new_job()),

@@ -73,11 +73,12 @@ class Bench:
             "scrapekit run": [BIN / "scrapekit", "run", definition, *options],
             "Python": [sys.executable, HERE / "from_python.py", *given],
         }[interface]
-        return measure(command, SSL_CERT_FILE=str(self.work / "authority.pem"))
+        authority = str(self.work / "authority.pem")
+        return measure(command, SSL_CERT_FILE=authority, XDG_STATE_HOME=str(self.work))
 
 
 def time_manual(bench, rows):
-    pages = sorted(str(at.relative_to(PYTHON_MANUAL)) for at in PYTHON_MANUAL.rglob("*.html"))
+    pages = sorted(str(path.relative_to(PYTHON_MANUAL)) for path in PYTHON_MANUAL.rglob("*.html"))
     certificate = bench.work / "site.pem"
     bench.authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         certificate
@@ -126,7 +127,7 @@ def time_corners(bench, rows):
 
     def corner(row, workload, url):
         try:
-            seconds, peak = bench.time(row, INTERFACES[0], workload, {"url": url})
+            seconds, peak, _ = bench.time(row, INTERFACES[0], workload, {"url": url})
         except CalledProcessError:
             return "fails"
         return f"{seconds:.1f} s {peak:.0f} MB"
@@ -144,7 +145,7 @@ def time_corners(bench, rows):
             for workload, *paths in list(corners.values())[
                 : 2 if row in ("Skrapr", "ZScrape") else 3
             ]:
-                cells.append(", ".join(corner(row, workload, f"{origin}/{at}") for at in paths))
+                cells.append(", ".join(corner(row, workload, f"{origin}/{path}") for path in paths))
             print(row, *cells, sep=" | ", flush=True)
 
 

@@ -17,6 +17,7 @@ sys.path.append(str(HERE.parent))
 from tests.jobs.support import Redis
 
 SETTINGS = ["CONCURRENT_REQUESTS=8", "CONCURRENT_REQUESTS_PER_DOMAIN=64", "ROBOTSTXT_OBEY=False"]
+SETTINGS.append("SCRAPEKIT_HISTORY=off")
 
 
 def crawl(count, url, server, file):
@@ -28,9 +29,9 @@ def crawl(count, url, server, file):
     began = time.perf_counter()
     workers = [
         subprocess.Popen(
-            command + ["-O", file] * (at == 0), cwd=HERE.parent, stderr=subprocess.DEVNULL
+            command + ["-O", file] * (number == 0), cwd=HERE.parent, stderr=subprocess.DEVNULL
         )
-        for at in range(count)
+        for number in range(count)
     ]
     if any([worker.wait() for worker in workers]):  # noqa: C419
         sys.exit("a worker failed")
