@@ -53,6 +53,9 @@ def _link_in_text(text: str) -> str | None:
 def _link_in_html(node: Node, images: bool) -> str | None:
     if isinstance(node, Element) and (source := _source_of(node)) is not None:
         return source
+    # Such as the targets of a page's own links, of which a manual has thousands.
+    if node.select_one("*") is None:
+        return None
     links = [anchor.attr("href") or "" for anchor in select_shown(node, "a[href], area[href]")]
     for link in links:
         if not _LEADS_NOWHERE.match(link):
