@@ -49,6 +49,10 @@ class DefinitionSpider(Spider):
         """Return the secrets that must not be in that state."""
         raise NotImplementedError
 
+    def given_secrets(self) -> Secrets:
+        """Return the secrets of the environment and the arguments, which a job only refers to."""
+        raise NotImplementedError
+
     def on_failure(self, failure: Failure) -> list[Any]:
         """The errback of its requests."""
         raise NotImplementedError

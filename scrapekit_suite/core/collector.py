@@ -36,6 +36,8 @@ class Collector:
     ) -> None:
         self.health = Health(expect or definition.expect, definition.selectors, definition.watches)
         self._definition = definition
+        # What the report must not show. A crawl adds those of its arguments.
+        self.secrets = definition.secrets
         self._make_item = make_item
         self.keys = SeenKeys()
         # By id: the items on their way to the pipelines that lack fields, with those fields.
@@ -66,14 +68,14 @@ class Collector:
 
     def mask(self, text: str) -> str:
         """Take the secrets out of a text that is about to be cut."""
-        return self._definition.secrets.mask(self.health.tokens.mask(text))
+        return self.secrets.mask(self.health.tokens.mask(text))
 
     def take_unfetched(self, item: Any) -> tuple[str, ...]:
         """Return the fields of an item that could not be fetched, whatever class it was given."""
         return self._unfetched.pop(id(item), (item, ()))[1]
 
     def report(self) -> dict[str, Any]:
-        return report_of(self.health, self._definition.secrets)
+        return report_of(self.health, self.secrets)
 
     def report_lines(self) -> list[str]:
         return report_lines(self.report())

@@ -35,6 +35,14 @@ class Dropped(Note):
     """A record that lacks something it must have."""
 
 
+class Blank(Skipped):
+    """A page with nothing of what its rule reads. It may be an error page with status 200."""
+
+
+class Keyless(Dropped):
+    """A page's one record, which lacks its key. That too may be an error page."""
+
+
 class Fallback(Note):
     """A first choice found nothing, and a later one was used."""
 

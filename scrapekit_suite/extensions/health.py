@@ -12,7 +12,7 @@ from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from scrapekit_suite.components import Component, definition_of
+from scrapekit_suite.components import Component, DefinitionSpider, definition_of
 from scrapekit_suite.convert import as_item
 from scrapekit_suite.core.collector import Collector
 from scrapekit_suite.core.errors import DefinitionError, described
@@ -65,6 +65,8 @@ class HealthExtension(Component):
             make_item = partial(as_item, ITEM_CLASS.read(crawler.settings))
             self._report_file = report_file(crawler.settings) if definition else None
         self.collector = Collector(definition or _HAND_WRITTEN, make_item=make_item)
+        if isinstance(crawler.spider, DefinitionSpider):
+            self.collector.secrets = crawler.spider.unstored_secrets()
         self.health = self.collector.health
         self.may_replace_files = False
         # The local feeds that are written, and wait for the verdict to take their files' places.

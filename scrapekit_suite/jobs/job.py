@@ -42,7 +42,9 @@ class Job(Component):
         self._definition = spider.compiled
         with told_as_load_error(crawler.settings):
             self.settings = JobSettings.read(crawler.settings)
-            self.log = open_log(self.settings, spider.compiled, spider.fingerprint())
+            self.log = open_log(
+                self.settings, spider.compiled, spider.fingerprint(), spider.given_secrets()
+            )
         self.id = self.log.header.id
         self.codec = self.log.codec
         self.is_shared = self.log.store.is_shared

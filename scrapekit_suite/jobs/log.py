@@ -67,17 +67,19 @@ class JobLog:
         self.has_whole_keys = False
 
     @classmethod
-    def begin(cls, store: Store, definition: Definition, fingerprint: str) -> "JobLog":
+    def begin(
+        cls, store: Store, definition: Definition, fingerprint: str, secrets: Secrets
+    ) -> "JobLog":
         """Open the job in the store, or make one. It may be another definition's."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-        secrets, expect = definition.secrets, definition.expect
+        expect = definition.expect
         ours = Header(
             FORMAT_VERSION,
             uuid4().hex,
             now,
             definition.name,
             fingerprint,
-            secrets.names,
+            definition.secrets.names,
             [expect.min_items, expect.max_errors, dict(expect.filled)],
             definition.declares_fields,
         )

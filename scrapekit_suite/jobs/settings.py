@@ -9,6 +9,7 @@ from scrapy.settings import BaseSettings, default_settings
 
 from scrapekit_suite.core.errors import StoreError, bad_setting
 from scrapekit_suite.core.model import Definition
+from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.jobs.inspection import require_redis, server_at
 from scrapekit_suite.jobs.log import JobLog
 from scrapekit_suite.jobs.store import Store
@@ -63,7 +64,9 @@ def asks_for_a_job(settings: BaseSettings) -> bool:
     return True
 
 
-def open_log(settings: JobSettings, definition: Definition, fingerprint: str) -> JobLog:
+def open_log(
+    settings: JobSettings, definition: Definition, fingerprint: str, secrets: Secrets
+) -> JobLog:
     """Open or begin the job. One that cannot go on as it was begun is a `DefinitionError`."""
     other = "SCRAPEKIT_RUN" if settings.redis_url else "JOBDIR"
     timeout = settings.timeout_at_start
@@ -71,7 +74,9 @@ def open_log(settings: JobSettings, definition: Definition, fingerprint: str) ->
         with ExitStack() as on_error:
             store = _store(settings, definition)
             on_error.callback(store.close)
-            log = call_when_there(store, timeout, JobLog.begin, store, definition, fingerprint)
+            log = call_when_there(
+                store, timeout, JobLog.begin, store, definition, fingerprint, secrets
+            )
             if log.header.fingerprint != fingerprint:
                 _refuse(
                     f"the definition or its arguments have changed since {store.place} was begun",

@@ -74,9 +74,11 @@ class ChangeSink(Component):
         self._knows_failures = True
         crawler.signals.connect(self._on_opened, signals.spider_opened)
 
-    def note_page(self, visit: Visit, has_failed: bool, leads_to: Iterable[Visit] = ()) -> None:
+    def note_page(
+        self, visit: Visit, has_failed: bool, leads_to: Iterable[Visit] = (), is_blank: bool = False
+    ) -> None:
         """Note how a page has fared, which decides whether its items can count as removed."""
-        outcome = page_name(visit), has_failed, list(map(page_name, leads_to))
+        outcome = page_name(visit), has_failed, list(map(page_name, leads_to)), is_blank
         if saving_of(self.crawler).log:
             self._health.tell(_PAGE_FACT, *outcome)
             return

@@ -25,7 +25,11 @@ def series_of(
     """Digest what stays the same when a definition is edited: its name, arguments and start."""
     # The files and arguments settle the start URLs, unless the environment has a part in them.
     first = next(starts.visits(), None) if definition.secrets else None
-    start = [sorted(starts.hosts), first and [first.url, first.body], args.get("url_file")]
+    told = first and [first.url, first.body]
+    if told and starts.may_vary:
+        # A list may be edited, so only the environment's part in it counts.
+        told = definition.secrets.values_in(" ".join(told))
+    start = [sorted(starts.hosts), told, args.get("url_file")]
     depth_limit = int(settings.get("DEPTH_LIMIT") or 0)
     return _digest([definition.name, _normalised(args), start, depth_limit])
 
@@ -41,8 +45,17 @@ def secrets_of(definition: Definition, starts: Starts, args: Mapping[str, Any]) 
     first = next(starts.visits(), Visit(""))
     found = set(secrets_in("", [args, first.url, first.headers]))
     found.update(secret_arguments(definition, args).values())
-    numbered = {str(number): secret for number, secret in enumerate(sorted(found))}
-    return definition.secrets.including(numbered)
+    return definition.secrets.including(_numbered(found))
+
+
+def given_secrets_of(definition: Definition, args: Mapping[str, Any]) -> Secrets:
+    """Add only those of its arguments, whose names are the same in every process of a job."""
+    found = {*secrets_in("", args), *secret_arguments(definition, args).values()}
+    return definition.secrets.including(_numbered(found))
+
+
+def _numbered(secrets: set[str]) -> dict[str, str]:
+    return {str(number): secret for number, secret in enumerate(sorted(secrets))}
 
 
 def _normalised(args: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Tells the components that remember pages between runs what each page has given."""
 
 from collections.abc import Awaitable, Callable
+from urllib.parse import urlsplit
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -8,7 +9,7 @@ from scrapy.http import Response
 
 from scrapekit_suite.convert import visit_of
 from scrapekit_suite.core.model import Found
-from scrapekit_suite.core.notes import Failed
+from scrapekit_suite.core.notes import Blank, Failed, Keyless
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.seen import page_name
 from scrapekit_suite.core.visit import Visit
@@ -47,7 +48,10 @@ class SpiderMemory:
         if self._changes:
             has_failed = any(isinstance(each, Failed) for each in found)
             links = (each for each in found if isinstance(each, Visit))
-            self._changes.note_page(visit, has_failed, filter(self._frontier.is_new, links))
+            is_blank = any(isinstance(each, Blank | Keyless) for each in found)
+            self._changes.note_page(
+                visit, has_failed, filter(self._frontier.is_new, links), is_blank
+            )
         return found
 
     def begin_failure(self, visit: Visit) -> None:
@@ -59,6 +63,13 @@ class SpiderMemory:
         """Note that a page was not read, so that what it gave before does not count as removed."""
         if self._changes:
             self._changes.note_page(visit, has_failed=True)
+
+    def note_repeat(self, visit: Visit, url: str) -> None:
+        """Note a redirect to a page that was read already, as an error page is after the first."""
+        from scrapekit_suite.languages.crawlfile.wrong_page import is_dead_end
+
+        if is_dead_end(urlsplit(visit.url).path, urlsplit(url).path):
+            self.note_loss(visit)
 
     def _on_spider_error(self, response: object) -> None:
         if isinstance(response, Response) and response.request:

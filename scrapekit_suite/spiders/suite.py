@@ -42,7 +42,13 @@ from scrapekit_suite.settings import (
 from scrapekit_suite.speedups.parsing import PageReader
 from scrapekit_suite.speedups.parsing_limit import ReadingStoppedError
 from scrapekit_suite.spiders.backlog import ItemBacklog
-from scrapekit_suite.spiders.identity import fingerprint_of, secrets_of, series_of, state_name_of
+from scrapekit_suite.spiders.identity import (
+    fingerprint_of,
+    given_secrets_of,
+    secrets_of,
+    series_of,
+    state_name_of,
+)
 from scrapekit_suite.spiders.losses import Losses
 from scrapekit_suite.spiders.start_requests import StartVisits
 
@@ -104,6 +110,9 @@ class SuiteSpider(DefinitionSpider):
 
     def unstored_secrets(self) -> Secrets:
         return secrets_of(self.compiled, self._starts, self._args)
+
+    def given_secrets(self) -> Secrets:
+        return given_secrets_of(self.compiled, self._args)
 
     def _load(self, args: dict[str, Any]) -> None:
         name = args.pop("definition", self.definition)
@@ -181,7 +190,7 @@ class SuiteSpider(DefinitionSpider):
         if self.job and depth_before is not None:
             self.job.claim("")  # its first reading has the claim
         if depth_before is not None and depth_before <= visit.depth:
-            self._health.count_repeat(response.request)
+            self._count_repeat(visit, response.request)
             return []
         self._health.check_end(response)
         download = (
@@ -216,7 +225,7 @@ class SuiteSpider(DefinitionSpider):
         if self._memory:
             self._memory.begin_failure(visit)
         if isinstance(error, AlreadyReadError):
-            self._health.count_repeat(request)
+            self._count_repeat(visit, request)
             return self._losses.rescue(visit)
         if is_refusal(error):
             return self._losses.count_refusal(visit, reason, request.url)
@@ -236,6 +245,11 @@ class SuiteSpider(DefinitionSpider):
                 self._losses.on_unread(visit)
                 return []
         return self._losses.count(visit, reason, request.url, status)
+
+    def _count_repeat(self, visit: Visit, request: Request) -> None:
+        self._health.count_repeat(request)
+        if self._memory:
+            self._memory.note_repeat(visit, request.url)
 
     def _on_no_text(self, visit: Visit, response: Response) -> list[Any]:
         reason = "not a text page"

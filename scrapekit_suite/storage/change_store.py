@@ -27,7 +27,7 @@ class ChangeStore(StateFile):
     STAGING = (
         """CREATE TEMP TABLE notes
         (identity TEXT UNIQUE, version TEXT, page TEXT, shape TEXT, item BLOB)""",
-        "CREATE TEMP TABLE pages (page TEXT PRIMARY KEY, has_failed) WITHOUT ROWID",
+        "CREATE TEMP TABLE pages (page TEXT PRIMARY KEY, has_failed, is_blank) WITHOUT ROWID",
         "CREATE TEMP TABLE new_links (page TEXT, target TEXT)",
         # The pages that failed, and those that only they led to.
         "CREATE TEMP TABLE in_doubt (page TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -50,10 +50,15 @@ class ChangeStore(StateFile):
         """Note an item of this run."""
         self._stage("REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", item, len(item.item or b""))
 
-    def note_page(self, page: str, has_failed: bool, targets: Iterable[str] = ()) -> None:
-        """Note a page of this run, and those that it has led to. One failure outweighs the rest."""
+    def note_page(
+        self, page: str, has_failed: bool, targets: Iterable[str] = (), is_blank: bool = False
+    ) -> None:
+        """Note a page of this run, and those that it has led to. One failure outweighs the rest.
+
+        A page that `is_blank` counts as failed if it had an item before.
+        """
         update = "ON CONFLICT (page) DO UPDATE SET has_failed = has_failed OR excluded.has_failed"
-        self._stage(f"INSERT INTO pages VALUES (?, ?) {update}", (page, has_failed))
+        self._stage(f"INSERT INTO pages VALUES (?, ?, ?) {update}", (page, has_failed, is_blank))
         for target in targets:
             self._stage("INSERT INTO new_links VALUES (?, ?)", (page, target))
 
@@ -111,7 +116,8 @@ class ChangeStore(StateFile):
         """Remove the items that this run lacks, unless a failed page may be the reason."""
         self._db.execute(
             """INSERT INTO in_doubt WITH RECURSIVE unread (page) AS (
-                SELECT page FROM pages WHERE has_failed
+                SELECT page FROM pages
+                WHERE has_failed OR (is_blank AND page IN (SELECT page FROM items))
                 UNION SELECT target FROM unread JOIN links USING (page)
                 WHERE target NOT IN (SELECT page FROM pages)
             ) SELECT page FROM unread"""

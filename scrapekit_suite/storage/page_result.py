@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from scrapekit_suite.core.model import Found, KeyedItem
 from scrapekit_suite.core.notes import (
+    Blank,
     Coverage,
     Dropped,
     Fallback,
     Filtered,
+    Keyless,
     Note,
     Skipped,
     Unreadable,
@@ -17,7 +19,7 @@ from scrapekit_suite.core.visit import Visit
 
 # A page with any other note, such as one that says it has failed, is not stored.
 _PLAIN_NOTES: dict[str, type[Note]] = {
-    kind.__name__: kind for kind in (Skipped, Dropped, Fallback, Filtered)
+    kind.__name__: kind for kind in (Skipped, Blank, Dropped, Keyless, Fallback, Filtered)
 }
 _NO_VISIT = Visit("")
 

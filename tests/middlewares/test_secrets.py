@@ -101,3 +101,15 @@ def test_the_log_file_has_none_of_the_definitions_or_the_settings(serve, crawl, 
     assert (done.status, done.values()) == (0, ["T0PSECRET"])
     assert all(text in log for text in ("redis://:***@", "/?k=***", "ValueError: ***"))
     assert [word for word in ("T0PSECRET", "hunter2") if word in log + done.log] == []
+
+
+def test_a_secret_argument_is_in_neither_the_report_nor_the_job(serve, crawl, tmp_path):
+    site = serve({"*": (400, {}, b""), "/robots.txt": ""})
+    url, rules = site.url + "/?api_key=${key}", "args: {key: none}\nfields: {name: h1}"
+    settings = {"JOBDIR": "job", "SCRAPEKIT_REPORT": "report.json", "SCRAPEKIT_RETRY_FAILED": 1}
+    failed = crawl(url, rules, "-a", "key=Sup3rS3cretArg9", **settings)
+    assert (failed.status, "api_key=***" in failed.log, "S3cret" in failed.log) == (1, True, False)
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path for path in files if b"S3cret" in path.read_bytes()] == []
+    site.pages["/?api_key=Sup3rS3cretArg9"] = "<h1>a</h1>"
+    assert crawl(url, rules, "-a", "key=Sup3rS3cretArg9", **settings).values() == ["a"]

@@ -13,10 +13,12 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
+from scrapekit_suite.project import Project
+from scrapekit_suite.spiders.identity import series_of
 from scrapekit_suite.storage.change_store import ChangeStore, StoredItem
 from scrapekit_suite.storage.state_file import DAYS_KEPT, state_path
 from tests.jobs.support import Redis
-from tests.support import BIN, ENV, HTML, as_options, links, read_lines, until
+from tests.support import BIN, ENV, HTML, as_options, links, read_lines, redirect, until
 
 ERROR = 500, HTML, b""
 LIST = "each: li\nkey: name\nfields: {name: b, price: i}\n"
@@ -125,6 +127,31 @@ def test_what_lies_behind_a_failed_page_is_kept_until_it_is_read(site, night, is
     assert night(FOLLOWED, is_job) == []
     site.pages.update({"/one": links("/deep"), "/deep": links("/a"), "/c": "<h1>c</h1>"})
     assert night(FOLLOWED, is_job) == [("removed", "b")]
+
+
+@PATHS
+def test_an_error_page_with_status_200_removes_nothing(site, night, is_job):
+    rules = """
+        follow: a
+        pages:
+          - {match: /item, key: name, fields: {name: b, title: h1}}
+          - {match: /list, each: li, key: name, fields: {name: b}}
+    """
+    items = [f"/item{name}" for name in "abcdefg"]
+    site.pages.update({path: f"<h1>Item</h1><b>{path[-1]}</b>" for path in items})
+    site.pages.update({"/list1": listing(x=1), "/list2": listing(y=1), "/hub": links("/itemg")})
+    site.pages["/"] = links(*items[:-1], "/list1", "/list2", "/hub")
+    assert len(night(rules, is_job)) == 9
+    site.pages["/itema"] = "<p>Bitte versuchen Sie es später noch einmal" + links("/")
+    site.pages["/itemb"] = "<h1>Hoppla</h1>"
+    site.pages["/itemc"] = site.pages["/itemd"] = redirect("/error")
+    site.pages["/error"] = "<h1>Hoppla</h1>"
+    site.pages["/list1"] = "<h1>Page not found</h1>"
+    site.pages["/list2"] = "<h1>Nothing on sale today</h1>"
+    site.pages["/hub"] = "<title>Just a moment...</title>"
+    assert night(rules, is_job) == [("removed", "y")]
+    site.pages["/hub"] = links("/")
+    assert night(rules, is_job) == [("removed", "g")]
 
 
 def test_a_run_whose_losses_are_excused_removes_nothing(site, night):
@@ -282,6 +309,19 @@ def test_definitions_of_one_name_with_other_starts_are_kept_apart(site, crawl, t
     for path in "/books", "/music", "/books":
         assert crawl(site.url + path, LIST, "--changes", "changes.jsonl").status == 0
     assert read_lines(tmp_path / "changes.jsonl") == []
+
+
+def test_a_start_file_may_be_edited_where_the_definition_has_a_secret(write, monkeypatch):
+    start = "start: {file: rows.csv, url: 'http://a.test/${env.SHOP}/${sku}'}"
+    path = write("site.yaml", f"{start}\nfields: {{name: h1}}")
+
+    def series(shop, rows):
+        monkeypatch.setenv("SHOP", shop)
+        write("rows.csv", f"sku\n{rows}")
+        definition = Project({}).load(str(path), {})
+        return series_of(definition, definition.start, {}, {})
+
+    assert series("north", "a\nb") == series("north", "b") != series("south", "b")
 
 
 def test_any_feed_format_will_do(site, crawl, tmp_path):

@@ -52,6 +52,11 @@ class Secrets:
             return text
         return self._maskable.sub("***", re.sub(_BASIC_LOGIN, self._masked_login, text))
 
+    def values_in(self, text: str) -> list[str]:
+        """Return the secrets that a text holds, in any spelling."""
+        values = (value.strip() for value in self._values.values())
+        return sorted(value for value in values if re.search(pattern_for(value), text))
+
     def mask_within(self, data: Any) -> Any:
         return _map_texts(data, self.mask) if self._values else data
 

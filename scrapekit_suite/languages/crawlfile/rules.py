@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import ExtractionError, suggest
 from scrapekit_suite.core.model import Found, Item, KeyedItem
-from scrapekit_suite.core.notes import Dropped, Skipped
+from scrapekit_suite.core.notes import Blank, Dropped, Keyless, Skipped
 from scrapekit_suite.core.profile import BLANK
 from scrapekit_suite.core.visit import DETAIL_SUFFIX, Visit
 from scrapekit_suite.languages.common.tree import Scalar
@@ -198,7 +198,8 @@ class Level:
             reading.count(f"{self.step} pages")
             is_misplaced = self.format is Format.DATA and reading.is_html
             where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
-            return [Skipped(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
+            note = Blank if is_first and (is_misplaced or notice_in(reading)) else Skipped
+            return [note(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
         reading.has_rows = True
         results: list[Found] = []
         rows: list[Row] = []
@@ -219,7 +220,8 @@ class Level:
             refusal = None
             if self.where and start and (found or visit or self.ending.is_constant):
                 refusal = self.where.refusal(record, reading, start)
-            results.append(refusal or visit or self._finish(record, found))
+            result = refusal or visit or self._finish(record, found)
+            results.append(result if self.each else self._as_of_whole_page(result, record))
         reading.count(f"{self.step} rows", len(matches) - empty_rows)
         reading.count(f"{self.step} empty rows", empty_rows)
         return results, rows
@@ -251,6 +253,14 @@ class Level:
         reason = redirect_away(reading) or notice_in(reading, only_headings=missing < len(names))
         if reason:
             raise ExtractionError(reason, reading.page.url)
+
+    def _as_of_whole_page(self, result: Found, record: Item) -> Found:
+        """Mark a page that has no record, so that its earlier one does not count as removed."""
+        if isinstance(result, Skipped):
+            return Blank(result.reason)
+        if isinstance(result, Dropped) and lacking(record, self.ending.key):
+            return Keyless(result.reason)
+        return result
 
     def _finish(self, record: Item, found: bool, was_lost: bool = False) -> Found:
         if self.detail and self.detail.into:

@@ -83,9 +83,14 @@ def redirect_away(reading: Reading) -> str | None:
     found = urlsplit(reading.page.url or reading.page.visit.url)
     if asked.path.rstrip("/") == found.path.rstrip("/"):
         return None
-    if _DEAD_END.search(found.path) and not _DEAD_END.search(asked.path):
+    if is_dead_end(asked.path, found.path):
         return "redirected to a login or an error page"
     return None if found.path.strip("/") or found.query else "redirected to the home page"
+
+
+def is_dead_end(asked_path: str, found_path: str) -> bool:
+    """Whether a redirect has led to a login or an error page."""
+    return bool(_DEAD_END.search(found_path)) and not _DEAD_END.search(asked_path)
 
 
 def says_nothing_found(reading: Reading) -> bool:

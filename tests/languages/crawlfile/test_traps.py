@@ -56,7 +56,7 @@ def test_a_job_of_format_1_keeps_its_keys(write, tmp_path):
     settings = JobSettings.read(Settings({"JOBDIR": str(tmp_path / "job")}))
     found = []
     for _ in range(3):
-        log = open_log(settings, definition, "same")
+        log = open_log(settings, definition, "same", definition.secrets)
         found.append(log.has_whole_keys)
         if len(found) == 1:
             log.store.set_note("header", log.header._replace(version=1).text())
