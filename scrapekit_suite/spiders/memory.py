@@ -47,6 +47,7 @@ class SpiderMemory:
                 reuse.remember(response, visit, found)
         if self._changes:
             has_failed = any(isinstance(each, Failed) for each in found)
+            self.note_redirect(visit, response.url)
             links = (each for each in found if isinstance(each, Visit))
             is_blank = any(isinstance(each, Blank | Keyless) for each in found)
             self._changes.note_page(
@@ -64,11 +65,11 @@ class SpiderMemory:
         if self._changes:
             self._changes.note_page(visit, has_failed=True)
 
-    def note_repeat(self, visit: Visit, url: str) -> None:
-        """Note a redirect to a page that was read already, as an error page is after the first."""
+    def note_redirect(self, visit: Visit, url: str) -> None:
+        """Note a page as lost if it has led to a login or an error page, read already or not."""
         from scrapekit_suite.languages.crawlfile.wrong_page import is_dead_end
 
-        if is_dead_end(urlsplit(visit.url).path, urlsplit(url).path):
+        if url != visit.url and is_dead_end(urlsplit(visit.url).path, urlsplit(url).path):
             self.note_loss(visit)
 
     def _on_spider_error(self, response: object) -> None:

@@ -249,7 +249,7 @@ class SuiteSpider(DefinitionSpider):
     def _count_repeat(self, visit: Visit, request: Request) -> None:
         self._health.count_repeat(request)
         if self._memory:
-            self._memory.note_repeat(visit, request.url)
+            self._memory.note_redirect(visit, request.url)
 
     def _on_no_text(self, visit: Visit, response: Response) -> list[Any]:
         reason = "not a text page"

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from scrapekit_suite.core.errors import ExtractionError, Position
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.noise import SESSION_PARAMETER
-from scrapekit_suite.core.notes import Lost, Skipped
+from scrapekit_suite.core.notes import Failed, Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
@@ -86,6 +86,11 @@ class PageStep:
             reason = BOT_CHECK if is_bot_check(reading) else redirect_away(reading)
             if reason:
                 return [Lost(reason)]
+        elif self.follow and page.url and not (links or (self.level and self.level.gives_records)):
+            # It is read only for its links, so no missing field would give it away.
+            reason = notice_in(reading)
+            if reason:
+                return [Failed(reason)]
         if is_waiting:
             results += self._without_page(visit, was_lost=bool(notice_in(reading)))
         links += [Visit(found.url) for found in reading.extras if isinstance(found, Visit)]

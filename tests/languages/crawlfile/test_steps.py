@@ -158,7 +158,7 @@ def test_a_header_and_a_regex(value):
     assert value({"header": "X-Page", "json": "a"}, "", **{"X-Page": '{"a": 1}'}) == 1
     assert value({"try": ["b", "i"]}, "<b> </b><b>later</b><i>x</i>") == "x"
     assert value({"css": "a", "type": "url"}, "<a href='javascript:void(0)'>") is None
-    assert value({"header": "X-None"}, "") is None
+    assert value({"header": "X-None"}, "<p>") is None
     assert value({"each": {"css": "p", "re": r"\d"}}, "<p>1 2<p>3") == ["1", "2", "3"]
     assert value({"re": r"<!-- (\w+)"}, "<!-- source -->") == "source"
     assert value({"css": "p", "re": "a.*", "type": "raw"}, "<p>xa  b") == "a  b"
@@ -187,7 +187,7 @@ def test_by(value):
     page = "<dl><dt>a<dd>1<dt> <dd>2<dt>a<dd>3<dt>b<dd></dl>"
     field = {"each": "dt", "by": ".", "xpath": "following-sibling::dd[1]"}
     assert value(field, page) == {"a": "1", "b": None}
-    assert value(field, "") == {}
+    assert value(field, "<p>") == {}
 
 
 def test_required_drops_the_item_or_only_its_nested_record(read):
