@@ -60,6 +60,9 @@ class Frontier(BaseDupeFilter):
         return not (visit.once and self._scheduled.has(key, visit.depth))
 
     def has_link(self, url: str, depth: int) -> bool:
+        # Most links are written just as their keys are.
+        if self._scheduled.has(url, depth):
+            return True
         return self._scheduled.has(request_key(self._page_url(url, _PLAIN_LINK)), depth)
 
     def refusal(self, url: str) -> str | None:

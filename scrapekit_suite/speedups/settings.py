@@ -12,6 +12,7 @@ from scrapy.utils.misc import load_object
 from scrapekit_suite._scrapy import build_component_list, leave_unimported
 from scrapekit_suite.components import add_entries
 from scrapekit_suite.settings import TUNING
+from scrapekit_suite.speedups.cookies import SCRAPYS_COOKIES, IdleCookiesMiddleware
 from scrapekit_suite.speedups.garbage import GarbageTuning
 from scrapekit_suite.speedups.middlewares import (
     QuickMetaRefreshMiddleware,
@@ -81,8 +82,6 @@ def _needs_stock_handler(settings: BaseSettings) -> bool:
 
 def _replace_middlewares(settings: BaseSettings) -> None:
     """Whatever the user has listed, or has put a middleware between, stays as it is."""
-    from scrapekit_suite.speedups.cookies import IdleCookiesMiddleware  # see its docstring
-
     listed = {load_object(key): value for key, value in settings.getdict(_MIDDLEWARES).items()}
     users_own = [
         (middleware, priority)
@@ -95,14 +94,16 @@ def _replace_middlewares(settings: BaseSettings) -> None:
     # One that sees a response first may set its `meta_refresh`.
     if not any(priority >= 580 and hasattr(own, "process_response") for own, priority in users_own):
         stand_ins[QuickMetaRefreshMiddleware] = 580
-    # At the same priority, Scrapy's comes before the user's, and ours would come after it.
-    if 700 not in listed.values():
-        stand_ins[IdleCookiesMiddleware] = 700
     for stand_in, priority in stand_ins.items():
         if listed.keys().isdisjoint(stand_in.REPLACES):
             for original in stand_in.REPLACES:
                 settings.setdefault_in_component_priority_dict(_MIDDLEWARES, original, None)
             settings.setdefault_in_component_priority_dict(_MIDDLEWARES, stand_in, priority)
+    names = {f"{middleware.__module__}.{middleware.__name__}" for middleware in listed}
+    # At the same priority, Scrapy's comes before the user's, and ours would come after it.
+    if 700 not in listed.values() and SCRAPYS_COOKIES not in names:
+        leave_unimported(settings, _MIDDLEWARES, SCRAPYS_COOKIES)
+        settings.setdefault_in_component_priority_dict(_MIDDLEWARES, IdleCookiesMiddleware, 700)
 
 
 def _drop_idle_middlewares(settings: BaseSettings, spider: Spider) -> None:

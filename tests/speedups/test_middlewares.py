@@ -33,6 +33,25 @@ class Jars:
         jar = self.crawler.get_downloader_middleware(CookiesMiddleware).jars[None]
         return {"name": [cookie.name for cookie in jar]}
 
+class Restored:
+    @classmethod
+    def from_crawler(cls, crawler):
+        cls.crawler = crawler
+        return cls()
+
+    def open_spider(self):
+        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+        from scrapy import Request
+        earlier = CookiesMiddleware()
+        earlier.process_request(Request("http://127.0.0.1/", cookies={"kept": "1"}))
+        self.crawler.get_downloader_middleware(CookiesMiddleware).jars = earlier.jars
+
+class Imported:
+    def process_item(self, item):
+        import sys
+        unused = "scrapy.downloadermiddlewares.cookies", "scrapekit_suite.storage.sql"
+        return {"name": [name for name in unused if name in sys.modules]}
+
 class Sloppy:
     def __init__(self):
         self.file = open("unclosed.txt", "w")
@@ -67,6 +86,16 @@ def test_a_middleware_between_scrapys_keeps_its_place(serve, crawl):
 def test_a_component_finds_scrapys_cookie_jars(serve, crawl):
     url = serve({"/": (200, HTML | {"Set-Cookie": "a=1"}, b"<h1>a</h1>")}).url
     assert crawl(url, ITEM_PIPELINES={"own.Jars": 1}).values() == [["a"]]
+
+
+def test_a_component_can_put_in_its_own_cookie_jars(serve, crawl):
+    url = serve({"/": echo("Cookie")}).url
+    assert crawl(url, ITEM_PIPELINES={"own.Restored": 1}).values() == ["[['kept=1']]"]
+
+
+def test_a_plain_crawl_imports_neither_cookies_nor_sql(serve, crawl):
+    url = serve({"/": "<h1>a</h1>"}).url
+    assert crawl(url, ITEM_PIPELINES={"own.Imported": 1}).values() == [[]]
 
 
 def test_what_the_user_switches_off_stays_off(serve, crawl):
