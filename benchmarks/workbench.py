@@ -85,7 +85,8 @@ def measure(browser, folder, url, edits, name, text, *options):
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         try:
             tab = browser.new_page(viewport={"width": 1440, "height": 900})
-            tab.goto(process.stderr.readline().split()[-1])
+            announcement = next(line for line in process.stderr if "http://" in line)
+            tab.goto(announcement.split()[-1])
             tab.locator("#items table").wait_for()
             tab.evaluate(PUT_CURSOR, len(before))
             times = []
