@@ -74,7 +74,9 @@ def report_lines(report: dict[str, Any]) -> list[str]:
             lines.append(f"{name}: {', '.join(counts)}")
     if report["dropped_by_pipelines"]:
         lines.append(f"pipelines dropped {counted(report['dropped_by_pipelines'], 'item')}")
-    lines += [f"never matched: {selector}" for selector in report["never_matched"]]
+    # With no page to match on, the selectors would only hide the cause.
+    if report["pages"]:
+        lines += [f"never matched: {selector}" for selector in report["never_matched"]]
     for kind in TALLIES:
         tally = report[kind]
         shown = tally["reasons"][:_REASONS_SHOWN]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from ipaddress import ip_address
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from ada_url import join_url, normalize_url
 
@@ -89,6 +89,18 @@ def is_chosen(url: str, allow: Sequence[re.Pattern[str]], deny: Sequence[re.Patt
     if any(pattern.search(url) for pattern in deny):
         return False
     return not allow or any(pattern.search(url) for pattern in allow)
+
+
+def path_and_query(url: str) -> tuple[bytes, bytes]:
+    """What tells whether a response is from the place that was asked for.
+
+    A request may escape more characters than its link did, and a last slash does not count.
+
+    >>> path_and_query("http://example.com/a%7Cb/?c=%5B1%5D")
+    (b'/a|b', b'c=[1]')
+    """
+    parts = urlsplit(url)
+    return unquote_to_bytes(parts.path.rstrip("/")), unquote_to_bytes(parts.query)
 
 
 def page_key(url: str) -> str:

@@ -119,8 +119,12 @@ def reads_nothing(keys: schema.Field) -> bool:
 
 def hidden_names(levels: Iterable[schema.Reads]) -> frozenset[str]:
     """Return the fields that an item lacks. Of two with one name, the later one decides."""
-    fields = {name: field for level in levels for name, field in level.fields.items()}
-    return frozenset(name for name, field in fields.items() if field.hidden)
+    is_hidden: dict[str, bool] = {}
+    for level in levels:
+        is_hidden |= {name: bool(field.hidden) for name, field in level.fields.items()}
+        if level.detail and level.detail.into:
+            is_hidden[level.detail.into.text] = False
+    return frozenset(name for name in is_hidden if is_hidden[name])
 
 
 def without(record: Item, hidden: frozenset[str]) -> Item:

@@ -6,9 +6,9 @@ Each page hands the next a few facts about the list so far, in its visit's value
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from scrapekit_suite.core.notes import Lost
+from scrapekit_suite.core.urls import path_and_query
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last, states_its_length
 from scrapekit_suite.languages.crawlfile.list_shape import ListPlace, find_list, shape_of
@@ -56,6 +56,10 @@ class Row(NamedTuple):
     is_empty: bool
     # Its key, or the request for its detail if the key is there. None if there is no key.
     identity: object
+
+    def left_out(self) -> "Row":
+        """Mark a row that `where` has refused, so that it is new if it later passes."""
+        return self if self.identity is None else self._replace(identity=["out", self.identity])
 
 
 class ListEnd(Enum):
@@ -222,9 +226,8 @@ class ListPage:
 
     @property
     def _is_redirected(self) -> bool:
-        asked = urlsplit(self._visit.url)
-        found = urlsplit(self._reading.page.url or self._visit.url)
-        return (asked.path.rstrip("/"), asked.query) != (found.path.rstrip("/"), found.query)
+        asked = self._visit.url
+        return path_and_query(asked) != path_and_query(self._reading.page.url or asked)
 
 
 def is_past_the_end(visit: Visit, paging: Paging, status: int) -> bool:

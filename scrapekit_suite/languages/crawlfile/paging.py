@@ -85,6 +85,11 @@ class Paging:
         return self.select is None
 
     @property
+    def continues_rows(self) -> bool:
+        """Whether the next page may hold the same rows with more of their data, as in MediaWiki."""
+        return bool(self.param and self.param.endswith("*"))
+
+    @property
     def counter(self) -> Counter | None:
         return Counter(self.param, self.step) if self.param and self.is_counter else None
 

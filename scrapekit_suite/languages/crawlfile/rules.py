@@ -143,6 +143,8 @@ class Level:
     format: Format
     where: Condition | None
     sheets: SheetReader | None
+    # Its records become a list in an item, so a page with no rows leaves nothing out.
+    is_gathered: bool
 
     @classmethod
     def compile(cls, keys: schema.Reads, step: str, ending: Ending, place: Place) -> "Level":
@@ -176,6 +178,7 @@ class Level:
             format_of(keys),
             where,
             SheetReader.compile(keys),
+            isinstance(keys, schema.Detail) and bool(keys.into),
         )
 
     def levels(self) -> Iterator["Level"]:
@@ -197,6 +200,8 @@ class Level:
                 raise ExtractionError(BOT_CHECK, reading.page.url)
             reading.count(f"{self.step} pages")
             is_misplaced = self.format is Format.DATA and reading.is_html
+            if self.is_gathered and not is_misplaced:
+                return [], []
             where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
             note = Blank if is_first and (is_misplaced or notice_in(reading)) else Skipped
             return [note(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
@@ -215,11 +220,13 @@ class Level:
             visit = self.detail.visit(match, reading, record, found) if self.detail else None
             is_empty = not (reading.found or visit)
             empty_rows += is_empty
-            if self.paging and (self.each or not is_empty):
-                rows.append(self._row(match, reading, record, visit, is_empty))
+            is_listed = self.paging and (self.each or not is_empty)
+            row = self._row(match, reading, record, visit, is_empty) if is_listed else None
             refusal = None
             if self.where and start and (found or visit or self.ending.is_constant):
                 refusal = self.where.refusal(record, reading, start)
+            if row:
+                rows.append(row.left_out() if refusal else row)
             result = refusal or visit or self._finish(record, found)
             results.append(result if self.each else self._as_of_whole_page(result, record))
         reading.count(f"{self.step} rows", len(matches) - empty_rows)
@@ -278,7 +285,9 @@ class Level:
         values = self.record.content(record, match, reading) if self.record else [*record.values()]
         request = detail and (detail.url, detail.body)
         key = [record.get(name) for name in self.ending.key]
-        identity = None if not key else request if None in key else key
+        identity: object = None if not key else request if None in key else key
+        if identity and self.paging and self.paging.continues_rows:
+            identity = [identity, raw_text_of(match)]
         return Row(match, (values, request), is_empty, identity)
 
     def _record(self, row: Match, reading: Reading, carried: Mapping[str, Any]) -> Item:

@@ -133,3 +133,20 @@ def test_a_job_that_is_killed_goes_on_with_its_list(serve, write, scrapekit, tmp
     items = read_lines(tmp_path / "out.jsonl")
     assert sorted(map(texts_of, items)) == [[], ["a", "b", "c"]]
     assert site.paths.count("/1") == 1
+
+
+def test_the_list_may_take_the_name_of_a_hidden_field(run):
+    rules = """
+each: li
+fields: {text: ., comments: {css: a, type: url, hidden: true}}
+detail: {url: "${comments}", into: comments, each: p, fields: {text: .}}
+"""
+    done = run(rules, {"/": "<li><a href=/1>one</a>", "/1": comments("a")})
+    assert done.items == [{"text": "one", "comments": [{"text": "a"}]}]
+
+
+def test_an_empty_list_is_not_reported_as_skipped(serve, crawl):
+    posts = "<li><a href=/1>one</a><li><a href=/2>two</a>"
+    done = crawl(serve({"/": posts, "/1": comments("a"), "/2": "<h1>Two</h1>"}).url, RULES)
+    assert (done.status, sorted(map(texts_of, done.items))) == (0, [[], ["a"]])
+    assert "skipped" not in done.log

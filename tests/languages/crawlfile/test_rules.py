@@ -142,3 +142,10 @@ def test_links_in_xhtml_feeds_and_json(followed):
     assert on("application/xhtml+xml", "follow: a", xhtml) == ["http://a.test/x"]
     assert on("text/xml", "follow: link", "<rss><link> /x </link></rss>") == ["http://a.test/x"]
     assert on("text/plain", "follow: urls", '{"urls": ["/x", null, 1]}') == ["http://a.test/x"]
+
+
+def test_a_run_that_read_no_page_names_the_cause_and_no_selector(serve, crawl):
+    done = crawl(serve({"/": (401, {}, b"")}).url)
+    assert done.status == 1
+    assert "HTTP 401" in done.log
+    assert "never matched" not in done.log
