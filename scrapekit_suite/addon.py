@@ -54,6 +54,8 @@ class Crawl(NamedTuple):
     settings: BaseSettings
     definition: Definition | None
     is_job: bool
+    # In the definition, or among its arguments.
+    has_secrets: bool
 
 
 Condition = Callable[[Crawl], object]
@@ -100,11 +102,12 @@ def with_a_counter(crawl: Crawl) -> object:
 
 
 def with_secrets(crawl: Crawl) -> object:
-    return crawl.definition and crawl.definition.secrets
+    return crawl.has_secrets
 
 
 def with_secrets_and_own_scheduler(crawl: Crawl) -> object:
-    return with_secrets(crawl) and not crawl.is_job and crawl.settings.getpriority("SCHEDULER")
+    has_variables = crawl.definition and crawl.definition.secrets
+    return has_variables and not crawl.is_job and crawl.settings.getpriority("SCHEDULER")
 
 
 def looking_for_changes(crawl: Crawl) -> bool:
@@ -244,7 +247,8 @@ class Addon(Component):
     def update_settings(self, settings: BaseSettings) -> None:
         spider = self.crawler.spider
         is_job = isinstance(spider, DefinitionSpider) and spider.is_job
-        crawl = Crawl(settings, definition_of(self.crawler), is_job)
+        has_secrets = isinstance(spider, DefinitionSpider) and bool(spider.given_secrets())
+        crawl = Crawl(settings, definition_of(self.crawler), is_job, has_secrets)
         accept_running_loop(settings)
         with told_as_load_error(settings):
             # A hand-written spider may have settings of its own with the same prefix.

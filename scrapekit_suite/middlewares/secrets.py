@@ -14,7 +14,7 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 from scrapy.utils.request import request_from_dict
 
-from scrapekit_suite.components import Component, definition_of
+from scrapekit_suite.components import Component, DefinitionSpider, definition_of
 from scrapekit_suite.convert import VISIT, visit_of
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.model import Definition
@@ -66,10 +66,10 @@ class SecretsMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        definition = definition_of(crawler)
-        assert definition
-        self._secrets = definition.secrets
-        self._headers = definition.requests.headers
+        spider = crawler.spider
+        assert isinstance(spider, DefinitionSpider)
+        self._secrets = spider.given_secrets()
+        self._headers = spider.compiled.requests.headers
 
     def process_request(self, request: Request) -> Request | None:
         if _PACKED in request.meta:

@@ -10,7 +10,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
-from scrapekit_suite.components import definition_of
+from scrapekit_suite.components import DefinitionSpider
 from scrapekit_suite.core.errors import RunFailed
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.report import failed_report, report_lines
@@ -105,7 +105,7 @@ class _Errors(logging.Handler):
             text = f"{type(error).__name__}: {error}" if error else record.getMessage()
             if text not in self._shown and len(self._shown) < _ERRORS_SHOWN:
                 self._shown.add(text)
-                definition = definition_of(self._crawler)
-                if definition:
-                    text = definition.secrets.mask(text)
+                spider = self._crawler.spider
+                if isinstance(spider, DefinitionSpider):
+                    text = spider.unstored_secrets().mask(text)
                 self._terminal.say(f"error: {text}")

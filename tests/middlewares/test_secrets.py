@@ -63,7 +63,8 @@ def test_a_request_that_version_1_queued_is_sent(serve, crawl, write):
     assert crawl(site.url + "/?k=${env.KEY}", NAME, env=ENV, **own).values() == ["/old?k=T0PSECRET"]
 
 
-def test_no_referer_holds_one_whatever_the_site_asks_for(serve, crawl):
+@pytest.mark.parametrize("secret", ["${env.KEY}", "${token}"])
+def test_no_referer_holds_one_whatever_the_site_asks_for(serve, crawl, secret):
     other = serve({"*": "<h1>b</h1>"})
     page = f"<h1>a</h1>{links('/same', other.url + '/other')}".encode()
     site = serve(
@@ -73,7 +74,9 @@ def test_no_referer_holds_one_whatever_the_site_asks_for(serve, crawl):
             "*": (200, {**HTML, "Referrer-Policy": "unsafe-url"}, page),
         }
     )
-    crawl(site.url + "/?k=${env.KEY}", f"hosts: ['{other.host}']\nfollow: a\n{NAME}", env=ENV)
+    rules = f"args: {{token: none}}\nhosts: ['{other.host}']\nfollow: a\n{NAME}"
+    given = ["-a", "token=T0PSECRET"] if secret == "${token}" else []
+    crawl(f"{site.url}/?k={secret}", rules, *given, env=ENV)
     sent = {request.path: request.headers["Referer"] for request in site.asked + other.asked}
     assert (sent["/same"], sent["/other"]) == (f"{site.url}/", f"{site.url}/")
     assert sent["/last"] == f"{site.url}/same"

@@ -104,6 +104,15 @@ def test_a_lost_detail_hides_only_its_own_fields(site, night, is_job):
     assert night(DETAILS, is_job) == [("changed", "a", {"price": "5"})]
 
 
+def test_a_detail_with_none_of_its_fields_changes_nothing(site, night):
+    rules = DETAILS.replace("{price: i}", "{price: i, size: s}")
+    site.pages.update({f"/{name}": "<i>5</i><s>L</s>" for name in "abc"})
+    site.pages["/"] = "".join(f"<li><a href=/{name}>{name}</a><u>1</u>" for name in "abc")
+    night(rules)
+    site.pages.update({"/a": "<h1>Hoppla</h1>", "/b": "<s>L</s>"})
+    assert night(rules) == [("changed", "b", {"price": "5"})]
+
+
 @pytest.mark.parametrize("key", ["key: name", ""], ids=["key on the detail", "no key"])
 def test_an_item_that_its_lost_detail_identifies_is_not_removed(site, night, key):
     rules = f"each: li\n{key}\nfields: {{row: a}}\ndetail: {{link: a, fields: {{name: h1}}}}"

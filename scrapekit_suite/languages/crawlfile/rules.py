@@ -262,11 +262,18 @@ class Level:
             raise ExtractionError(reason, reading.page.url)
 
     def _as_of_whole_page(self, result: Found, record: Item) -> Found:
-        """Mark a page that has no record, so that its earlier one does not count as removed."""
+        """Mark what may come of an error page, so that it takes no earlier values away."""
         if isinstance(result, Skipped):
             return Blank(result.reason)
         if isinstance(result, Dropped) and lacking(record, self.ending.key):
             return Keyless(result.reason)
+        names = self.record.expected if self.record else ()
+        # One field alone may well be missing.
+        is_blank = len(names) > 1 and all(record[name] in BLANK for name in names)
+        if is_blank and isinstance(result, KeyedItem) and result.key:
+            own = (name for name in self._field_names() if name in result)
+            unfetched = tuple(name for name in own if result[name] in BLANK)
+            return KeyedItem(result, result.key, result.kind, result.rule, unfetched)
         return result
 
     def _finish(self, record: Item, found: bool, was_lost: bool = False) -> Found:
