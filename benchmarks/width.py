@@ -79,6 +79,8 @@ class Bench:
 
 def time_manual(bench, rows):
     pages = sorted(str(path.relative_to(PYTHON_MANUAL)) for path in PYTHON_MANUAL.rglob("*.html"))
+    if not pages:
+        sys.exit(f"{PYTHON_MANUAL} has no pages: install python3.11-doc")
     certificate = bench.work / "site.pem"
     bench.authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         certificate
