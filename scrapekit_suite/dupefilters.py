@@ -1,6 +1,7 @@
 """The frontier: which pages a crawl may ask for, and which it has asked for already."""
 
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Protocol, cast
 
 from scrapy import Request, Spider, signals
@@ -70,7 +71,7 @@ class Frontier(BaseDupeFilter):
         if not self._scope.allows(url):
             return f"{host_of(url)} is out of scope"
         # Scrapy would drop it with no more than a log line.
-        if len(url) > (self._crawler.settings.getint("URLLENGTH_LIMIT") or len(url)):
+        if 0 < self._longest_url < len(url):
             return "longer than URLLENGTH_LIMIT"
         return None
 
@@ -101,13 +102,22 @@ class Frontier(BaseDupeFilter):
         visit, body = visit_of(request), request.body.decode(errors="replace")
         return request_key(self._page_url(request.url, visit), request.method, body, visit.lane)
 
+    # The settings are not final yet when the frontier is made.
+    @cached_property
+    def _longest_url(self) -> int:
+        return self._crawler.settings.getint("URLLENGTH_LIMIT")
+
+    @cached_property
+    def _has_users_fingerprinter(self) -> bool:
+        return bool(self._crawler.settings.getpriority("REQUEST_FINGERPRINTER_CLASS"))
+
     def _page_url(self, url: str, visit: Visit) -> str:
         if not self.ignores_noise:
             return url
         return without_noise(url, visit.values.get(SESSION_PARAMETER))
 
     def _fingerprint(self, request: Request) -> Hashable:
-        if not self._crawler.settings.getpriority("REQUEST_FINGERPRINTER_CLASS"):
+        if not self._has_users_fingerprinter:
             return self.key_of(request)
         return visit_of(request).lane, self._crawler.request_fingerprinter.fingerprint(request)
 

@@ -39,7 +39,7 @@ class Seen:
 
 
 class SeenKeys:
-    """The keys of a run's items, as digests packed side by side: about 20 MB for a million."""
+    """The keys of a run's items, as digests packed side by side: about 25 MB for a million."""
 
     def __init__(self) -> None:
         # By their first two bytes, so that each is short enough to search.

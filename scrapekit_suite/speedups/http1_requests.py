@@ -17,11 +17,12 @@ _PROXY_LOGIN = b"Proxy-Authorization"
 def encode_request(request: Request) -> tuple[Origin, bytes]:
     """Return where to send a GET or a POST, and its bytes. Raise `ValueError` for an odd one."""
     url = urlparse_cached(request)
-    if not url.hostname or "@" in url.netloc or not _PRINTABLE.fullmatch(request.url):
+    host, port = url.hostname, url.port
+    if not host or "@" in url.netloc or not _PRINTABLE.fullmatch(request.url):
         raise ValueError(f"unusual URL: {request.url}")
     is_secure = url.scheme == "https"
     usual_port = 443 if is_secure else 80
-    origin = Origin(url.hostname, usual_port if url.port is None else url.port, is_secure)
+    origin = Origin(host, usual_port if port is None else port, is_secure)
     target = (url.path or "/") + (url.params and f";{url.params}") + (url.query and f"?{url.query}")
     # Twisted's class checks the names, and takes line breaks out of the values.
     headers = http_headers.Headers(header_lists(request.headers))

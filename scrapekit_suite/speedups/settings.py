@@ -7,6 +7,7 @@ from scrapy import Spider
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.settings import BaseSettings, default_settings
 from scrapy.spidermiddlewares.metacopy import MetaCopyDetectionMiddleware
+from scrapy.spidermiddlewares.urllength import UrlLengthMiddleware
 from scrapy.utils.misc import load_object
 
 from scrapekit_suite._scrapy import build_component_list, leave_unimported
@@ -14,6 +15,7 @@ from scrapekit_suite.components import add_entries
 from scrapekit_suite.settings import TUNING
 from scrapekit_suite.speedups.cookies import SCRAPYS_COOKIES, IdleCookiesMiddleware
 from scrapekit_suite.speedups.garbage import GarbageTuning
+from scrapekit_suite.speedups.log_formatter import QuietLogFormatter
 from scrapekit_suite.speedups.middlewares import (
     QuickMetaRefreshMiddleware,
     RequestDefaultsMiddleware,
@@ -70,6 +72,7 @@ def tune_crawl(settings: BaseSettings, spider: Spider) -> None:
     if is_debug_hidden and settings.getbool("LOG_INSTALL_ROOT_HANDLER"):
         # Scrapy builds a DEBUG record for every page and item, even when nothing shows it.
         add_entries(settings, "LOG_LEVELS", {"scrapy": "INFO"})
+        settings.set("LOG_FORMATTER", QuietLogFormatter, "addon")
 
 
 def _needs_stock_handler(settings: BaseSettings) -> bool:
@@ -107,12 +110,15 @@ def _replace_middlewares(settings: BaseSettings) -> None:
 
 
 def _drop_idle_middlewares(settings: BaseSettings, spider: Spider) -> None:
-    """The suite keeps the scope itself, and copies no meta from one request to the next."""
+    """The suite checks scope and URL length itself, and copies no meta between requests."""
     put = settings.setdefault_in_component_priority_dict
     if not hasattr(spider, "allowed_domains"):
         put(_MIDDLEWARES, OffsiteMiddleware, None)
     if not settings.getdict("SPIDER_MIDDLEWARES"):
         put("SPIDER_MIDDLEWARES", MetaCopyDetectionMiddleware, None)
+        # A subclass may make requests of its own.
+        if _is_ours(type(spider)):
+            put("SPIDER_MIDDLEWARES", UrlLengthMiddleware, None)
 
 
 def _is_ours(component: type) -> bool:

@@ -90,3 +90,23 @@ def test_an_item_is_counted_once_and_before_its_signal(serve, write, crawl, tmp_
     pages = {"/": "<h1>a</h1>" + links("/b"), "/b": "<h1>b</h1>" + links("/c"), "/c": "<h1>c</h1>"}
     crawl(serve(pages).url, SCRAPEKIT_TUNING=tuned, ITEM_PIPELINES={"watch.Watch": 0})
     assert (tmp_path / "counts").read_text().split() == ["1", "2"]
+
+
+def test_pages_and_items_are_still_logged_for_a_handler_that_wants_them(serve, write, crawl):
+    write(
+        "listen.py",
+        """
+        import logging
+
+        class Listen:
+            def open_spider(self):
+                for name in "scrapy.core.engine", "scrapy.core.scraper":
+                    logging.getLogger(name).setLevel("DEBUG")
+                    logging.getLogger(name).addHandler(logging.StreamHandler())
+        """,
+    )
+    done = crawl(
+        serve({"/": "<h1>a</h1>"}).url, ITEM_PIPELINES={"listen.Listen": 0}, LOG_LEVEL="INFO"
+    )
+    assert "Crawled (200)" in done.log
+    assert "Scraped from" in done.log
