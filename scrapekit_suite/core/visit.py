@@ -10,6 +10,8 @@ SITEMAP_STEP = "sitemap"
 PART_STEP = "part"
 # Ends the name of a step once for each detail on the way to it.
 DETAIL_SUFFIX = ".detail"
+# Begins the name of a value that holds a list which a detail's pages are still filling.
+GATHERING_PREFIX = "into "
 
 
 # A named tuple, since a crawl makes one for every link and it builds faster than a dataclass.
@@ -31,3 +33,8 @@ class Visit(NamedTuple):
     lane: str = ""
     # Changes when the page does, by what led to it: a sitemap's `lastmod`, or a list's row.
     stamp: str = ""
+
+    @property
+    def gatherings(self) -> list[Mapping[str, Any]]:
+        """The state of each list that this page helps to fill, the innermost first."""
+        return [state for key, state in self.values.items() if key.startswith(GATHERING_PREFIX)]

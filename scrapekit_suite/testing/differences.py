@@ -11,13 +11,15 @@ from typing import Any
 from unicodedata import normalize
 
 from scrapekit_suite.core.tally import counted
-from scrapekit_suite.core.visit import START_STEP
+from scrapekit_suite.core.visit import GATHERING_PREFIX, START_STEP
 from scrapekit_suite.testing.outcome import PageResults
 
 _ABSENT: Any = object()
 _WIDTH = 70
 # A field that so many records all had is no optional one.
 _MANY = 4
+# Where a link carries a row that waits for its detail page, or the records of a list so far.
+_CARRIED = re.compile(rf"^\.values\.(record\b|{GATHERING_PREFIX}[^.]*(\.detail)+(\.record\b)?)")
 _END_TAG = re.compile(r"</[a-zA-Z]\w*>")
 
 
@@ -40,8 +42,7 @@ def differences(recorded: PageResults, now: PageResults) -> Iterator[str]:
             continue
         for number, before, after in _aligned(old, new):
             for path, change in _changes(before, after):
-                # A row that waits for its detail page is carried by a link.
-                path = path.removeprefix(".values.record").removeprefix(".")
+                path = _CARRIED.sub("", path).removeprefix(".")
                 yield f"{noun} {number}: {path and f'{path}: '}{change}"
 
 

@@ -46,9 +46,15 @@ class PageResults:
 
     @property
     def records(self) -> list[Any]:
-        """The items, and the rows that wait for a detail page."""
-        waiting = (visit.values for visit in self.visits if "page" not in visit.values)
-        return [*self.items, *(values["record"] for values in waiting if "record" in values)]
+        """The items, and the rows that wait for a detail page or for the rest of a list."""
+        records = list(self.items)
+        for visit in self.visits:
+            if visit.gatherings:
+                state = visit.gatherings[-1]
+                records.append({**state["record"], state["name"]: state["records"]})
+            elif "record" in visit.values and "page" not in visit.values:
+                records.append(visit.values["record"])
+        return records
 
 
 def link_of(visit: Visit) -> Any:

@@ -1,7 +1,6 @@
 """Says where the table differs from what a run would give, and why."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from scrapekit_suite.core.model import Found
 from scrapekit_suite.core.tally import counted
@@ -44,8 +43,8 @@ def page_notes(visit: Visit, found: list[Found], view_count: int) -> Iterator[Ta
 def gathered_so_far(found: list[Found]) -> tuple[list[Found], list[TableNote]]:
     """A detail with `into` has no item before its last page. Until then, show its records."""
     for index, visit in enumerate(found):
-        state = _state_in(visit) if isinstance(visit, Visit) else None
-        if isinstance(visit, Visit) and state:
+        if isinstance(visit, Visit) and visit.gatherings:
+            state = visit.gatherings[0]
             waiting = [entry["record"] for entry in state["queued"] if "record" in entry]
             records = [*state["records"], *waiting]
             text = (
@@ -55,7 +54,3 @@ def gathered_so_far(found: list[Found]) -> tuple[list[Found], list[TableNote]]:
             shown = [*found[:index], *records, visit._replace(values={}), *found[index + 1 :]]
             return shown, [("into", text)]
     return found, []
-
-
-def _state_in(visit: Visit) -> Any:
-    return next((own for key, own in visit.values.items() if key.startswith("into ")), None)

@@ -14,7 +14,7 @@ from scrapekit_suite.core.notes import Failed, Lost, Note
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.secrets import Secrets
-from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.core.visit import GATHERING_PREFIX, Visit
 from scrapekit_suite.languages.crawlfile.list_shape import find_list
 from scrapekit_suite.languages.crawlfile.pages import PageStep
 from scrapekit_suite.languages.crawlfile.reading import Reading
@@ -23,8 +23,8 @@ from scrapekit_suite.languages.crawlfile.wrong_page import notice_in
 
 MAX_RECORDS = 100_000
 
-# The waiting `record` and whether it has `found` anything, the `records` that are done, what is
-# `queued` behind the visit, and whether a record `has_gaps` for want of a page.
+# The waiting `record` and whether it has `found` anything, the list's `name`, the `records` that
+# are done, what is `queued` behind the visit, and whether a record `has_gaps` for want of a page.
 _State = Mapping[str, Any]
 
 
@@ -74,7 +74,7 @@ class GatheringStep:
 
     @property
     def _key(self) -> str:
-        return f"into {self.into.step}"
+        return GATHERING_PREFIX + self.into.step
 
     def _opened(self, visit: Visit) -> tuple[_State, "PageStep | GatheringStep", Visit]:
         """Return the state, and the step and the visit that know nothing of it."""
@@ -82,6 +82,7 @@ class GatheringStep:
         state = values.pop(self._key, None)
         if state is None:
             state = {"record": values.pop("record", {}), "found": values.pop("found", False)}
+            state["name"] = self.into.name
         # The item's fields serve placeholders and expressions, but are not in each record.
         return state, self.inner.with_args(state["record"]), visit._replace(values=values)
 
