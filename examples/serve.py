@@ -6,6 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+import catalogue
+
 FOLDER = Path(__file__).with_name("bookshop")
 BOOKS = {f"/books/{page.name}": page for page in (FOLDER / "books").iterdir()}
 LOGIN = """<form method="post" action="/login"><input type="hidden" name="token" value="t1">
@@ -39,6 +41,9 @@ class Bookshop(SimpleHTTPRequestHandler):
         elif url.path == "/redesign":
             self.server.price_class = "cost" if self.server.price_class == "price" else "price"
             self.answer(200, f'The class of the prices is now "{self.server.price_class}".\n')
+        elif url.path in catalogue.PAGES:
+            page = catalogue.PAGES[url.path]
+            self.answer(200, page.replace('"price"', f'"{self.server.price_class}"'))
         elif url.path in BOOKS and self.server.price_class != "price":
             self.answer(200, BOOKS[url.path].read_text("utf-8").replace('"price"', '"cost"'))
         elif url.path == "/api/wishes":
