@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scrapekit_suite.languages.loader import load
     from scrapekit_suite.running.items import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Addon",

@@ -1,4 +1,4 @@
-"""Install what the tests need, then lint, check types and imports, and test.
+"""Install what the tests need, then lint, check types and imports, build the manual, and test.
 
 The quick tests then run again on the newest Python. Arguments go to pytest, and leave that out.
 """
@@ -36,6 +36,7 @@ def main() -> None:
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
     call(BIN / "lint-imports")
+    call(BIN / "mkdocs", "build")
     call(BIN / "pytest", "--numprocesses=auto", *sys.argv[1:])
     newest = None if sys.argv[1:] else install_on_newest(*REQUIREMENTS)
     if newest:

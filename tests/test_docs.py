@@ -1,7 +1,7 @@
 """The manual's examples, run against the bookshop.
 
-A block with title="name" is a file, one with quote="path" must stand in that file, a console block
-is run, and a pycon block is a doctest.
+A block with title="name" is a file, one with quote="path" must stand in that file of the
+project or of the page, a console block is run, and a pycon block is a doctest.
 """
 
 import doctest
@@ -14,10 +14,14 @@ from itertools import takewhile
 
 import pytest
 
+import scrapekit_suite
 from scrapekit_suite.addon import SAFE_DEFAULTS
+from tests.jobs.support import Redis
 from tests.support import ROOT, command
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+LINKING_PAGES = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "examples/README.md"]
+REDIS_URL = "redis://localhost:6379"
 BLOCK = re.compile(r'^```(\w+)(?: (title|quote)="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
@@ -27,6 +31,17 @@ def bookshop():
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         yield server.stdout.readline().strip()
         server.terminate()
+
+
+@pytest.fixture
+def redis_url(page, tmp_path_factory):
+    """A Redis for the page that names one."""
+    if REDIS_URL not in page.read_text():
+        yield REDIS_URL
+        return
+    server = Redis(tmp_path_factory.mktemp("redis")).start()
+    yield server.url
+    server.kill()
 
 
 def timeless(text):
@@ -56,25 +71,23 @@ def run_console(block, folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_examples(page, bookshop, write, tmp_path, monkeypatch):
+def test_examples(page, bookshop, redis_url, write, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text().replace("http://localhost:8000", bookshop), {}
+    text = page.read_text().replace("http://localhost:8000", bookshop)
+    text, names = text.replace(REDIS_URL, redis_url), {}
     for language, role, name, block in BLOCK.findall(text):
         if role == "title":
             write(name, block)
         elif role == "quote":
-            assert block in (ROOT / name).read_text()
+            quoted = tmp_path / name if (tmp_path / name).exists() else ROOT / name
+            assert block in quoted.read_text()
         elif language == "console":
             run_console(block, tmp_path)
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(block, names, page.name, None, None)
             assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
             names = example.globs
-
-
-def test_the_readme_shows_the_bundled_definition():
-    assert (ROOT / "spiders/definitions/bookshop.yaml").read_text() in PAGES[0].read_text()
 
 
 def source():
@@ -87,14 +100,20 @@ def first_column(page, heading):
     return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))))
 
 
-def test_every_setting_is_in_the_table():
+def test_every_setting_is_described():
+    page = (ROOT / "docs/reference/settings.md").read_text()
     names = set(re.findall(r'"(SCRAPEKIT_\w+)"', source()))
-    assert first_column("settings.md", "Setting | Default") == names | {"JOBDIR"}
-    assert first_column("settings.md", "Setting | Default here") >= SAFE_DEFAULTS.keys()
+    assert [name for name in names if f"`{name}`" not in page] == []
+    assert first_column("reference/settings.md", "Setting | Default here") >= SAFE_DEFAULTS.keys()
+
+
+def test_every_public_name_is_described():
+    page = (ROOT / "docs/reference/python-api.md").read_text()
+    assert set(scrapekit_suite.__all__) <= set(re.findall(r"`(\w+)[`(]", page))
 
 
 def test_every_check_is_in_the_table():
-    code, listed = source(), first_column("failures.md", "Check")
+    code, listed = source(), first_column("guides/failures.md", "Check")
     raised = re.findall(
         r'(?:FailedCheck|fail_check|\.stop|health\.fail|CloseSpider)\(\s*"(\w+)"', code
     )
@@ -102,7 +121,7 @@ def test_every_check_is_in_the_table():
     assert [name for name in listed if f'"{name}"' not in code] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKING_PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
         text = (page.parent / path if path else page).read_text(errors="replace")

@@ -56,8 +56,8 @@ class Selector(Keys):
     skrapr: Text | None = about("A Skrapr definition, whose records are the matches.")
     cspider: Text | None = about("A CSpider program, whose records are the matches.")
     css: Text | None = about("CSS, with ::text and ::attr(name).")
-    xpath: Text | None = about("XPath 1.0.")
-    json: Text | None = about("JMESPath.")
+    xpath: Text | None = about("An XPath 1.0 expression, for HTML and XML.")
+    json: Text | None = about("A JMESPath expression, for JSON.")
     re: Text | None = about("A Python regex. Each hit, or its first group, is a match.")
 
 
@@ -71,7 +71,7 @@ class Field(Selector):
     each: Selector | None = about("Makes a list: the rest of the field is read in each match.")
     by: Selector | None = about("With each: makes an object, keyed by this text in each match.")
     fields: "dict[str, Field]" = about("Makes a nested record.", dict)
-    type: Type | None = about("How the match is read.")
+    type: Type | None = about("How the match is read, such as number, date or url.")
     locale: Text | None = about("Settles numbers and dates, such as de or en-GB.")
     format: Text | None = about("A strptime pattern, or unix.")
     expr: Text | None = about("A Python expression for the value. What was read is `value`.")
@@ -100,7 +100,7 @@ class Next(Selector):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RequestKeys(Keys):
-    url: Text | None = about("The address.")
+    url: Text | None = about("The URL to request.")
     method: Text | None = about("GET, or POST if there is a form or a body.")
     headers: dict[str, Text] = about("Headers for this request.", dict)
     form: dict[str, Constant] = about("Values to send form-encoded.", dict)
@@ -155,7 +155,7 @@ class Detail(Reads, RequestKeys):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Rule(Reads):
-    match: Text | None = about("A regex searched in the page's URL.")
+    match: Text | None = about("The rule reads pages in whose URL this regex is found.")
     follow: list[Follow] = about("Links to add to the crawl.", list)
     key: list[Text] = about("The fields that identify an item.", list)
 
@@ -183,8 +183,8 @@ class Settings(Keys):
 
     upper_case: ClassVar[bool] = True
     autothrottle_enabled: bool | None = about("Fit the pace to the site's latency.")
-    autothrottle_max_delay: float | None = about("Seconds.")
-    autothrottle_start_delay: float | None = about("Seconds.")
+    autothrottle_max_delay: float | None = about("The longest delay that it sets, in seconds.")
+    autothrottle_start_delay: float | None = about("The delay that it starts with, in seconds.")
     autothrottle_target_concurrency: float | None = about("Requests at once, on average.")
     concurrent_requests: int | None = about("Requests at once.")
     concurrent_requests_per_domain: int | None = about("Requests at once to one host.")
@@ -210,7 +210,9 @@ class CrawlFile(Rule):
     pages: list[Rule] = about("Page rules. A page gets the first that matches.", list)
     hosts: list[Text] = about("More hosts in scope, such as *.example.com.", list)
     depth: int | None = about("The most follow links between a start URL and a page.")
-    args: dict[str, Constant] = about("Arguments and their defaults. Null must be given.", dict)
+    args: dict[str, Constant] = about(
+        "Arguments and their defaults. Null makes one required.", dict
+    )
     headers: dict[str, Text] = about("Headers for every request in scope.", dict)
     proxies: list[Text] = about("Proxies to take in turn, as URLs.", list)
     settings: Settings | None = about("Scrapy settings for this crawl.")

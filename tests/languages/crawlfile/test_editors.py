@@ -18,7 +18,7 @@ def is_valid(text):
 def test_the_schema_takes_every_example():
     Draft202012Validator.check_schema(json_schema())
     examples = [case["definition"] for case in read_lines(ROOT / "tests/cases/crawl.jsonl")]
-    for page in ROOT.glob("docs/*.md"):
+    for page in ROOT.glob("docs/**/*.md"):
         examples += re.findall(r'```yaml title="(?!typo).*?\n(.*?)```', page.read_text(), re.DOTALL)
     assert [text for text in examples if not is_valid(text)] == []
 

@@ -281,7 +281,7 @@ def test_the_json_schema_follows_the_tasks():
 
 
 def test_the_manual_names_every_task_and_property():
-    lines = (ROOT / "docs/skrapr.md").read_text().splitlines()
+    lines = (ROOT / "docs/reference/skrapr.md").read_text().splitlines()
     for name, kind in BUILT_IN_TASKS.items():
         (row,) = [
             line for line in lines if line.count("|") == 4 and f"`{name}`" in line.split("|")[1]
