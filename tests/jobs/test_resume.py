@@ -122,7 +122,7 @@ def test_failed_pages_count_in_every_run_until_they_are_retried_alone(
     for _ in range(2):
         done = crawls.run(**JOB)
         assert (done.status, done.values()) == (1, ["row 0", "row 1", "row 2"])
-        assert "1 of 3 requests failed" in done.log
+        assert "1 of 4 requests failed" in done.log
         assert "SCRAPEKIT_RETRY_FAILED=1" in done.log
     assert scrapekit("runs", "show", "job", "--failed").out == f"{site.url}/2\n"
     pages["/2"] = "<time>2026-04-05</time>"
