@@ -38,6 +38,7 @@ def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 @click.option("--scrapyd", metavar="URL", help="Post each run to this server.")
 @click.option("-p", "--project", help="The project's name there. By default, scrapy.cfg's.")
 @click.option("-o", "output", metavar="FILE", help="Where a local run adds items (NAME.jsonl).")
+@click.option("-O", "replaced", metavar="FILE", help="A file that each healthy local run replaces.")
 @args_option
 @settings_option
 def cron(
@@ -46,6 +47,7 @@ def cron(
     scrapyd: str | None,
     project: str | None,
     output: str | None,
+    replaced: str | None,
     args: dict[str, str],
     settings: dict[str, str],
 ) -> None:
@@ -57,13 +59,17 @@ def cron(
     from scrapekit_suite.deploy.egg import DeployError
     from scrapekit_suite.languages.skrapr.definition import schedules_of
 
-    if scrapyd and output:
-        raise click.UsageError("-o is for local runs: scrapyd has its own items_dir")
+    feeds = {flag: file for flag, file in (("-o", output), ("-O", replaced)) if file}
+    if scrapyd and feeds:
+        flag = next(iter(feeds))
+        raise click.UsageError(f"{flag} is for local runs: scrapyd has its own items_dir")
+    if len(feeds) > 1:
+        raise click.UsageError("give -o or -O, not both")
     lines = []
     try:
         options = current_project(settings)
         url = _server_url(scrapyd) if scrapyd else None
-        for given in (args, settings, {"-o": output or "", "--scrapyd": url or ""}):
+        for given in (args, settings, {**feeds, "--scrapyd": url or ""}):
             crontab.refuse_secrets(given)
         has_history = history_folder(options.settings) is not None
         for name in definitions:
@@ -80,7 +86,7 @@ def cron(
                 command = crontab.post_command(url, schedule_fields(name, project), args, alone)
             else:
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
-                run += ["-o", output or crontab.output_for(name, definition.name)]
+                run += next(iter(feeds.items()), ("-o", crontab.output_for(name, definition.name)))
                 command = crontab.run_command(Path.cwd(), run, args, settings)
             lines += [crontab.line(schedule, command) for schedule in schedules]
     except DefinitionError as error:

@@ -70,7 +70,9 @@ def describe(drift: Drift, health: "Health") -> str:
     """Add to a drift's message the selectors that may be at fault, and pages that show it."""
     if drift.field is None:
         before = health.earlier[-1].selectors
-        gone = (each for each in health.selectors if str(each) in health.unmatched)
+        # With no page to match on, the selectors would only hide the cause.
+        tried = health.selectors if health.pages else ()
+        gone = (each for each in tried if str(each) in health.unmatched)
         suspects = [f"{each} no longer matches" for each in gone if before.get(each.text)]
         pages = f"it read {counted(health.pages, 'page')}, against {health.earlier[-1].pages:,}"
         empty = health.skipped.commonest(1)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -26,6 +27,9 @@ _OFFSET_PARAMETERS = ("offset", "start", "skip", "from")
 
 def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> DraftedRule | None:
     """The rule for the largest array of objects, or for the whole as one record."""
+    table = _table_rule(data, examples) if many is not False else None
+    if table:
+        return table
     found = None if many is False else max(arrays(data, ()), key=_merit(examples), default=None)
     if found and many is None and found[0] and isinstance(data, dict):
         # One record may hold a short list of its own, such as its tags.
@@ -37,6 +41,24 @@ def json_rule(data: Any, examples: Mapping[str, str], many: bool | None) -> Draf
     if rule and found:
         rule.each = jmespath(path) or "[*]"
     return rule
+
+
+def _table_rule(data: Any, examples: Mapping[str, str]) -> DraftedRule | None:
+    """The rule for rows that are arrays, beside an array of their columns' names."""
+    members = data.items() if isinstance(data, dict) else ()
+    lists = {key: value for key, value in members if value and isinstance(value, list)}
+    headers = [names for names in lists.values() if all(isinstance(name, str) for name in names)]
+    for (key, rows), names in product(lists.items(), headers):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            records = [dict(zip(names, row, strict=True)) for row in rows]
+            rule = record_rule(records if examples else records[:_ROWS_READ], examples)
+            positions = {jmespath((name,)): f"[{number}]" for number, name in enumerate(names)}
+            if rule and all(field.keys["json"] in positions for field in rule.fields):
+                for field in rule.fields:
+                    field.keys = {**field.keys, "json": positions[field.keys["json"]]}
+                rule.each = jmespath((key,))
+                return rule
+    return None
 
 
 def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule | None:

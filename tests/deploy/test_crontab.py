@@ -103,3 +103,9 @@ def test_refusals(scrapekit, write, options, message):
     done = scrapekit("cron", "site.yaml", *options)
     assert (bool(done.status), done.out, message in done.log) == (True, "", True), done.log
     assert "hidden" not in done.log
+
+
+def test_a_line_may_replace_its_file(scrapekit, write):
+    write("site.yaml", SITE)
+    done = scrapekit("cron", "site.yaml", "-anote=a", "--at", "0 3 * * *", "-O", "a.csv")
+    assert " run site.yaml -O a.csv " in done.out

@@ -328,3 +328,9 @@ def test_a_link_is_no_label():
         page.format("<a href='/m'>See the menu</a>", "Diner"), URL, {"kind": "Diner"}, False
     )
     assert items(text, page.format("", "Cafe")) == [{"kind": "Cafe"}]
+
+
+def test_rows_that_are_arrays_are_named_by_their_columns():
+    rows = [[number, f"Item {number}"] for number in range(1, 6)]
+    page = json.dumps({"facets": [{"name": "id"}], "rows": rows, "columns": ["id", "name"]})
+    assert items(draft(page, URL), page) == [{"id": id_, "name": name} for id_, name in rows]
