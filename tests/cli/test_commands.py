@@ -28,7 +28,8 @@ def test_run_writes_files(serve, crawl, tmp_path):
     site = serve({"/": "<h1>a</h1>"})
     for option, lines in ("-o", 1), ("-o", 2), ("-O", 1):
         done = crawl(site.url, RULES, option, "items.jsonl", option, "items.csv")
-        assert (done.status, done.out, done.log.count("\n")) == (0, "", 3)
+        summary = [line for line in done.log.splitlines() if "no earlier run" not in line]
+        assert (done.status, done.out, len(summary)) == (0, "", 2)
         assert read_lines(tmp_path / "items.jsonl") == [{"name": "a"}] * lines
     assert list(csv.reader((tmp_path / "items.csv").read_text().split())) == [["name"], ["a"]]
 

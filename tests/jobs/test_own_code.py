@@ -119,10 +119,9 @@ def test_a_page_whose_file_a_stop_cut_off_is_done_again(crawls, serve, write):
     assert (done.status, [len(item["files"]) for item in done.items]) == (0, [1])
 
 
-def test_hosts_take_turns_and_a_busy_one_waits():
-    slots = {"busy": SimpleNamespace(active={1})}
-    downloader = SimpleNamespace(slots=slots, get_slot_key=lambda at: at.url.split("/")[2])
-    ready = ReadyRequests(SimpleNamespace(engine=SimpleNamespace(downloader=downloader)))
-    for name in "busy/1", "a/1", "a/2", "b/1":
+def test_hosts_take_turns():
+    downloader = SimpleNamespace(get_slot_key=lambda request: request.url.split("/")[2])
+    ready = ReadyRequests(SimpleNamespace(engine=SimpleNamespace(downloader=downloader)), False)
+    for name in "a/1", "a/2", "b/1":
         ready.append(Request(f"http://{name}"))
-    assert [ready.pop().url[7:] for _ in range(len(ready))] == ["a/1", "b/1", "a/2", "busy/1"]
+    assert [ready.pop().url[7:] for _ in range(len(ready))] == ["a/1", "b/1", "a/2"]

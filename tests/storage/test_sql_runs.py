@@ -73,8 +73,8 @@ def test_a_row_that_is_refused_at_the_end_keeps_all_out_and_loses_none(store):
 def test_a_killed_run_leaves_its_rows_until_a_healthy_one_of_its_scraper(store, tmp_path):
     code = f"""if True:
         import os
-        from scrapekit_suite.storage.sql.database import Database, Row
-        Database({store.url!r}, {store.table!r}).write([Row({{"n": 1}})])
+        from scrapekit_suite.storage.sql.database import Database, SqlRow
+        Database({store.url!r}, {store.table!r}).write([SqlRow({{"n": 1}})])
         os.kill(os.getpid(), 9)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == -9
     (left,) = tmp_path.rglob("*.partial")

@@ -155,7 +155,7 @@ def test_other_languages_with_their_arguments_clock_and_zone(serve, write, here,
 @given(st.text("\r\nx", max_size=12))
 def test_line_ends_survive_conversion(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp()
-    (folder / "ends.yaml").write_text("fields: {name: h1}")
+    (folder / "ends.yaml").write_text("each: p\nfields: {name: h1}")
     path = record_page(folder / "ends.yaml", Download(text.encode(), "http://shop.test/"), {}, {})
     (page,) = path.parent.glob("*.html")
     assert b"\r\n" not in page.read_bytes()

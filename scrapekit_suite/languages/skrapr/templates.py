@@ -56,7 +56,7 @@ class Filled(NamedTuple):
 class SkraprTemplate:
     """A text with tokens and blocks in it.
 
-    >>> filled = Template("/p/{{ ID }}{{#if q}}?q={{q}}{{/if}}").fill(Tokens({"id": "7"}))
+    >>> filled = SkraprTemplate("/p/{{ ID }}{{#if q}}?q={{q}}{{/if}}").fill(Tokens({"id": "7"}))
     >>> filled.join(filled.values)
     '/p/7'
     """
