@@ -7,9 +7,11 @@ from typing import NamedTuple
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.urls import host_of, resolve
 from scrapekit_suite.drafting.elements import upward
-from scrapekit_suite.drafting.next_signs import SURE, Signs, signs_of
+from scrapekit_suite.drafting.next_signs import ONE_HIGHER, SURE, Signs, signs_of
 from scrapekit_suite.drafting.page_numbers import (
     Step,
+    is_one_higher,
+    is_same_page,
     leads_past,
     leads_to_a_page,
     number_in,
@@ -36,6 +38,9 @@ def next_link(root: Node, url: str | None) -> Element | None:
         by_target[candidate.target].append(candidate)
     ranked = sorted(by_target.values(), key=_weight, reverse=True)
     sure = [group for group in ranked if _weight(group) >= SURE]
+    # A poll or a box of comments may have a pager of its own, with another path.
+    if any(group[0].step and group[0].step.counts_on for group in sure):
+        sure = [group for group in sure if not group[0].step or group[0].step.is_same_path]
     numbered = [group for group in sure if any("number" in own.signs for own in group)]
     for group in sure:
         # A link that says "Next" is easier to find again than one that says "2".
@@ -55,8 +60,13 @@ def _candidates(root: Node, url: str | None) -> Iterator[_Candidate]:
         target = (resolve(base_url, href) or href).partition("#")[0]
         step = step_between(own_url, target)
         signs = signs_of(link, step)
-        if signs and (not url or (target != own_url and _site_of(target) == _site_of(url))):
-            yield _Candidate(link, target, step, signs)
+        if not signs or (url and _site_of(target) != _site_of(url)):
+            continue
+        if target == own_url or is_same_page(own_url, target):
+            continue
+        if not (step and step.size) and is_one_higher(own_url, target):
+            signs["address"] = ONE_HIGHER
+        yield _Candidate(link, target, step, signs)
 
 
 def _outside_rows(candidates: list[_Candidate]) -> Iterator[_Candidate]:

@@ -10,11 +10,12 @@ from scrapekit_suite.drafting.element_names import (
     Proposal,
     attribute_test,
     css_string,
+    identifier,
     names_of,
 )
 from scrapekit_suite.drafting.elements import children_of, root_of, upward
 from scrapekit_suite.drafting.labels import has_text, xpaths_to
-from scrapekit_suite.drafting.next_signs import DESCRIPTIONS
+from scrapekit_suite.drafting.next_signs import DESCRIPTIONS, SOURCES
 from scrapekit_suite.drafting.page_numbers import current_page
 from scrapekit_suite.drafting.pager_words import NAMES_NEXT, SAYS_NEXT
 from scrapekit_suite.drafting.selectors import css_names, selectors_for
@@ -84,12 +85,12 @@ def _proposals(link: Element, root: Node) -> Iterator[Proposal]:
         yield Proposal(70, f"//a[{has_text(link.text)}]")
     for part in [link, *link.select("*")[:4]]:
         tests = [name.selector for name in names_of(part) if NAMES_NEXT.search(name.selector)]
-        for name in (*DESCRIPTIONS, "src"):
+        for name in DESCRIPTIONS if part == link else (*DESCRIPTIONS, *SOURCES):
             value = part.attr(name) or ""
             if value and not re.search(r"\d", value):
-                tests.append(attribute_test(name, value))
+                tests.append(attribute_test(identifier(name), value))
             elif found := SAYS_NEXT.search(value):
-                tests.append(f"[{name}*={css_string(found[0])}]")
+                tests.append(f"[{identifier(name)}*={css_string(found[0])}]")
         for test in tests:
             if part == link:
                 yield Proposal(25, test if test.startswith(link.tag) else link.tag + test)
