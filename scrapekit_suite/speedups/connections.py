@@ -18,12 +18,13 @@ from twisted.internet.ssl import Certificate
 
 from scrapekit_suite._scrapy import tunnel_error
 
-_MAX_TUNNEL_LINE_BYTES = 65_536
-_MAX_TUNNEL_HEADERS = 1000
+MAX_LINE_BYTES = 65_536
+MAX_HEAD_BYTES = 2**20
 _MAX_IDLE_CONNECTIONS = 256
 _MAX_IDLE_SECONDS = 15
 _DNS_CACHE_SECONDS = 300
 _CLOSED = "the server closed the connection"
+_LINE_AND_EMPTY_LINE = re.compile(rb"\n\r?\n")
 
 
 class Tunnel(NamedTuple):
@@ -120,6 +121,22 @@ class Connection(asyncio.Protocol):
         del self._buffer[: end + 1]
         return line.removesuffix(b"\r")
 
+    async def read_lines(self, most: int) -> list[bytes]:
+        """Return the lines up to an empty one. Raise `ValueError` if they are too long together."""
+        buffer, searched = self._buffer, 0
+        while not buffer.startswith((b"\n", b"\r\n")):
+            found = _LINE_AND_EMPTY_LINE.search(buffer, searched, most)
+            if found:
+                text = bytes(buffer[: found.start() + 1])
+                del buffer[: found.end()]
+                return text.replace(b"\r\n", b"\n").split(b"\n")[:-1]
+            if len(buffer) >= most:
+                raise ValueError(f"the headers are larger than {most} bytes")
+            searched = max(len(buffer) - 2, 0)
+            await self._wait()
+        await self.read_line(most)
+        return []
+
     async def _wait(self) -> None:
         if not self.is_open:
             raise EOFError(_CLOSED)
@@ -202,10 +219,8 @@ def _is_fresh(connection: Connection) -> bool:
 async def _open_tunnel(connection: Connection, tunnel: Tunnel) -> None:
     connection.send(tunnel.request)
     try:
-        status = await connection.read_line(_MAX_TUNNEL_LINE_BYTES)
-        for _ in range(_MAX_TUNNEL_HEADERS):
-            if not await connection.read_line(_MAX_TUNNEL_LINE_BYTES):
-                break
+        status = await connection.read_line(MAX_LINE_BYTES)
+        await connection.read_lines(MAX_HEAD_BYTES)
     except (EOFError, ValueError) as error:
         raise DownloadFailedError(str(error)) from error
     if not re.match(rb"HTTP/1\.. 200", status):

@@ -10,13 +10,11 @@ from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from scrapy.http import Headers
-from twisted.web import http_headers
 
 from scrapekit_suite._scrapy import put_header_lists
-from scrapekit_suite.speedups.connections import Connection
+from scrapekit_suite.speedups.connections import MAX_HEAD_BYTES, MAX_LINE_BYTES, Connection
+from scrapekit_suite.speedups.http1_headers import header_name, on_one_line
 
-_MAX_LINE_BYTES = 65_536
-_MAX_HEAD_BYTES = 2**20
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]+)[ \t]*(;.*)?")
 # They are about the connection, and no part of the response.
 _HOP_BY_HOP = (
@@ -50,8 +48,8 @@ async def read_head(connection: Connection) -> ResponseHead:
     """Read a response up to its body. Raise `ValueError` if it is not HTTP."""
     status = 100
     while 100 <= status < 200:
-        protocol, status = _parse_status(await connection.read_line(_MAX_LINE_BYTES))
-        fields = await _read_fields(connection)
+        protocol, status = _parse_status(await connection.read_line(MAX_LINE_BYTES))
+        fields = _parse_fields(await connection.read_lines(MAX_HEAD_BYTES))
     about_connection = {name: fields.pop(name) for name in _HOP_BY_HOP if name in fields}
     coding = about_connection.get(b"Transfer-Encoding")
     length = None
@@ -84,11 +82,11 @@ async def read_body(connection: Connection, head: ResponseHead) -> AsyncIterator
         missing -= len(data)
         yield data
         if head.is_chunked and not missing:
-            if await connection.read_line(_MAX_LINE_BYTES):
+            if await connection.read_line(MAX_LINE_BYTES):
                 raise ValueError("a chunk is longer than declared")
             missing = await _read_chunk_size(connection)
     if head.is_chunked:
-        await _read_lines(connection)  # trailers, which Scrapy drops too
+        await connection.read_lines(MAX_HEAD_BYTES)  # trailers, which Scrapy drops too
 
 
 def _parse_status(line: bytes) -> tuple[str, int]:
@@ -101,28 +99,22 @@ def _parse_status(line: bytes) -> tuple[str, int]:
         raise ValueError(f"not an HTTP response: {line[:50]!r}") from None
 
 
-async def _read_fields(connection: Connection) -> dict[bytes, list[bytes]]:
-    fields = http_headers.Headers()
-    for line in await _read_lines(connection):
+def _parse_fields(lines: list[bytes]) -> dict[bytes, list[bytes]]:
+    """Return each header's values. An indented line continues the one before it."""
+    unfolded: list[bytes] = []
+    for line in lines:
+        if len(line) >= MAX_LINE_BYTES:
+            raise ValueError(f"a line is longer than {MAX_LINE_BYTES} bytes")
+        if line[0] in b" \t" and unfolded:
+            unfolded[-1] += line
+        else:
+            unfolded.append(line)
+    fields: dict[bytes, list[bytes]] = {}
+    for line in unfolded:
         name, colon, value = line.partition(b":")
         if colon:  # browsers skip any other line
-            fields.addRawHeader(name, value.strip())
-    return {name: list(values) for name, values in fields.getAllRawHeaders()}
-
-
-async def _read_lines(connection: Connection) -> list[bytes]:
-    """Read up to an empty line. An indented line continues the one before it."""
-    lines: list[bytes] = []
-    size = 0
-    while line := await connection.read_line(_MAX_LINE_BYTES):
-        size += len(line)
-        if size > _MAX_HEAD_BYTES:
-            raise ValueError(f"the headers are larger than {_MAX_HEAD_BYTES} bytes")
-        if line.startswith((b" ", b"\t")) and lines:
-            lines[-1] += line
-        else:
-            lines.append(line)
-    return lines
+            fields.setdefault(header_name(name), []).append(on_one_line(value.strip()))
+    return fields
 
 
 def _parse_length(values: list[bytes]) -> int:
@@ -134,7 +126,7 @@ def _parse_length(values: list[bytes]) -> int:
 
 
 async def _read_chunk_size(connection: Connection) -> int:
-    match = _CHUNK_SIZE.fullmatch(await connection.read_line(_MAX_LINE_BYTES))
+    match = _CHUNK_SIZE.fullmatch(await connection.read_line(MAX_LINE_BYTES))
     if not match:
         raise ValueError("the size of a chunk is unreadable")
     return int(match[1], 16)

@@ -1,5 +1,6 @@
 """Scrapy's downloader middlewares, called only for the requests that give them work."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,9 @@ from scrapy.utils.misc import build_from_crawler
 
 from scrapekit_suite._scrapy import header_lists, put_header_lists
 from scrapekit_suite.components import Component
+
+# It begins with a character that has no case, which makes the search quick.
+_REFRESH_ATTRIBUTE = re.compile(rb"-(?i:equiv\W*refresh)")
 
 
 class RequestDefaultsMiddleware(Component):
@@ -79,7 +83,6 @@ class QuickMetaRefreshMiddleware(MetaRefreshMiddleware):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         body = response.body
-        # Searching backwards is several times as fast.
-        if b"http-equiv" in body[:1024] and body.lower().rfind(b"refresh") < 0:
+        if b"http-equiv" in body[:1024] and not _REFRESH_ATTRIBUTE.search(body):
             return response
         return super().process_response(request, response)

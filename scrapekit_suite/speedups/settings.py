@@ -20,6 +20,7 @@ from scrapekit_suite.speedups.middlewares import (
     QuickMetaRefreshMiddleware,
     RequestDefaultsMiddleware,
 )
+from scrapekit_suite.speedups.stats import QuickDownloaderStats
 
 _MIDDLEWARES = "DOWNLOADER_MIDDLEWARES"
 _LEVELS_ABOVE_DEBUG = ("INFO", "WARNING", "ERROR", "CRITICAL")
@@ -97,13 +98,15 @@ def _replace_middlewares(settings: BaseSettings) -> None:
     # One that sees a response first may set its `meta_refresh`.
     if not any(priority >= 580 and hasattr(own, "process_response") for own, priority in users_own):
         stand_ins[QuickMetaRefreshMiddleware] = 580
+    # At the same priority, Scrapy's comes before the user's, and ours would come after it.
+    if 850 not in listed.values():
+        stand_ins[QuickDownloaderStats] = 850
     for stand_in, priority in stand_ins.items():
         if listed.keys().isdisjoint(stand_in.REPLACES):
             for original in stand_in.REPLACES:
                 settings.setdefault_in_component_priority_dict(_MIDDLEWARES, original, None)
             settings.setdefault_in_component_priority_dict(_MIDDLEWARES, stand_in, priority)
     names = {f"{middleware.__module__}.{middleware.__name__}" for middleware in listed}
-    # At the same priority, Scrapy's comes before the user's, and ours would come after it.
     if 700 not in listed.values() and SCRAPYS_COOKIES not in names:
         leave_unimported(settings, _MIDDLEWARES, SCRAPYS_COOKIES)
         settings.setdefault_in_component_priority_dict(_MIDDLEWARES, IdleCookiesMiddleware, 700)

@@ -19,6 +19,10 @@ class Losses:
     ) -> None:
         self._requests_for = requests_for
         self._steps = definition.steps
+        # Asked about each link that is refused, and checking against a protocol is slow.
+        self._list_readers = {
+            name: step for name, step in self._steps.items() if isinstance(step, ListReader)
+        }
         self._health = health
         # Is told of each page that has failed or was refused.
         self.on_unread: Callable[[Visit], None] = lambda visit: None
@@ -62,5 +66,5 @@ class Losses:
 
     def stands_for_many(self, visit: Visit, status: int | None) -> bool:
         """Whether the page's failure is the end of a list, or its loss."""
-        step = self._steps.get(visit.step)
-        return isinstance(step, ListReader) and step.stands_for_many(visit, status)
+        step = self._list_readers.get(visit.step)
+        return step is not None and step.stands_for_many(visit, status)

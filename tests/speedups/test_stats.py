@@ -2,9 +2,16 @@
 
 import gzip
 import json
+from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scrapy import Request
+from scrapy.downloadermiddlewares.stats import DownloaderStats
+from scrapy.http import Response
 
+from scrapekit_suite.speedups.stats import QuickDownloaderStats
 from tests.support import HTML, as_options, command, links, redirect
 
 OWN = """
@@ -110,3 +117,29 @@ def test_pages_and_items_are_still_logged_for_a_handler_that_wants_them(serve, w
     )
     assert "Crawled (200)" in done.log
     assert "Scraped from" in done.log
+
+
+class Counts(Counter):
+    def inc_value(self, name, count=1):
+        self[name] += count
+
+
+headers = st.dictionaries(st.text("aB-", min_size=1), st.lists(st.binary(), max_size=2))
+
+
+@given(
+    st.sampled_from(["http://a.test", "https://ada:pw@A.test:8443", "http://[::1]"]),
+    st.text("/;?#=aé "),
+    st.sampled_from(["GET", "POST"]),
+    headers,
+    st.binary(),
+    st.sampled_from([200, 404, 999]),
+)
+def test_any_message_is_measured_as_scrapy_measures_it(origin, path, method, headers, body, status):
+    request = Request(f"{origin}/{path}", method=method, headers=headers, body=body)
+    response = Response(request.url, status=status, headers=headers, body=body)
+    ours, scrapys = QuickDownloaderStats(Counts()), DownloaderStats(Counts())
+    for middleware in ours, scrapys:
+        middleware.process_request(request)
+        assert middleware.process_response(request, response) is response
+    assert ours.stats == scrapys.stats
