@@ -4,17 +4,21 @@ import socket
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, DefinitionSpider
 from scrapekit_suite.core.errors import bad_setting
+from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.extensions.health import health_of
 from scrapekit_suite.pipelines.rows import Rows, may_change_fields, shapes_of
-from scrapekit_suite.settings import DATABASE_REMOVED, DATABASE_TABLE, DATABASE_URL, KEY
+from scrapekit_suite.settings import ACCEPT, DATABASE_REMOVED, DATABASE_TABLE, DATABASE_URL, KEY
 from scrapekit_suite.storage.cells import declared_by
 from scrapekit_suite.storage.sink import Envelope
 from scrapekit_suite.storage.sql.database import Database, DatabaseError
+from scrapekit_suite.storage.sql.row_owners import Owner
 
 
 class DatabaseSink(Component):
@@ -45,6 +49,7 @@ class DatabaseSink(Component):
         }
         spider = crawler.spider
         assert spider
+        owner = _owner_of(spider)
         try:
             self._database = Database(
                 url,
@@ -53,9 +58,8 @@ class DatabaseSink(Component):
                 keys=keys or {None: [chosen_key]},
                 are_fields_known=not may_change_fields(crawler),
                 has_ids=isinstance(spider, DefinitionSpider) and spider.is_job,
-                scraper=spider.compiled.name
-                if isinstance(spider, DefinitionSpider)
-                else spider.name,
+                scraper=owner.name,
+                owner=owner,
             )
         except DatabaseError as error:
             message = f"{DATABASE_URL.name}: the database cannot be used: {error}"
@@ -80,3 +84,14 @@ class DatabaseSink(Component):
             changes = self.crawler.get_extension(ChangeSink)
             marks = changes.marks() if changes else ()
             return self._database.commit(healthy, marks, self._mark_field)
+
+
+def _owner_of(spider: Spider) -> Owner:
+    is_accepted = ACCEPT.read(spider.settings)
+    if not isinstance(spider, DefinitionSpider):
+        return Owner(spider.name, "", is_accepted)
+    start, host = spider.compiled.start, ""
+    if isinstance(start, Starts) and len(start.hosts) == 1:
+        (address,) = start.hosts
+        host = (urlsplit(f"//{address}").hostname or "").removeprefix("www.")
+    return Owner(spider.compiled.name, spider.unstored_secrets().mask(host), is_accepted)

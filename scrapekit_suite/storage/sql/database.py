@@ -22,6 +22,7 @@ from scrapekit_suite.storage.sql.failed import as_failed, clear_failed
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.partial import PartialFile, StagedRow
 from scrapekit_suite.storage.sql.removed import Mark, set_marks
+from scrapekit_suite.storage.sql.row_owners import Owner
 from scrapekit_suite.storage.sql.tables import Table
 
 logger = logging.getLogger(__name__)
@@ -66,15 +67,17 @@ class Database:
         has_ids: bool = False,
         are_fields_known: bool = True,
         scraper: str = "",
+        owner: Owner | None = None,
     ) -> None:
         """Check that the database can be used.
 
         `declared` and `keys` have the columns and the keys of each kind, and `has_ids` says that
         rows will have an `id`. Unless `are_fields_known`, rows may lack declared columns. A run
-        removes only what failed runs of the same `scraper` have left.
+        removes only what failed runs of the same `scraper` have left. With an `owner`, it replaces
+        no value that another has saved.
         """
         self._dialect = dialect_for(url)
-        self._table, self._scraper = table, scraper
+        self._table, self._scraper, self._owner = table, scraper, owner
         declared = declared or {None: {}}
         self._declared = {kind or table: columns for kind, columns in declared.items()}
         self._needs_trial = False
@@ -89,9 +92,9 @@ class Database:
                 check_writing(layout, fields, (keys or {}).get(kind) or [()], has_ids=has_ids)
                 self._needs_trial |= not layout.is_ours
         file = self._dialect.file
-        owner = digest_of([self._dialect.address, table, scraper])[:8]
+        tag = digest_of([self._dialect.address, table, scraper])[:8]
         folder = file.parent if file else _folder_for_rows()
-        self._partial = PartialFile(folder, f"{file.name if file else 'scrapekit'}.{owner}.")
+        self._partial = PartialFile(folder, f"{file.name if file else 'scrapekit'}.{tag}.")
 
     def write(self, rows: Sequence[SqlRow]) -> None:
         """Keep rows for `commit`. Of rows with one identity, the last counts."""
@@ -116,7 +119,7 @@ class Database:
         try:
             with self._dialect.transaction():
                 names = self._save(self._partial.batches())
-                set_marks(self._dialect, marks, self._table, mark_field)
+                set_marks(self._dialect, marks, self._table, mark_field, self._owner)
         except DatabaseError as error:
             notice = self._keep_apart()
             raise DatabaseError(f"{error}; {notice}" if notice else str(error)) from None
@@ -165,7 +168,8 @@ class Database:
                     names[wanted] = failed_names.get(name, name)
                 name = names[wanted]
                 if name not in tables:
-                    tables[name] = Table(self._dialect, name, self._declared.get(wanted, {}))
+                    declared = self._declared.get(wanted, {})
+                    tables[name] = Table(self._dialect, name, declared, self._owner)
                 tables[name].write(records)
         return list(tables)
 

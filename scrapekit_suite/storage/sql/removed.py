@@ -8,6 +8,7 @@ from scrapekit_suite.storage.sql.columns import NO_FIT
 from scrapekit_suite.storage.sql.dialect import DatabaseError, Dialect
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.names import KEY
+from scrapekit_suite.storage.sql.row_owners import Owner, was_saved_last_by
 
 
 class Mark(NamedTuple):
@@ -20,7 +21,9 @@ class Mark(NamedTuple):
     is_removed: bool
 
 
-def set_marks(dialect: Dialect, marks: Iterable[Mark], table: str, field: str) -> None:
+def set_marks(
+    dialect: Dialect, marks: Iterable[Mark], table: str, field: str, owner: Owner | None
+) -> None:
     """Put the time into a column, or clear it, within a transaction. No row is added."""
     now = datetime.now(UTC).replace(microsecond=0)
     layouts: dict[str | None, Layout | None] = {}
@@ -28,7 +31,8 @@ def set_marks(dialect: Dialect, marks: Iterable[Mark], table: str, field: str) -
         if mark.kind not in layouts:
             layouts[mark.kind] = Layout.read(dialect, dialect.find(mark.kind or table))
         layout = layouts[mark.kind]
-        if layout:
+        # A row that another scraper has saved since is that one's to mark.
+        if layout and (not owner or was_saved_last_by(owner, layout, mark.identity)):
             _update(layout, _match_of(layout, mark), field, now if mark.is_removed else None)
 
 

@@ -12,17 +12,28 @@ from scrapekit_suite.storage.sql.dialect import Dialect, TableName
 from scrapekit_suite.storage.sql.layout import Layout
 from scrapekit_suite.storage.sql.names import KEY, MORE, spill_of
 from scrapekit_suite.storage.sql.partial import StagedRow
+from scrapekit_suite.storage.sql.row_owners import Owner, RowGuard
 from scrapekit_suite.storage.sql.statements import Statements, Values
 
 
 class Table:
-    def __init__(self, dialect: Dialect, name: TableName, declared: Declared) -> None:
+    def __init__(
+        self, dialect: Dialect, name: TableName, declared: Declared, owner: Owner | None = None
+    ) -> None:
         """Makes the table if there is none."""
         self._layout = Layout.read(dialect, name) or Layout.create(dialect, name)
         self._declared = declared
+        # In a user's table, its own key says what is one row.
+        self._guard = RowGuard(self._layout, owner) if owner and self._layout.is_ours else None
 
     def write(self, records: Sequence[StagedRow]) -> None:
         """Only the fields that a record has replace those of its stored row."""
+        if self._guard:
+            self._guard.write(records, self._write)
+        else:
+            self._write(records)
+
+    def _write(self, records: Sequence[StagedRow]) -> None:
         layout = self._layout
         for record in records:
             layout.make_room(record.fields, self._declared)
