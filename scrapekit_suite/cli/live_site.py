@@ -13,9 +13,9 @@ from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.drafting.sites import Watched
 from scrapekit_suite.testing.crawling import fetch_pages, run_flow
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
-from scrapekit_suite.testing.fetching import fetch
+from scrapekit_suite.testing.fetching import page_url
 from scrapekit_suite.testing.outcome import PageResults
-from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask
+from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask, RobotsResponse
 
 # Gives the markup once the page has neither changed nor loaded anything for a second.
 _SETTLED_MARKUP = """(async () => {
@@ -32,14 +32,18 @@ _SETTLED_MARKUP = """(async () => {
 class LiveSite:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._settings = settings
+        self._robots: dict[str, RobotsResponse] = {}
 
     def first_page(self, url: str) -> Page:
         """A page that the user named. Raises `FetchError`."""
-        return fetch(None, url, {}, self._settings).page()
+        response = self._download(Visit(page_url(url)))
+        if isinstance(response, FetchError):
+            raise response
+        return response.page()
 
     def fetch(self, visit: Visit) -> Page | None:
         request = Visit(visit.url, method=visit.method, headers=visit.headers, body=visit.body)
-        (response,) = fetch_pages(FetchTask(None, {}, self._settings, [request]))
+        response = self._download(request)
         if isinstance(response, Download):
             return response.page()
         say(printable(f"warning: {response}"))
@@ -67,6 +71,9 @@ class LiveSite:
             return None
         page = Page(outcome.items[0]["markup"], outcome.items[0]["url"], visit=Visit(url))
         return Watched(page, list(_json_responses(result.har)))
+
+    def _download(self, visit: Visit) -> Download | FetchError:
+        return fetch_pages(FetchTask(None, {}, self._settings, [visit], self._robots))[0]
 
 
 def _json_responses(har: Mapping[str, Any]) -> Iterator[Page]:

@@ -17,10 +17,10 @@ from scrapekit_suite.drafting.fields import DraftedField, as_name, free_name, ty
 from scrapekit_suite.drafting.json_paths import JsonPath, arrays, jmespath, leaves_of
 from scrapekit_suite.drafting.keys import key_among
 from scrapekit_suite.drafting.writing import DraftedRule
+from scrapekit_suite.languages.crawlfile.link_header import links_by_relation
 from scrapekit_suite.languages.crawlfile.matches import as_text, text_of
 
 _MOST_FIELDS, _ROWS_READ = 25, 50
-_NEXT_IN_HEADER = r'<([^>]+)>;\s*rel="?next'
 _PAGE_PARAMETERS = ("page", "p", "pageNumber", "page_number", "pageIndex")
 _OFFSET_PARAMETERS = ("offset", "start", "skip", "from")
 
@@ -78,13 +78,15 @@ def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule
         # Of too many, keep those that are least deeply nested.
         nearest = sorted(fields, key=lambda field: field.keys["json"].count("."))[:_MOST_FIELDS]
         fields = [field for field in fields if field in nearest]
-    return _rule(fields, examples)
+    return rule_of(fields, examples)
 
 
 def json_next(data: Any, page: Page, row_count: int) -> tuple[Any, str | None]:
     """How an API gives its next page, and a doubt."""
-    if re.search(_NEXT_IN_HEADER, page.header("Link") or ""):
-        return {"header": "Link", "re": _NEXT_IN_HEADER}, None
+    if "next" in links_by_relation(page.header("Link") or ""):
+        return {"header": "Link"}, None
+    if name := _continuation_in(data):
+        return {"json": jmespath((name,)), "param": "*"}, None
     parameters = dict(parse_qsl(urlsplit(page.url or "").query))
     if page.visit.body.startswith("{"):
         parameters |= {".".join(map(str, path)): "" for path, _ in leaves_of(_body_of(page), ())}
@@ -111,6 +113,18 @@ def json_next(data: Any, page: Page, row_count: int) -> tuple[Any, str | None]:
     return {"json": jmespath(path), "param": [*known, *guesses, "cursor"][0]}, doubt
 
 
+def _continuation_in(data: Any) -> str | None:
+    """The key of an object that holds the parameters for the next request."""
+    for name, value in data.items() if isinstance(data, dict) else ():
+        words = words_in(name)
+        is_named = words in (["continue"], ["continuation"]) or (
+            "next" in words and words[-1] in ("params", "parameters")
+        )
+        if is_named and isinstance(value, dict) and value:
+            return str(name)
+    return None
+
+
 def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
     """The rule for the element of an XML document that repeats most, such as `item`."""
     records = [element for element in root.select("*") if children_of(element)]
@@ -135,7 +149,7 @@ def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
             if any(values):
                 keys = {"xpath": selector} | _type_of_texts(name, values)
                 fields.append(DraftedField(as_name(name), keys, values))
-        rule = _rule(fields, examples)
+        rule = rule_of(fields, examples)
         if rule:
             rule.each = identifier(tag)
             rule.next = "link[rel=next]" if root.select_one("link[rel=next]") else None
@@ -143,7 +157,8 @@ def feed_rule(root: Node, examples: Mapping[str, str]) -> DraftedRule | None:
     return None
 
 
-def _rule(fields: list[DraftedField], examples: Mapping[str, str]) -> DraftedRule | None:
+def rule_of(fields: list[DraftedField], examples: Mapping[str, str]) -> DraftedRule | None:
+    """The rule with all of these fields, or with those that hold the examples."""
     rule = DraftedRule([])
     for name, example in examples.items():
         holder = next((field for field in fields if _holds(field.values, example)), None)

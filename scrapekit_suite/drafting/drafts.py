@@ -8,14 +8,14 @@ from functools import cached_property
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.page import Download, Page
-from scrapekit_suite.drafting import data_rules, list_rules, page_rules
+from scrapekit_suite.drafting import data_rules, list_rules, page_rules, table_rules
 from scrapekit_suite.drafting.examples import Sighting, sightings
 from scrapekit_suite.drafting.next_links import next_link
 from scrapekit_suite.drafting.next_selectors import fit_next, numbered_links
 from scrapekit_suite.drafting.page_kinds import is_main_list
 from scrapekit_suite.drafting.rows import Lists
 from scrapekit_suite.drafting.writing import DraftedRule, crawl_file
-from scrapekit_suite.languages.crawlfile.matches import Json
+from scrapekit_suite.languages.crawlfile.matches import Json, TableRow
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
 _OPENS_LIKE_XML = re.compile(r"\s*(?:<\?xml[^>]*>\s*(?!.{0,500}<html)|<(?:rss|feed)\b)", re.DOTALL)
@@ -29,7 +29,7 @@ def draft(
     examples: Mapping[str, object] | None = None,
     many: bool | None = None,
 ) -> str:
-    """Write a crawl file for a page of HTML, JSON or XML, or raise `ExtractionError`.
+    """Write a crawl file for a page of HTML, JSON, XML, CSV or XLSX, or raise `ExtractionError`.
 
     `examples` are the names of the fields to find, each with its value in one row or on the page.
     `many` says whether the page is a list; by default the page decides.
@@ -63,11 +63,14 @@ class Drafter:
 
     @property
     def is_html(self) -> bool:
-        return isinstance(self._readings[0].root, Node) and not self._readings[0].is_xml
+        first = self._readings[0]
+        return isinstance(first.root, Node) and not first.is_xml and not self._sheet
 
     def rule(self) -> DraftedRule | None:
         root, page = self._readings[0].root, self._pages[0]
-        if isinstance(root, Json):
+        if self._sheet:
+            rule = table_rules.sheet_rule(self._sheet, self._examples)
+        elif isinstance(root, Json):
             rule = data_rules.json_rule(root.value, self._examples, self._many)
             if rule and rule.each:
                 count = len(rule.fields[0].values)
@@ -144,6 +147,10 @@ class Drafter:
             best = self._lists.ranked()[:1]
         has_pager = self._next_links[0][1] is not None
         return any(is_main_list(rows, self._lists, has_pager) for rows in best)
+
+    @cached_property
+    def _sheet(self) -> list[TableRow]:
+        return table_rules.sheet_in(self._pages[0])
 
     @cached_property
     def _lists(self) -> Lists:

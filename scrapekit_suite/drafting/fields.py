@@ -10,7 +10,7 @@ from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.element_names import MEANING_ATTRIBUTES, meaningful_classes
 from scrapekit_suite.drafting.elements import HEADINGS, children_of, upward, words_in
 from scrapekit_suite.drafting.labels import label_of
-from scrapekit_suite.drafting.prices import is_money, is_number, says_old
+from scrapekit_suite.drafting.prices import currencies_in, is_money, is_number, says_old
 from scrapekit_suite.drafting.spots import Spot
 from scrapekit_suite.languages.crawlfile.dates import read_moment
 from scrapekit_suite.languages.crawlfile.locales import locale_named
@@ -122,6 +122,8 @@ def type_keys(name: str, values: Sequence[str], language: str | None = None) -> 
             if _all_read(filled, _date_reader(locale, has_time)):
                 return _with_locale("datetime" if has_time else "date", locale)
     are_prices = all(is_money(value) and len(words_in(value)) <= 2 for value in filled)
+    # As bare numbers, amounts in several currencies could not be told apart.
+    are_prices &= len({sign for value in filled for sign in currencies_in(value)}) < 2
     are_numbers = all(
         is_number(value.lstrip("-")) and not re.match(r"0\d", value) for value in filled
     )

@@ -40,6 +40,11 @@ def has_currency(text: str) -> bool:
     return is_money(text) and bool(re.search(_CURRENCY, text))
 
 
+def currencies_in(text: str) -> list[str]:
+    """The first sign or code, since "USD $5" names one currency twice."""
+    return re.findall(_CURRENCY, text)[:1]
+
+
 def is_number(text: str) -> bool:
     return bool(re.fullmatch(_NUMBER, text.strip()))
 

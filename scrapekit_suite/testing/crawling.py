@@ -11,7 +11,7 @@ from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.worker import Worker, WorkerError
 from scrapekit_suite.testing.errors import FetchError, SavedTestError
-from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask, FlowResult
+from scrapekit_suite.testing.tasks import FetchTask, FlowReplayTask, FlowResult, RobotsResponse
 
 _Task = TypeVar("_Task", FetchTask, FlowReplayTask)
 _Result = TypeVar("_Result")
@@ -19,7 +19,10 @@ _Result = TypeVar("_Result")
 
 def fetch_pages(task: FetchTask) -> list[Download | FetchError]:
     """Return, for each visit, its download or why there is none."""
-    return _in_worker(_fetch_pages, task)
+    results, robots = _in_worker(_fetch_pages, task)
+    if task.robots is not None:
+        task.robots.update(robots)
+    return results
 
 
 def run_flow(task: FlowReplayTask) -> FlowResult:
@@ -42,10 +45,10 @@ def _in_worker(function: Callable[[_Task], _Result], task: _Task) -> _Result:
 
 
 # These two run in the worker, which alone pays for importing the spider.
-def _fetch_pages(task: FetchTask) -> list[Download | FetchError]:
+def _fetch_pages(task: FetchTask) -> tuple[list[Download | FetchError], dict[str, RobotsResponse]]:
     from scrapekit_suite.testing.page_crawl import crawl_pages
 
-    return crawl_pages(task)
+    return crawl_pages(task), task.robots or {}
 
 
 def _run_flow(task: FlowReplayTask) -> FlowResult:

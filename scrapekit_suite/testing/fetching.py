@@ -20,7 +20,7 @@ from scrapekit_suite.testing.loading import LoadedDefinition
 from scrapekit_suite.testing.saved import read_test
 from scrapekit_suite.testing.tasks import FetchTask
 
-__all__ = ["FetchError", "fetch", "fetch_all", "revealed", "visit_for"]
+__all__ = ["FetchError", "fetch", "fetch_all", "page_url", "revealed", "visit_for"]
 
 _STARTS_SEARCHED = 10_000
 
@@ -37,7 +37,7 @@ def fetch(
     the session's cookies, so that a recording can leave them out.
     """
     if definition_file is None or _is_unwritten(Path(str(split_member(definition_file)[0]))):
-        (result,) = fetch_pages(FetchTask(None, {}, settings, [Visit(_page_url(url))]))
+        (result,) = fetch_pages(FetchTask(None, {}, settings, [Visit(page_url(url))]))
     else:
         loaded = LoadedDefinition.load(definition_file, args, settings)
         (result,) = fetch_all(loaded, [visit_for(loaded, url)])
@@ -58,7 +58,7 @@ def fetch_all(loaded: LoadedDefinition, visits: Sequence[Visit]) -> list[Downloa
 
 def visit_for(loaded: LoadedDefinition, url: str) -> Visit:
     """Make the visit with which the definition starts at a URL, or a recorded page leads to it."""
-    address = _page_url(url)
+    address = page_url(url)
     key, definition = page_key(address), loaded.definition
     if definition.flow:
         return Visit(web_url(url))
@@ -94,7 +94,7 @@ def revealed(loaded: LoadedDefinition, visit: Visit) -> Visit:
     return visit._replace(url=url, body=body, headers=headers)
 
 
-def _page_url(url: str) -> str:
+def page_url(url: str) -> str:
     try:
         return web_url(url).partition("#")[0]
     except ValueError as error:

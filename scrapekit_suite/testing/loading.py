@@ -15,7 +15,7 @@ from scrapekit_suite.core.page import Download, Exchange
 from scrapekit_suite.core.secrets import is_secret
 from scrapekit_suite.core.secrets.scrubbing import Scrubber
 from scrapekit_suite.core.secrets.stand_ins import stand_in
-from scrapekit_suite.core.source import split_member
+from scrapekit_suite.core.source import Source, split_member
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.project import ARGUMENT_PREFIX, Project
 from scrapekit_suite.project.secret_arguments import login_form, secret_arguments
@@ -108,7 +108,7 @@ class LoadedDefinition:
 
 
 def load_without_secrets(
-    project: Project, file: str, args: Mapping[str, Any], stand_ins: Mapping[str, str]
+    project: Project, file: str | Source, args: Mapping[str, Any], stand_ins: Mapping[str, str]
 ) -> Definition:
     from scrapekit_suite.languages.common.environment import lookup
 

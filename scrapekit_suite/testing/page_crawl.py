@@ -16,13 +16,14 @@ from scrapekit_suite.project import Project
 from scrapekit_suite.spiders import SuiteSpider
 from scrapekit_suite.testing.browser_hooks import WatchingHooks
 from scrapekit_suite.testing.errors import FetchError
+from scrapekit_suite.testing.known_robots import share_robots
 from scrapekit_suite.testing.one_crawl import crawl, fatal_error_of, settings_with, starting_at
 from scrapekit_suite.testing.tasks import FetchTask
 
 
 def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
     settings = settings_with(task.settings)
-    definition = Definition("page", {})
+    definition = Definition("page", {}, reads_workbooks=True)
     if task.file:
         definition = Project(settings).load(task.file, task.args)
     # It is not read here, so a browser is needed only to build it.
@@ -37,6 +38,8 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
 
     hooks = WatchingHooks()
     hooks.add_to(settings)
+    if task.robots is not None:
+        share_robots(task.robots, settings)
 
     class OnePage(SuiteSpider):
         async def parse(self, response: Response, **_: Any) -> list[Any]:

@@ -48,7 +48,7 @@ class SiteTasks:
         visit = link or visit_for(loaded, url)
         if definition.flow:
             return kept_page(self._run_flow(stopping_at_the_page(source), visit, None), visit.url)
-        (result,) = fetch_pages(FetchTask(_as_file(source), self.args, self.settings, [visit]))
+        (result,) = fetch_pages(FetchTask(source, self.args, self.settings, [visit]))
         if isinstance(result, Download):
             return result
         raise WorkbenchError(loaded.scrubber().scrub(str(result)))
@@ -84,10 +84,5 @@ class SiteTasks:
         return LoadedDefinition(source.name, self.args, self.settings, project, definition, used)
 
     def _run_flow(self, source: Source, visit: Visit, download: Download | None) -> list[Any]:
-        task = FlowReplayTask(_as_file(source), self.args, self.settings, visit, download)
+        task = FlowReplayTask(source, self.args, self.settings, visit, download)
         return run_flow(task).found
-
-
-def _as_file(source: Source) -> Any:
-    """A task hands its `file` to `Project.load`, which takes unsaved text as well as a path."""
-    return source

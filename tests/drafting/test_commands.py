@@ -1,8 +1,11 @@
 """`scrapekit draft` and `scrapekit test --live --fix`, against sites on loopback."""
 
+import io
 import json
 import time
 from itertools import pairwise
+
+import xlsxwriter
 
 from tests.drafting import shops
 
@@ -73,6 +76,35 @@ def test_crawl_delay_is_kept_between_the_pages(serve, scrapekit):
     pages = {path: timed(page) for path, page in shops.shop(STYLE).items()}
     assert scrapekit("draft", serve(pages | {"/robots.txt": robots}).url).status == 0
     assert [later - earlier >= 2 for earlier, later in pairwise(times)] == [True, True]
+
+
+def test_robots_txt_is_fetched_once(serve, scrapekit):
+    robots = 200, {"Content-Type": "text/plain"}, b"User-agent: *\nDisallow: /?page=3"
+    site = serve(shops.shop(STYLE) | {"/robots.txt": robots})
+    assert scrapekit("draft", site.url).status == 0
+    assert [request.path for request in site.asked] == ["/robots.txt", "/", "/?page=2"]
+
+
+def test_a_csv_url_and_a_csv_file(serve, scrapekit, write):
+    text = "Title;Unit price\nPot;6,50\nPan;1.016,00\n"
+    wanted = [{"title": "Pot", "unit_price": 6.5}, {"title": "Pan", "unit_price": 1016.0}]
+    site = serve({"/": (200, {"Content-Type": "text/csv"}, text.encode())})
+    scrapekit("draft", site.url, "-o", "shop.yaml")
+    assert scrapekit("run", "shop.yaml").items == wanted
+    write("stock.csv", text)
+    scrapekit("draft", "stock.csv", "-o", "stock.yaml")
+    assert scrapekit("extract", "stock.yaml", "stock.csv").items == wanted
+
+
+def test_a_workbook(serve, scrapekit):
+    body = io.BytesIO()
+    with xlsxwriter.Workbook(body) as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate([("Title", "Weight"), ("Pot", 0.125), ("Pan", 2)]):
+            sheet.write_row(number, 0, row)
+    site = serve({"/": (200, {"Content-Type": "application/octet-stream"}, body.getvalue())})
+    scrapekit("draft", site.url, "-o", "shop.yaml")
+    assert crawled(scrapekit, "title", "weight") == [("Pan", 2), ("Pot", 0.125)]
 
 
 def test_a_saved_page_and_a_file_that_is_there(scrapekit, write):

@@ -120,6 +120,33 @@ def test_a_table_is_read_by_its_headings():
     assert items(text, moved) == [{"town": "Ulm", "head_count": 7, "founded": "1999-03-04"}]
 
 
+def test_a_heading_is_named_without_its_sort_arrow():
+    def table(headings):
+        rows = "".join(f"<tr><td>Pot {n}<td>{n}" for n in range(1, 5))
+        return f"<table><tr><th>{'<th>'.join(headings)}{rows}</table>"
+
+    text = draft(table(["Name&nbsp;▼", "Size"]), URL)
+    assert "name: {column: Name}" in text
+    assert items(text, table(["Name", "↑ Size"]))[0] == {"name": "Pot 1", "size": 1}
+
+
+def test_examples_choose_the_columns_of_a_csv_file():
+    page = "id\tTitle\tLeft\n1\tPot\t4\n2\tPan\t0\n"
+    assert items(draft(page, URL, {"name": "Pan"}), page) == [{"name": "Pot"}, {"name": "Pan"}]
+
+
+def test_the_types_and_the_key_hold_for_all_of_a_csv_file():
+    page = "id,size\n" + "".join(f"{n},{n}\n" for n in range(300)) + "7,large\n"
+    text = draft(page, URL)
+    assert "key" not in text
+    assert items(text, page)[-1] == {"id": "7", "size": "large"}
+
+
+def test_prices_in_several_currencies_keep_them():
+    page = "name,price\nPot,$5.50\nPan,6.50 EUR\n"
+    assert [item["price"] for item in items(draft(page, URL), page)] == ["$5.50", "6.50 EUR"]
+
+
 def test_tags_become_a_list_and_a_relative_time_a_date():
     def row(number):
         tags = "".join(f'<a class="tag" href="/t">t{tag}</a>' for tag in range(number % 3))
@@ -158,6 +185,8 @@ def test_a_record_that_is_spread_over_siblings(outer, record):
         ({}, "api?page=1", {}, "api?page=2"),
         ({}, "api?offset=0", {}, "api?offset=6"),
         ({}, "api", {"Link": '</api?page=2>; rel="next"'}, "api?page=2"),
+        ({}, "api", {"Link": "</9>; rel=last, </api?p=2>; type=a; REL=next"}, "api?p=2"),
+        ({"continue": {"from": "K", "continue": "-"}}, "api", {}, "api?from=K&continue=-"),
         ({"meta": {"next_cursor": "abc"}}, "api", {}, "api?cursor=abc"),
     ],
 )

@@ -10,6 +10,7 @@ from scrapekit_suite.languages.crawlfile.matches import text_of
 Cells = list[Element | None]
 
 MAX_HEADER_ROWS = 20
+_SORT_MARKS = "▲▼△▽▴▾▵▿↑↓↕⇅⇵⬆⬇⏶⏷\ufe0e\ufe0f \xa0"
 
 
 def texts_of(cells: Cells) -> list[str]:
@@ -55,7 +56,14 @@ def column_names(header: list[Cells], width: int) -> tuple[list[str], dict[str, 
     for index, stack in enumerate(stacks):
         for text in (*stack, f"column {index + 1}"):
             indexes.setdefault(text, index)
+    for text, index in list(indexes.items()):
+        indexes.setdefault(without_sort_marks(text) or text, index)
     return names, indexes
+
+
+def without_sort_marks(header: str) -> str:
+    """A header without the arrow that shows how the table is sorted."""
+    return header.strip(_SORT_MARKS)
 
 
 def _stacks(header: list[Cells], width: int) -> list[list[str]]:
