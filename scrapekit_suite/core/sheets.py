@@ -42,10 +42,12 @@ def plain_name(name: str) -> str:
 
 
 def sheet_of(name: str, rows: Iterable[SheetRow], wanted: Collection[str]) -> Sheet:
-    """Leave out titles, blank rows and columns, and repeats of the header.
+    """Leave out titles, blank rows and columns, repeats of the header, and totals.
 
     `wanted` holds the plain names of the columns that will be read, which give the header away.
     """
+    from scrapekit_suite.core.totals import totals_in
+
     filled_rows, cells = [], 0
     for row in rows:
         if _filled(row.cells):
@@ -59,6 +61,8 @@ def sheet_of(name: str, rows: Iterable[SheetRow], wanted: Collection[str]) -> Sh
         return Sheet(name, [], [])
     header, *body = filled_rows[header_index(filled_rows[:TOP_ROWS], wanted) :]
     body = [row for row in body if row.cells != header.cells or len(row.cells) == 1]
+    totals = totals_in([row.cells for row in body])
+    body = [row for index, row in enumerate(body) if index not in totals]
     margin = min(_margin(row.cells) for row in (header, *body))
     for row in (header, *body) if margin else ():
         del row.cells[:margin]

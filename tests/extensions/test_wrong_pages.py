@@ -42,6 +42,14 @@ LOST = {
         "follow: a.next\neach: li\nfields: {name: .}",
         numbered(*TWO, redirect("/login")) | {"/login": LOGIN},
     ),
+    "followed by a selector in German": (
+        "follow: a.weiter\neach: li\nfields: {name: .}",
+        numbered(list_page(1).replace("=next", "=weiter"), BOT),
+    ),
+    "followed among other links": (
+        "follow: a\neach: li\nfields: {name: .}",
+        numbered(list_page(1), (503, HTML, b"")),
+    ),
     "error status": (API, numbered(api_page(1, 5), api_page(2, 0, status="error"))),
     "fewer than counted": (API, numbered(api_page(1, 5, total_pages=3), api_page(2, 0))),
 }

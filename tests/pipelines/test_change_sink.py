@@ -389,3 +389,22 @@ def test_files_that_are_long_unused_are_removed(tmp_path):
         ChangeStore(path := state_path(tmp_path, name)).close()
         os.utime(path, (time.time() - days * 86_400,) * 2)
     assert [path.stem for path in state_path(tmp_path, "new").parent.iterdir()] == ["recent"]
+
+
+UNKNOWN_NOTICE = "<h1>Palvelu ei ole käytettävissä</h1>"
+
+
+def test_a_notice_in_unknown_words_is_no_change_of_a_single_field(site, night):
+    site.pages["/"] = "<li><a href=/a>tea</a><li><a href=/b>mate</a><li><a href=/c>cocoa</a>"
+    site.pages |= dict.fromkeys(["/a", "/b", "/c"], "<i>1</i>")
+    night(DETAILS)
+    site.pages |= {"/a": UNKNOWN_NOTICE, "/b": "<h1>mate</h1>"}
+    assert night(DETAILS) == [("changed", "mate", {"price": "1"})]
+
+
+def test_a_notice_in_unknown_words_removes_no_row(site, night):
+    site.pages["/"] = listing(a=1) + links("/b", "/c")
+    site.pages |= {"/b": listing(b=1), "/c": listing(c=1)}
+    night(f"follow: a\n{LIST}")
+    site.pages |= {"/b": UNKNOWN_NOTICE, "/c": "<p>Keine Produkte"}
+    assert night(f"follow: a\n{LIST}") == [("removed", "c")]

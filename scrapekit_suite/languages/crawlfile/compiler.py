@@ -56,7 +56,8 @@ def compile_definition(
     headers = compile_headers(file.headers, top)
     start = compile_starts(file.start, top)
     _check_rules(file, problems)
-    steps = compile_rules(file, replace(top.after(PAGE_URL, *build.columns), locale=locale))
+    first = next(start.visits(), None) if start and file.match and file.follow else None
+    steps = compile_rules(file, replace(top.after(PAGE_URL, *build.columns), locale=locale), first)
     shapes = tuple(_shapes(file, build))
     definition = Definition(
         name=source.stem,

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from scrapekit_suite.core.html import Element
+from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.link_header import is_link_header, links_by_relation
 from scrapekit_suite.languages.crawlfile.link_text import link_in
+from scrapekit_suite.languages.crawlfile.links import is_later_page
 from scrapekit_suite.languages.crawlfile.matches import Json, Match, elements_of, text_of
 from scrapekit_suite.languages.crawlfile.parameters import get_parameter, with_parameter
+from scrapekit_suite.languages.crawlfile.reading import Reading
 
 _WHOLE_NUMBER = re.compile("-?[0-9]{1,18}")
 _NUMBER_IN_TEXT = re.compile(r"\d{1,3}(?:[,.']\d{3}){1,5}(?!\d)|\d{1,18}")
@@ -62,6 +65,27 @@ class Counter(NamedTuple):
         if is_link_header(link):
             link = links_by_relation(link).get("last", "")
         return self.value_in(Visit(link.partition("#")[0]))
+
+
+def shows_more_pages(reading: Reading, counter: Counter) -> bool:
+    """Whether a page that only repeats has links which show that its list goes on."""
+    root, visit = reading.root, reading.page.visit
+    number = counter.value_in(visit)
+    if not isinstance(root, Node) or number is None:
+        return False
+    path = urlsplit(visit.url).path
+    for element in root.select("a[href], link[rel~=next]"):
+        link = (reading.absolute(element.attr("href") or "") or "").partition("#")[0]
+        linked = counter.value_in(Visit(link))
+        if linked is None:
+            # The site numbers its pages in another way, and ignores the parameter.
+            is_next = "next" in (element.attr("rel") or "").lower().split()
+            if is_next and is_later_page(link) and urlsplit(link).path.startswith(path.rstrip("/")):
+                return True
+        # Some sites link to the number after the one that was asked for, even past the end.
+        elif urlsplit(link).path == path and (linked - number) / counter.step > 1:
+            return True
+    return False
 
 
 def _last_number_in(match: Match) -> int | None:

@@ -18,6 +18,11 @@ from scrapekit_suite.languages.crawlfile.selectors import compile_selector, has_
 
 # `#__next` is the root of every page that Next.js has made.
 _PAGING = re.compile(r"(?<![a-z])(?<!#__)(?:next|older|paginat|pager)", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"[?&/_-](?:paged?|page_?(?:no|num|number)|pg|seite|pagina|strona|sayfa|offset)[=/-]?(\d{1,9})"
+    r"(?![\w-])",
+    re.IGNORECASE,
+)
 
 
 def web_links(links: Iterable[str | None], reading: Reading) -> Iterator[str]:
@@ -47,6 +52,28 @@ def first_link(matches: list[Match], reading: Reading) -> str | None:
         link for link in links_of(matches, reading) if link and link.strip()[:1] not in ("", "#")
     )
     return next((url for link in links for url in web_links([link], reading)), None)
+
+
+def is_later_page(url: str) -> bool:
+    """Whether an address is that of a list's second page, or of a later one.
+
+    >>> is_later_page("https://example.com/blog/page/2/"), is_later_page("https://example.com/p/2")
+    (True, False)
+    """
+    found = _PAGE_NUMBER.search(url)
+    return found is not None and int(found[1]) > 1
+
+
+def are_pages_of(url: str, links: Sequence[str]) -> bool:
+    """Whether some links lead on through the list that is at `url`, and none leads elsewhere."""
+    if not (links and _PAGE_NUMBER.search(links[-1])):
+        return False
+    own = _without_number(url)
+    return all(_without_number(link) == own for link in links)
+
+
+def _without_number(url: str) -> list[str]:
+    return sorted(filter(None, re.split("[/?&]", _PAGE_NUMBER.sub("", url))))
 
 
 @dataclass(frozen=True, slots=True)

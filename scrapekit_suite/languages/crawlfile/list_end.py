@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from scrapekit_suite.core.notes import Lost
 from scrapekit_suite.core.urls import path_and_query
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.counters import shows_more_pages
 from scrapekit_suite.languages.crawlfile.last_page import says_it_is_last, states_its_length
 from scrapekit_suite.languages.crawlfile.list_shape import ListPlace, find_list, shape_of
 from scrapekit_suite.languages.crawlfile.matches import Json, Match
@@ -45,6 +46,7 @@ _SIZES_KEPT = 3
 _MOST_PINNED = 3
 # What sites answer to a page number that is too high.
 _PAST_THE_END = (400, 404, 410, 416, 422)
+_HOW_TO_MEND = "check the name of 'param', or give 'next' a 'max'"
 
 
 class Row(NamedTuple):
@@ -69,6 +71,8 @@ class ListEnd(Enum):
     LAST = auto()
     # The page only repeats or is blank, and gives nothing.
     PAST = auto()
+    # The page repeats the one before and gives nothing. The next shows whether that is the end.
+    REPEAT = auto()
 
 
 class ListPage:
@@ -92,7 +96,14 @@ class ListPage:
 
     def loss(self, has_next: bool) -> Lost | None:
         """Return why this is not the page that the list has led to, if it is not."""
-        if _is_promised(self._visit, self._paging) and self.ending() is ListEnd.PAST:
+        if self._is_after_a_repeat:
+            reason = "the list goes on after a page that only repeated the one before it"
+            return None if self.ending() is ListEnd.PAST else Lost(reason)
+        if self._is_repeat and self._hides_more_pages():
+            return Lost(f"a page that repeats another, though the site has more: {_HOW_TO_MEND}")
+        is_over = (ListEnd.PAST, ListEnd.REPEAT)
+        is_promised = _is_promised(self._visit, self._paging) and not self._is_page_one_after_zero
+        if is_promised and self.ending() in is_over:
             return Lost(self._reason_for_loss(has_next) or "the list ends before its 'last' page")
         if self._is_first:
             return None
@@ -106,6 +117,10 @@ class ListPage:
 
     def ending(self) -> ListEnd:
         before = self._before
+        if self._is_after_a_repeat:
+            return ListEnd.NONE if self._has_only_new_rows() else ListEnd.PAST
+        if self._is_repeat and self._may_be_a_gap():
+            return ListEnd.REPEAT
         if self._is_known and before.get("known_pages", 0) + 1 >= _MAX_KNOWN_PAGES:
             return ListEnd.LAST
         if turns_the_page(self._visit):
@@ -144,6 +159,10 @@ class ListPage:
     def facts(self) -> dict[str, Any]:
         """Return what the next page is told."""
         before, reading = self._before, self._reading
+        if self._is_repeat and self.ending() is ListEnd.REPEAT:
+            if self._is_page_one_after_zero:
+                return dict(before)
+            return {**before, "repeated": self._row_digests()}
         shape = before.get("shape")
         if not shape or not shape.get("had_rows"):
             first = next((row.match for row in self._rows if not row.is_empty), None)
@@ -168,6 +187,45 @@ class ListPage:
             "is_last": is_last,
             "shape": shape,
         }
+
+    def _may_be_a_gap(self) -> bool:
+        """Whether a repeat may come from a cache, and not from a counter that is past the end."""
+        is_as_before = self._content == self._before.get("last")
+        is_open = not (self._before.get("is_last") or self._is_redirected or self._is_empty)
+        return self._paging.is_counter and is_as_before and is_open
+
+    def _hides_more_pages(self) -> bool:
+        """Whether the site itself says that a counter's list does not end at this repeat."""
+        before, counter = self._before, self._paging.counter
+        if not counter or self._is_empty or before.get("is_last") or self._is_page_one_after_zero:
+            return False
+        is_first_again = before.get("first") == before.get("last")
+        return (
+            before.get("is_last") is False
+            or (is_first_again and states_its_length(self._reading, before.get("rows", 0) + 1))
+            or (not self._is_redirected and shows_more_pages(self._reading, counter))
+        )
+
+    def _has_only_new_rows(self) -> bool:
+        """A last page that is sent again and again may differ in a count of views."""
+        is_old = self._is_empty or self._is_repeat or self._is_known
+        if is_old or not set(self._row_digests()).isdisjoint(self._before["repeated"]):
+            return False
+        return not (self._is_redirected or self._reason_for_loss(has_next=False))
+
+    def _row_digests(self) -> list[str]:
+        return [digest(row.content)[:8] for row in self._rows[:_KEYS_KEPT] if not row.is_empty]
+
+    @property
+    def _is_after_a_repeat(self) -> bool:
+        return "repeated" in self._before
+
+    @property
+    def _is_page_one_after_zero(self) -> bool:
+        """Many sites count from 1, and send their first page for 0 too."""
+        counter = self._paging.counter
+        is_second = page_number(self._visit) == 2
+        return bool(is_second and counter and counter.step == counter.value_in(self._visit) == 1)
 
     def _is_short(self, size: int) -> bool:
         """Whether this page has fewer rows than a full one, as only the last page would."""
@@ -234,6 +292,8 @@ def is_past_the_end(visit: Visit, paging: Paging, status: int) -> bool:
     """Whether a response that gave no page is how this list ends."""
     if page_number(visit) == 1 or _is_promised(visit, paging):
         return False
+    if "repeated" in visit.values.get(LIST, {}):
+        return True
     was_last = visit.values.get(LIST, {}).get("is_last")
     if status == 404 and paging.is_counter:
         return was_last is not False

@@ -15,7 +15,7 @@ from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
 from scrapekit_suite.languages.crawlfile.calendars import ENDLESS_CALENDAR, links_past_the_end
-from scrapekit_suite.languages.crawlfile.links import Follow
+from scrapekit_suite.languages.crawlfile.links import Follow, are_pages_of, is_later_page
 from scrapekit_suite.languages.crawlfile.list_end import (
     LIST,
     ListEnd,
@@ -36,6 +36,8 @@ from scrapekit_suite.languages.crawlfile.wrong_page import (
     notice_in,
     redirect_away,
 )
+
+_TOO_MANY_REQUESTS = 429
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +67,16 @@ class PageStep:
                 rows = [Row(link.url, link.url, False, None) for link in links]
             list_page = ListPage(reading, paging, rows)
             ending = list_page.ending()
-            following = paging.after(reading, self.level.step) if ending is ListEnd.NONE else None
+            goes_on = ending in (ListEnd.NONE, ListEnd.REPEAT)
+            following = paging.after(reading, self.level.step) if goes_on else None
             loss = list_page.loss(has_next=following is not None)
             if loss:
                 return [loss, *self.rescue(visit)]
             if ending is ListEnd.PAST:
                 return list(self._without_page(visit, was_lost=False))
+            if ending is ListEnd.REPEAT:
+                results, links, reading.extras = [], [], []
+                reading.value_counts.clear()
             endlessness = following and list_page.endlessness(following)
             if endlessness:
                 results.append(endlessness)
@@ -125,6 +131,9 @@ class PageStep:
         has_next = level and (level.paging or (level.render and level.render.rendering.next))
         is_first_page = has_rows and has_next and "record" not in visit.values
         has_rows_with_details = level and level.each and level.detail
+        # Among other links, a page of a list may be barred on purpose, so only an outage counts.
+        if self.follow and status and status >= _TOO_MANY_REQUESTS and is_later_page(visit.url):
+            return True
         # A list that the site no longer has is no loss, and fails like any dead link.
         is_list = LIST in visit.values or is_first_page or has_rows_with_details
         return bool(is_list) and status not in (404, 410)
@@ -146,7 +155,7 @@ class PageStep:
                 urls = [url for url in urls if url not in beyond]
             session = session_parameter(urls, reading)
             values: dict[str, Any] = {SESSION_PARAMETER: session} if session else {}
-            if follow.is_paging and urls:
+            if urls and (follow.is_paging or are_pages_of(reading.page.url or "", urls)):
                 facts = facts_for_link(reading.page.visit)
                 if isinstance(facts, Lost):
                     reading.extras.append(facts)
@@ -189,6 +198,12 @@ class ByMatch:
                 return choice.step
         return self.otherwise
 
+    @property
+    def _reason_for_no_rule(self) -> str:
+        hint = ", so its links are not followed: to follow them, put 'follow' beside 'pages'"
+        has_own_follow = any(choice.step.follow for choice in self.choices)
+        return "no rule matches the URL" + hint * has_own_follow
+
     def stands_for_many(self, visit: Visit, status: int | None) -> bool:
         return self.step_for(visit.url).stands_for_many(visit, status)
 
@@ -204,9 +219,7 @@ class ByMatch:
     def extract(self, page: Page) -> list[Found]:
         step = self.step_for(page.url)
         results: list[Found] = (
-            step.extract(page)
-            if step.level or step.follow
-            else [Skipped("no rule matches the URL")]
+            step.extract(page) if step.level or step.follow else [Skipped(self._reason_for_no_rule)]
         )
         # A row of a start file is not lost where its page redirects to one that no rule reads.
         is_unread = "record" in page.visit.values and not (step.level and step.level.gives_records)

@@ -4,10 +4,12 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from scrapekit_suite.languages.crawlfile.locales import Locale, locale_named
 from scrapekit_suite.languages.crawlfile.times import RANGE_START, moment_on
@@ -19,6 +21,8 @@ _Unit = Literal["second", "minute", "hour", "day", "week", "month", "year"]
 _DAY = 86_400
 _SECONDS: dict[_Unit, int] = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY}
 _SECONDS |= {"week": 7 * _DAY, "month": 30 * _DAY, "year": 365 * _DAY}
+# These languages say nothing of a site's time zone.
+_OF_MANY_COUNTRIES = ("ar", "en", "es", "pt")
 # Between them, they take every plural form of every language.
 _COUNTS = (1, 2, 3, 5, 11, 21, 100)
 # What people write for 1, where CLDR has the digit.
@@ -65,19 +69,47 @@ def read_relative(written: str, locale: Locale | None, now: datetime, with_time:
     try:
         distance = timedelta(seconds=phrase.seconds * (int(count) if count.isdecimal() else 1))
         moment = now + distance
+        today = _in_country(now, locale)
+        local = _in_country(moment, locale) if phrase.unit < _DAY else today + distance
     except OverflowError:
         raise ValueError("out of range") from None
-    if phrase.unit < _DAY or (phrase.unit == _DAY and not with_time):
-        return moment
-    rest = f"{text[: found.start()]} | {text[found.end() :]}"
-    timed = moment_on(moment.date(), rest, written, locale, needs_time=True) if with_time else None
-    if timed is None or phrase.unit > _DAY:
+    if phrase.unit > _DAY:
         raise ValueError("too coarse for its type")
+    if phrase.unit < _DAY:
+        return moment if with_time else local
+    rest = f"{text[: found.start()]} | {text[found.end() :]}"
+    try:
+        timed = moment_on(local.date(), rest, written, locale, needs_time=True)
+    except ValueError:
+        if with_time:
+            raise
+        return local
     if timed.tzinfo:
         # "Yesterday" is by the clock that the text names.
         day = (now.astimezone(timed.tzinfo) + distance).date()
         return moment_on(day, rest, written, locale)
     return timed
+
+
+def _in_country(moment: datetime, locale: Locale | None) -> datetime:
+    """Return a time by a clock that shows the date which most of the locale's country has."""
+    times = [moment.astimezone(zone) for zone in _zones_of(locale)] if locale else []
+    dates = [time.date() for time in times]
+    return max(times, key=lambda time: dates.count(time.date()), default=moment)
+
+
+@cache
+def _zones_of(locale: Locale) -> list[ZoneInfo]:
+    from babel.core import get_global, parse_locale
+
+    country = locale.cldr.territory
+    if not country and locale.language not in _OF_MANY_COUNTRIES:
+        country = parse_locale(get_global("likely_subtags").get(locale.language, "und"))[1]
+    zones = []
+    for name in get_global("territory_zones").get(country or "", ()) if country != "001" else ():
+        with suppress(KeyError, OSError):  # a system may lack an old name
+            zones.append(ZoneInfo(name))
+    return zones
 
 
 def _only_phrase(text: str, locale: Locale | None) -> tuple[_Phrase, re.Match[str]]:

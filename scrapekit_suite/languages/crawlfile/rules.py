@@ -42,6 +42,7 @@ from scrapekit_suite.languages.crawlfile.tables import record_of
 from scrapekit_suite.languages.crawlfile.wrong_page import (
     BOT_CHECK,
     is_headed_as_bot_check,
+    may_be_notice,
     notice_in,
     redirect_away,
 )
@@ -203,7 +204,10 @@ class Level:
             if self.is_gathered and not is_misplaced:
                 return [], []
             where = " in HTML, where JSON or XML was expected" if is_misplaced else ""
-            note = Blank if is_first and (is_misplaced or notice_in(reading)) else Skipped
+            may_be_error = is_first and (
+                is_misplaced or notice_in(reading) or may_be_notice(reading)
+            )
+            note = Blank if may_be_error else Skipped
             return [note(f"'each' found no rows{where} (rule on line {self.ending.line})")], []
         reading.has_rows = True
         results: list[Found] = []
@@ -228,7 +232,7 @@ class Level:
             if row:
                 rows.append(row.left_out() if refusal else row)
             result = refusal or visit or self._finish(record, found)
-            results.append(result if self.each else self._as_of_whole_page(result, record))
+            results.append(result if self.each else self._as_of_whole_page(result, record, reading))
         reading.count(f"{self.step} rows", len(matches) - empty_rows)
         reading.count(f"{self.step} empty rows", empty_rows)
         return results, rows
@@ -261,15 +265,17 @@ class Level:
         if reason:
             raise ExtractionError(reason, reading.page.url)
 
-    def _as_of_whole_page(self, result: Found, record: Item) -> Found:
+    def _as_of_whole_page(self, result: Found, record: Item, reading: Reading) -> Found:
         """Mark what may come of an error page, so that it takes no earlier values away."""
         if isinstance(result, Skipped):
             return Blank(result.reason)
         if isinstance(result, Dropped) and lacking(record, self.ending.key):
             return Keyless(result.reason)
         names = self.record.expected if self.record else ()
-        # One field alone may well be missing.
-        is_blank = len(names) > 1 and all(record[name] in BLANK for name in names)
+        is_blank = bool(names) and all(record[name] in BLANK for name in names)
+        if is_blank and len(names) == 1:
+            # One field alone may well be missing.
+            is_blank = may_be_notice(reading, record.values())
         if is_blank and isinstance(result, KeyedItem) and result.key:
             own = (name for name in self._field_names() if name in result)
             unfetched = tuple(name for name in own if result[name] in BLANK)

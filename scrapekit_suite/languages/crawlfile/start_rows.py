@@ -19,6 +19,8 @@ from scrapekit_suite.languages.crawlfile.extending import at_naming_line, named_
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.requests import RequestTemplate
 
+_LINES_SHOWN = 10
+
 
 def compile_rows(entry: schema.Start, file: Scalar, url: Scalar, place: Place) -> Starts:
     """Raises `DefinitionError`. It adds the file's columns to `place.build.columns`."""
@@ -48,17 +50,18 @@ def compile_rows(entry: schema.Start, file: Scalar, url: Scalar, place: Place) -
                 yield request._replace(url=web_url(address).partition("#")[0])
 
     hosts: set[str] = set()
-    left_out = []
+    incomplete = []
     for row in sheet.rows if len(place.problems.errors) == errors_before else ():
         request = request_for(row)
         if request:
             hosts |= Starts.from_pattern(request.url, Position(path, row.line)).hosts
         else:
-            left_out.append(row.line)
-    if left_out:
-        message = f"{len(left_out):,} of the rows lack a value that the request needs"
-        report = place.problems.warn if hosts else place.problems.add
-        report(Position(path, left_out[0]), message, "fill them in: they are left out")
+            incomplete.append(row.line)
+    if incomplete:
+        message = f"{len(incomplete):,} of the rows lack a value that the request needs"
+        lines = ", ".join(map(str, incomplete[:_LINES_SHOWN]))
+        hint = f"fill in or remove each of them: see line {lines}"
+        place.problems.add(Position(path, incomplete[0]), message, hint)
     return Starts(visits, frozenset(hosts), may_vary=True)
 
 

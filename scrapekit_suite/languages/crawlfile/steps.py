@@ -53,7 +53,9 @@ def rule_name(number: int) -> str:
     return f"rule {number}"
 
 
-def compile_rules(file: schema.CrawlFile, place: Place) -> Steps:
+def compile_rules(file: schema.CrawlFile, place: Place, first: Visit | None) -> Steps:
+    """`first` is where the file itself starts, if it says."""
+
     def step(level: Level | None, follow: list[Follow]) -> PageStep:
         return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
 
@@ -74,6 +76,9 @@ def compile_rules(file: schema.CrawlFile, place: Place) -> Steps:
         steps.levels.update((each.step, each) for each in level.levels())
         match = compile_regex(rule.match, place.problems) if rule.match else None
         choices.append(Choice(match, rule.position, by_rule))
+    if not file.pages and match and first and first.step == START_STEP:
+        # A `match` that the start fits fences the crawl in. Any other only says what to read.
+        everywhere = [] if match.search(first.url) else list(by_rule.follow)
     steps.by_name[START_STEP] = by_match = ByMatch(choices, step(None, everywhere))
     return steps
 

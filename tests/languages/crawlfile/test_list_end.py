@@ -8,6 +8,7 @@ import pytest
 from scrapekit_suite import Page, Visit, load
 from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.notes import Lost
+from tests.languages.crawlfile.walking import sent, walk
 
 LINKED = "each: li.row\nnext: a.next\nfields: {id: b}"
 COUNTED = "each: li.row\nnext: {param: page}\nfields: {id: b}"
@@ -171,3 +172,54 @@ def test_one_page_of_known_keys_is_no_end(follow):
         return rows({4: 2}.get(number, number), count=3 * (number <= 6))
 
     assert follow(COUNTED + "\nkey: id", pages) == (18, "end")
+
+
+def showing(*numbers, page=rows):
+    """A site whose pages have the rows of these numbers, and then those of the last for ever."""
+    return lambda number: page(numbers[min(number, len(numbers)) - 1])
+
+
+@pytest.mark.parametrize(
+    ("rules", "pages", "expected"),
+    [
+        (COUNTED, showing(1), (3, "end")),
+        (COUNTED, showing(1, 2, 3), (9, "end")),
+        (COUNTED, showing(1, 2, 1, 2, 1), (6, "end")),
+        (COUNTED, lambda n: rows(min(n, 2)) if n < 4 else (500, {}, ""), (6, "end")),
+        (COUNTED, lambda n: rows(min(n, 2)).replace("2-0", f"2-{n // 4}0"), (6, "end")),
+        (COUNTED, showing(1, 2, 2, 4), (6, "lost")),
+        (API, showing(1, 1, 3, page=data), (3, "lost")),
+        (API, lambda _: data(1, has_more=True), (3, "lost")),
+        (API, lambda _: data(1, total=90), (3, "lost")),
+        (API, lambda _: data(1, total=3), (3, "end")),
+        (COUNTED, lambda _: rows(1) + "<a href='?page=9'>9</a>", (3, "lost")),
+        (COUNTED, lambda _: rows(1) + "<a rel=next href=/page/2/>2</a>", (3, "lost")),
+    ],
+)
+def test_a_repeat_ends_a_counter_only_if_nothing_comes_after_it(follow, rules, pages, expected):
+    assert follow(rules, pages) == expected
+
+
+def test_a_counter_may_begin_at_0_where_the_site_begins_at_1(write):
+    definition = load(write("site.yaml", f"start: http://shop.test/?page=0\n{API}"))
+
+    def site(visit):
+        number = max(int(sent(visit)["page"]), 1)
+        return data(number, count=3 * (number <= 3))
+
+    done = walk(definition, site)
+    assert (len(done.items), done.errors) == (9, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Ein Fehler ist aufgetreten", "lost"),
+        ("Accès refusé", "lost"),
+        ("メンテナンス中です", "lost"),
+        ("Seite nicht gefunden", "lost"),
+        ("Aucun résultat", "end"),
+    ],
+)
+def test_a_notice_is_known_in_other_languages(follow, text, verdict):
+    assert follow(LINKED, third_is(f"{FRAME}<h1>{text}</h1>", rows)) == (6, verdict)

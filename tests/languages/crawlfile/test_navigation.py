@@ -162,9 +162,9 @@ def test_a_counter_stops_by_itself(serve, crawl, past_the_end):
         f"{site.url}/?from=0&b=%7e+", "each: h1\nfields: {name: .}\nnext: {param: from, step: 10}"
     )
     assert (done.status, done.values()) == (0, ["0", "10", "20"])
-    # Two more may have been asked for ahead.
-    asked = sorted(site.paths)
-    assert asked == [f"/?from={offset}&b=%7e+" for offset in range(0, 60, 10)][: len(asked)]
+    # Two more may have been asked for ahead. After a repeat, the list is one page longer.
+    asked, end = sorted(site.paths), 80 if past_the_end == "<h1>20</h1>" else 60
+    assert asked == [f"/?from={offset}&b=%7e+" for offset in range(0, end, 10)][: len(asked)]
     assert len(asked) >= 4
 
 

@@ -98,7 +98,8 @@ def test_what_is_coarse_or_unsure_is_unreadable(text):
 def test_what_cldr_writes_is_read_back(locale, unit, count, width):
     distance = timedelta(**{f"{unit}s": count})
     text = " ".join(format_timedelta(distance, unit, math.inf, True, width, locale).split())
-    assert moment(text, locale) == (NOW + distance).date().isoformat()
+    expected = (NOW + distance).date() if unit == "day" else NOW + distance
+    assert moment(text, locale, with_time=unit != "day") == expected.isoformat()
 
 
 def test_the_time_of_a_page_with_no_date():
@@ -121,13 +122,30 @@ def test_a_repeated_page_ends_a_list_though_its_times_move(write):
     rules = "each: li\nfields: {at: {xpath: ., type: datetime}}\nnext: {param: page}"
     definition, visit = load(write("a.yaml", rules)), Visit("http://a.test/?page=1")
     pages = []
-    for second in range(2):
+    for second in range(3):
         headers = {b"Date": DATE.replace(":00 ", f":0{second} ").encode()}
         pages.append(definition.read(Page("<li>3 hours ago", visit.url, headers, visit=visit)))
         visit = next((found for found in pages[-1] if isinstance(found, Visit)), None)
-    assert pages[1] == []
+    assert not any(isinstance(found, dict) for found in pages[1])
+    assert pages[2] == []
 
 
 def test_a_format_with_no_year_never_reaches_strptime():
     with warnings.catch_warnings(action="error"), pytest.raises(ValueError, match="lacks the year"):
         check_pattern("%d %B %%Y")
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "day"),
+    [
+        ("yesterday", None, 9),
+        ("yesterday", "en", 9),
+        ("yesterday", "en-US", 8),
+        ("2 days ago", "es-MX", 7),
+        ("3 hours ago", "ja", 10),
+        ("yesterday at 14:30 PDT", None, 8),
+        ("yesterday at 14:30 UTC", "en-US", 9),
+    ],
+)
+def test_a_day_is_that_of_the_zone_in_the_text_or_of_the_country(text, locale, day):
+    assert moment(text, locale) == f"2026-03-{day:02}"

@@ -2,6 +2,7 @@ import pytest
 
 from scrapekit_suite import ExtractionError, Page, Visit, load
 from scrapekit_suite.core.model import Skipped
+from tests.languages.crawlfile.walking import walk
 from tests.support import links
 
 
@@ -149,3 +150,16 @@ def test_a_run_that_read_no_page_names_the_cause_and_no_selector(serve, crawl):
     assert done.status == 1
     assert "HTTP 401" in done.log
     assert "never matched" not in done.log
+
+
+@pytest.mark.parametrize(("start", "names"), [("/", ["1", "2"]), ("/books/1", ["1"])])
+def test_a_match_fences_the_crawl_in_only_if_the_start_fits_it(write, start, names):
+    pages = {
+        "/": "<a href=/books/1></a><a href=/more></a>",
+        "/more": "<a href=/books/2></a>",
+        "/books/1": "<h1>1</h1><a href=/more></a>",
+        "/books/2": "<h1>2</h1>",
+    }
+    rules = f"start: http://a.test{start}\nmatch: /books/\nfollow: a\nfields: {{name: h1}}"
+    done = walk(load(write("site.yaml", rules)), lambda visit: pages[visit.url[13:]])
+    assert [item["name"] for item in done.items] == names

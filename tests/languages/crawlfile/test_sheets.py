@@ -142,10 +142,10 @@ def test_a_workbook_is_crawled_and_saved_as_a_test(serve, crawl, scrapekit):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("in.csv", "Shelves\n\nSKU;Shelf no\nA 1;3\nA 1;4\n;5\n".encode("utf-8-sig")),
+        ("in.csv", "Shelves\n\nSKU;Shelf no\nA 1;3\nA 1;4\n;\n".encode("utf-8-sig")),
         (
             "in.xlsx",
-            workbook(a=[["x"], [1]], b=[["SKU", "Shelf no"], ["A 1", 3], ["A 1", 4], ["", 5]]),
+            workbook(a=[["x"], [1]], b=[["SKU", "Shelf no"], ["A 1", 3], ["A 1", 4], ["", " "]]),
         ),
     ],
     ids=["csv", "xlsx"],
@@ -163,13 +163,14 @@ def test_each_row_of_a_start_file_is_carried(write, name, content):
         for shelf in "34"
     ]
     assert list(definition.shapes[0].columns) == ["sku", "Shelf no", "title", "label"]
-    assert "1 of the rows lack a value" in definition.warnings[0].message
+    assert not definition.warnings
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("skus\nA", "unknown placeholder 'sku'"),
+        ("sku,b\nA,1\n,2\nB,3", "1 of the rows lack a value that the request needs"),
         ("sku\n", "this file has no rows"),
         ("sku,b\nA,1\nB,2,3", "a row is wider than the header"),
     ],
@@ -195,3 +196,20 @@ def test_allow_and_deny_choose_pages_below_an_index(serve, crawl):
     index = f"{site.url}/index.xml"
     start = [{"sitemap": index, "allow": "/p/", "deny": "old"}, {"sitemap": index, "allow": "/b$"}]
     assert crawl(start, "fields: {name: h1}").values() == ["/b", "/p/a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("A,1.5\nB,2\nTotal,3.5", "A B"),
+        ('A,"1.000,50 €"\nB,"2,25 €"\nSumme:,"1.002,75 €"\nNote,', "A B Note"),
+        ("A,1\nB,2\nSubtotal,3\nC,4\nSubtotal,4\nGrand total,7", "A B C"),
+        ("A,0.33\nB,0.33\nC,0.33\nTOTAL,1.00", "A B C"),
+        ("Shell,1\nBP,2\nTotal,4", "Shell BP Total"),
+        ("Shell,1\nTotal,1", "Shell Total"),
+        ("A,1\nB,2\nC,3", "A B C"),
+    ],
+)
+def test_a_row_of_totals_is_left_out_if_it_adds_up(text, kept):
+    sheet = read_delimited(f"name,amount\n{text}", ())
+    assert [row.cells[0] for row in sheet.rows] == kept.split()
