@@ -68,7 +68,7 @@ def record_rule(rows: Sequence[Any], examples: Mapping[str, str]) -> DraftedRule
         values = [own.get(path) for own in leaves]
         texts = ["" if value is None else as_text(value) for value in values]
         words = [step for step in path if isinstance(step, str) and step != "rendered"]
-        name = as_name("_".join(words)) or "value"
+        name = as_name("_".join(words), from_end=True) or "value"
         keys: dict[str, Any] = {"json": jmespath(path)}
         if all(isinstance(value, str | None) for value in values):
             keys |= _type_of_texts(name, texts)

@@ -10,7 +10,14 @@ from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.element_names import MEANING_ATTRIBUTES, meaningful_classes
 from scrapekit_suite.drafting.elements import HEADINGS, children_of, upward, words_in
 from scrapekit_suite.drafting.labels import label_of
-from scrapekit_suite.drafting.prices import currencies_in, is_money, is_number, says_old
+from scrapekit_suite.drafting.prices import (
+    currencies_in,
+    is_beside_a_currency,
+    is_currency,
+    is_money,
+    is_number,
+    says_old,
+)
 from scrapekit_suite.drafting.spots import Spot
 from scrapekit_suite.languages.crawlfile.dates import read_moment
 from scrapekit_suite.languages.crawlfile.locales import locale_named
@@ -75,19 +82,23 @@ def free_name(name: str, taken: Collection[str]) -> str:
     return next(free for free in chain([name], numbered) if free not in taken)
 
 
-def as_name(text: str) -> str:
-    """A field's name from a label or a key.
+def as_name(text: str, from_end: bool = False) -> str:
+    """A field's name from a label or a key. Of a long path, the last words say the most.
 
     >>> as_name("Unit price:"), as_name("datePublished"), as_name("ISBN-13")
     ('unit_price', 'date_published', 'isbn_13')
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:4])
+    words = re.findall(r"[^\W_]+", spaced.lower())
+    return "_".join(words[-4:] if from_end else words[:4])
 
 
 def name_for(spot: Spot, scope: Node, selector: str = "") -> str:
     """A name from the spot's markup. The label and the class that `selector` uses come first."""
     element = spot.element
+    # Its class or its label may say "price", but the amount stands beside it.
+    if is_currency(spot.value) and not spot.value.isalpha():
+        return "currency"
     if spot.is_link:
         return "image" if element.tag == "img" else "url"
     if spot.attribute == "alt":
@@ -96,7 +107,7 @@ def name_for(spot: Spot, scope: Node, selector: str = "") -> str:
     wrappers = [same.element for same in spot.with_wrappers(scope)]
     marks = [element.attr(name) for name in ("itemprop", "property", "name")]
     names = [*marks, _header_of(element), _label_name(spot, scope, selector)]
-    if is_money(spot.value) and len(spot.value) < 20:
+    if (is_money(spot.value) and len(spot.value) < 20) or is_beside_a_currency(spot):
         names.append("price")
     names += [_NAMES_BY_TAG.get(same.tag) for same in wrappers]
     for outer in around:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.drafting.elements import (
-    children_of,
     is_hidden,
     is_marginal,
     is_named_as_margin,
@@ -16,7 +15,18 @@ from scrapekit_suite.drafting.elements import (
 from scrapekit_suite.drafting.examples import Sighting, loosely, page_field
 from scrapekit_suite.drafting.fields import DraftedField, language_of, type_keys
 from scrapekit_suite.drafting.json_paths import jmespath, leaves_of
-from scrapekit_suite.drafting.prices import Strikes, figures_of, has_currency, is_money, is_number
+from scrapekit_suite.drafting.prices import (
+    CENTS_APART,
+    Strikes,
+    figures_of,
+    has_cents_apart,
+    has_currency,
+    is_beside_a_currency,
+    is_money,
+    is_number,
+    numbers_in,
+    whole_amount,
+)
 from scrapekit_suite.drafting.spots import Spot
 from scrapekit_suite.languages.crawlfile.matches import Json, text_of
 from scrapekit_suite.languages.crawlfile.microdata import microdata_of
@@ -43,6 +53,8 @@ def price_field(readings: Sequence[Reading], heading: Element | None) -> Drafted
     spots = [spot for spot in stated if not shown or figures_of(spot.value) in amounts]
     spots = [spot for spot in spots if _is_one_amount(spot.value)] + list(map(Spot, shown))
     field = page_field("price", [Sighting(0, spots[0])], pages) if spots else None
+    if field and not spots[0].attribute and has_cents_apart(spots[0].element):
+        field.doubt = CENTS_APART
     if field and not spots[0].attribute and any(other != amounts[0] for other in amounts):
         field.doubt = field.doubt or "the page shows other amounts too"
     return field
@@ -73,19 +85,19 @@ def _from_microdata(readings: Sequence[Reading], heading: Element | None) -> Dra
 
 
 def _is_one_amount(text: str) -> bool:
-    figures = figures_of(text)
-    return len(text) < _LONGEST_PRICE and len(figures) == 1 and figures != {"0."}
+    return len(text) < _LONGEST_PRICE and len(numbers_in(text)) == 1 and figures_of(text) != {"0."}
 
 
 def _shown_amounts(root: Node, heading: Element | None) -> Iterator[Element]:
     strikes = Strikes(root)
     around_heading = set(upward(heading)) if heading else set()
-    for element in root.select("body *:not(script, style, option)"):
-        if not any(re.search(r"\d", text.data) for text in own_texts(element)):
-            continue
+    parts = root.select("body *:not(script, style, option)")
+    numbers = (own for own in parts if any(re.search(r"\d", text.data) for text in own_texts(own)))
+    for element in dict.fromkeys(map(whole_amount, numbers)):
         text = text_of(element)
-        is_named = _is_named_as_price(element) and (is_money(text) or is_number(text))
-        if not _is_one_amount(text) or not (has_currency(text) or is_named):
+        is_named = _is_named_as_price(element) or is_beside_a_currency(Spot(element))
+        is_amount = has_currency(text) or (is_named and (is_money(text) or is_number(text)))
+        if not (is_amount and _is_one_amount(text)) or element in around_heading:
             continue
         apart = [outer for outer in upward(element) if outer not in around_heading]
         if is_marginal(element, root) or any(map(is_hidden, apart)):
@@ -115,5 +127,5 @@ def _cost(element: Element, heading: Element | None) -> int:
     cost = levels + 10 * any(map(is_named_as_margin, apart)) + 4 * (not _is_named_as_price(element))
     cost -= 10 * any(outer.attr("itemprop") == "price" for outer in around[:4])
     # Cents in an element of their own have no decimal mark, and cannot be read.
-    cost += 6 * any(child.text.strip().isdecimal() for child in children_of(element))
+    cost += 6 * has_cents_apart(element)
     return cost + 8 * bool(_OTHER_AMOUNT.search(f"{names} {context}"))

@@ -30,10 +30,10 @@ from scrapekit_suite.languages.crawlfile.jsonld import LinkedData, parse_block
 from scrapekit_suite.languages.crawlfile.jsontext import parse_json
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
-# JSON-LD about the site or about a list, and not about the page's own subject.
+# JSON-LD about the site, a list or a rating, and not about the page's own subject.
 _NOT_SUBJECTS = frozenset(
-    "Blog BreadcrumbList CollectionPage Corporation ImageObject ItemList ListItem Organization "
-    "Person SearchResultsPage SiteNavigationElement WebPage WebSite".split()
+    "aggregaterating blog brand breadcrumblist collectionpage corporation imageobject itemlist "
+    "listitem organization person searchresultspage sitenavigationelement webpage website".split()
 )
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:[^"]*[/:])?(\w+)"')
 _MOST_FIELDS, _ELEMENTS_READ, _SHORTEST_PROSE = 20, 5000, 200
@@ -45,7 +45,7 @@ def subject_of(root: Node) -> tuple[str, dict[str, Any]] | None:
     scripts = root.select('script[type="application/ld+json"]')
     data = LinkedData([value for script in scripts for value in parse_block(script.text)[0]])
     kinds = dict.fromkeys(kind for script in scripts for kind in _TYPE.findall(script.text))
-    by_type = {kind: data.objects_of(kind) for kind in kinds if kind not in _NOT_SUBJECTS}
+    by_type = {kind: data.objects_of(kind) for kind in kinds if kind.lower() not in _NOT_SUBJECTS}
     single = [(kind, members[0]) for kind, members in by_type.items() if len(members) == 1]
     # The shop that sells a product may say more about itself.
     return max(single, key=lambda pair: (pair[0] == "Product", len(pair[1])), default=None)

@@ -7,7 +7,11 @@ from typing import Any
 
 from scrapekit_suite.core.html import Element, Node, Text
 from scrapekit_suite.drafting.element_names import MEANING_ATTRIBUTES
-from scrapekit_suite.drafting.spots import select
+from scrapekit_suite.drafting.elements import upward
+from scrapekit_suite.drafting.spots import Spot, select
+from scrapekit_suite.languages.crawlfile.text import EDGE, number_text
+
+CENTS_APART = "its cents have no decimal mark, so no number can be read from it"
 
 _NUMBER = r"\d(?:[\d.,'\xa0\u202f]*\d)?"
 # Beside a currency, a space before three digits groups thousands.
@@ -40,6 +44,44 @@ def has_currency(text: str) -> bool:
     return is_money(text) and bool(re.search(_CURRENCY, text))
 
 
+def is_currency(text: str) -> bool:
+    """Whether it is a currency with no amount.
+
+    >>> is_currency("$"), is_currency("US$"), is_currency("$5")
+    (True, True, False)
+    """
+    return bool(re.fullmatch(rf"[A-Z]{{0,2}} ?{_CURRENCY}\.?", text.strip()))
+
+
+def is_beside_a_currency(spot: Spot) -> bool:
+    """Whether it is a number whose currency has an element of its own."""
+    if not is_number(spot.value):
+        return False
+    for siblings in (spot.node.previous_siblings, spot.node.next_siblings):
+        nearest = next(filter(None, (node.text.strip() for node in siblings)), "")
+        # Three capitals may as well be a country or a team.
+        if is_currency(nearest) and not nearest.isalpha():
+            return True
+    return False
+
+
+def whole_amount(element: Element) -> Element:
+    """The element around this one that has the currency and the cents too, and nothing else."""
+    whole = element
+    for outer in upward(element)[1:3]:
+        rest = re.sub(r"[\d\s.,']", "", outer.text)
+        is_amount = is_currency(rest) and len(numbers_in(outer.text.strip())) == 1
+        if is_amount and outer.text.strip() != whole.text.strip():
+            whole = outer
+    return whole
+
+
+def has_cents_apart(element: Element) -> bool:
+    """Whether only markup parts the cents from the rest, as in `12<sup>99</sup>`."""
+    is_apart = re.search(rf"\d ?{EDGE} ?\d\d(?!\d)", number_text(element))
+    return bool(is_apart) and is_money(element.text.strip())
+
+
 def currencies_in(text: str) -> list[str]:
     """The first sign or code, since "USD $5" names one currency twice."""
     return re.findall(_CURRENCY, text)[:1]
@@ -65,7 +107,11 @@ def figures_of(value: Any) -> set[str]:
     >>> figures_of("1.299,50 kr") == figures_of(1299.5), figures_of("$10.00")
     (True, {'10.'})
     """
-    return set(map(_spelt, re.findall(_AMOUNT if is_money(str(value)) else _NUMBER, str(value))))
+    return set(map(_spelt, numbers_in(str(value))))
+
+
+def numbers_in(text: str) -> list[str]:
+    return re.findall(_AMOUNT if is_money(text) else _NUMBER, text)
 
 
 def _spelt(number: str) -> str:

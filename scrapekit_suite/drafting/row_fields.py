@@ -18,7 +18,7 @@ from scrapekit_suite.drafting.fields import (
 )
 from scrapekit_suite.drafting.fitting import Cell, Fit, fit
 from scrapekit_suite.drafting.main_fields import choose_title, main_image, main_link
-from scrapekit_suite.drafting.prices import is_money
+from scrapekit_suite.drafting.prices import CENTS_APART, has_cents_apart, is_money
 from scrapekit_suite.drafting.spots import Spot, first_value, select_elements
 from scrapekit_suite.languages.crawlfile.matches import text_of
 
@@ -72,7 +72,8 @@ def _field(best: Fit, cell: Cell, columns: Columns) -> DraftedField:
         name = "date"
     elif name == "text" and "" in values and len(set(values)) == 2:
         name = "badge"
-    return DraftedField(name, selector_keys(best.selector) | kind, values, best.doubt)
+    doubt = CENTS_APART if not spot.ending and has_cents_apart(spot.element) else best.doubt
+    return DraftedField(name, selector_keys(best.selector) | kind, values, doubt)
 
 
 def _sound_field(cells: Sequence[Cell], columns: Columns) -> DraftedField | None:
