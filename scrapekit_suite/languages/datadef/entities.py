@@ -39,7 +39,12 @@ def clean(text: str) -> str:
         text = _REFERENCE.sub(_in_value, text)
     if not text.isascii():
         text = _whole(text)
-    return text.replace("\n", "").replace("\r", "").strip()
+    return trimmed(text) if "\n" in text or "\r" in text else text.strip()
+
+
+def trimmed(text: str) -> str:
+    """Drop line breaks, and the white space at both ends."""
+    return text.strip().replace("\n", "").replace("\r", "")
 
 
 def _in_text(found: re.Match[str]) -> str:

@@ -51,7 +51,9 @@ class HtmlPages:
             text = f"<html>{text}</html>"
         for edit in self._edits:
             text = edit(text)
-        tree = HtmlTree(_repaired(text), self._void)
+        if text != page:
+            text = _repaired(text)
+        tree = HtmlTree(text, self._void)
         tree.is_cut_off |= lacks_end
         return tree
 
@@ -59,7 +61,8 @@ class HtmlPages:
 def _repaired(text: str) -> str:
     """Add the end tags of the page's outer elements, where they are missing."""
     names = ("body", "BODY", "html", "HTML", "xml", "XML")
-    unclosed = [name for name in names if f"<{name}>" in text and f"</{name}>" not in text]
+    # From the back, an end tag is found at once.
+    unclosed = [name for name in names if f"<{name}>" in text and text.rfind(f"</{name}>") < 0]
     return text + "".join(f"</{name}>" for name in unclosed)
 
 

@@ -97,19 +97,22 @@ def compile_value_path(path: list[Any], place: KeywordPlace, scope: PathScope) -
     if rule.select == "presence":
         count = _chain(steps, lambda node, _, out: out.append(node), scope)
         return lambda node, run: len(_found(count, node, run)) == 1
-    link_id, source, finish = last.link_id, rule.source, rule.finish
-
-    def keep(node: Node, run: PageContext, out: list[Any]) -> None:
-        out.append(finish(source(node), run) if link_id is None else run.values[link_id])
-
-    walk = _chain(steps, keep, scope)
+    read = _final_value(last)
+    walk = _chain(steps, lambda node, run, out: out.append(read(node, run)), scope)
+    # Most paths are one step that only moves. It is taken here, to save two calls for each value.
+    is_short = len(steps) == 1 and _only_moves(last) and not (last.end or scope.trace)
+    move = last.selector.move if is_short and last.selector else None
     cut = {"first": slice(1), "last": slice(-1, None)}.get(last.end or "")
     is_list, dropped = rule.is_list, rule.dropped
     has_names = any(step.name for step in steps)
 
     def value_path(node: Node, run: PageContext) -> Any:
         found: list[Any] = []
-        walk(node, run, found)
+        if move is None:
+            walk(node, run, found)
+        else:
+            for reached in move(node, run):
+                found.append(read(reached, run))
         if not found:
             return [] if is_list else fresh(default)
         if cut:
@@ -188,10 +191,8 @@ def _read_step(step: Keywords, scope: PathScope, reads: bool, may_name: bool) ->
 
 def _final_value(step: _PathStep) -> ValuePath:
     assert step.rule
-    link_id, source, finish = step.link_id, step.rule.source, step.rule.finish
-    if link_id is not None:
-        return lambda _, run: run.values[link_id]
-    return lambda node, run: finish(source(node), run)
+    link_id = step.link_id
+    return step.rule.read if link_id is None else lambda _, run: run.values[link_id]
 
 
 def _chain(
@@ -237,7 +238,7 @@ def _storing(step: _PathStep, rest: Walk) -> Walk:
         if node_id is not None:
             run.nodes[node_id] = node
         if link_id is not None and rule:
-            run.values[link_id] = rule.finish(rule.source(node), run)
+            run.values[link_id] = rule.read(node, run)
         rest(node, run, out)
 
     return walk
@@ -253,7 +254,7 @@ def _traced(trace: Trace, place: KeywordPlace, rest: Walk) -> Walk:
 
 def _grouping(rule: ValueRule, rest: Walk) -> Walk:
     def walk(node: Node, run: PageContext, out: list[Any]) -> None:
-        name = rule.finish(rule.source(node), run)
+        name = rule.read(node, run)
         if name is None or name is NULL_NODE:
             return rest(node, run, out)
         values = [value for value in _found(rest, node, run) if type(value) is not _Group]
@@ -263,10 +264,13 @@ def _grouping(rule: ValueRule, rest: Walk) -> Walk:
     return walk
 
 
+def _only_moves(step: _PathStep) -> bool:
+    return (step.name, step.node_id, step.link_id) == (None, None, None)
+
+
 def _is_plain(steps: Sequence[_PathStep], rule: ValueRule) -> bool:
     return (rule.select == "value" and not rule.is_list and not rule.dropped) and all(
-        (step.selector is None or step.selector.plain_key is not MISSING)
-        and (step.name, step.node_id, step.link_id) == (None, None, None)
+        (step.selector is None or step.selector.plain_key is not MISSING) and _only_moves(step)
         for step in steps
     )
 

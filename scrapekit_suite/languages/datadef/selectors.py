@@ -16,7 +16,6 @@ from scrapekit_suite.languages.datadef.conditions import (
     compile_conditions,
 )
 from scrapekit_suite.languages.datadef.context import PageContext, PathScope
-from scrapekit_suite.languages.datadef.html_tree import TAG_NAME
 from scrapekit_suite.languages.datadef.json_tree import MISSING
 from scrapekit_suite.languages.datadef.keywords import Keywords
 from scrapekit_suite.languages.datadef.links import (
@@ -30,6 +29,7 @@ from scrapekit_suite.languages.datadef.links import (
     require,
     with_places,
 )
+from scrapekit_suite.languages.datadef.markup import TAG_NAME
 from scrapekit_suite.languages.datadef.scalars import is_integer, to_int
 from scrapekit_suite.languages.datadef.tree import Dialect, Node
 

@@ -34,9 +34,11 @@ _PLAIN_LETTERS = str.maketrans(" /áàäâã@éèëêíìïîóòöôõúùüû�
 
 @dataclass(frozen=True, slots=True)
 class ValueRule:
-    """Says how a step reads a value from a node: it is `finish(source(node), run)`."""
+    """Says how a step reads a value."""
 
-    source: Callable[[Any], Any]
+    # From a node.
+    read: Convert
+    # From what the source has already given.
     finish: Convert
     # The `select` in force, if the source is one.
     select: str | None
@@ -60,7 +62,13 @@ def compile_value_rule(step: Keywords, scope: PathScope) -> ValueRule:
             value = stage(value, run)
         return clean(value) if isinstance(value, str) else value
 
-    return ValueRule(source, finish, select, kind == "list", dropped)
+    def read(node: Any, run: PageContext) -> Any:
+        value = source(node)
+        if stages:
+            return finish(value, run)
+        return clean(value) if isinstance(value, str) else value
+
+    return ValueRule(read, finish, select, kind == "list", dropped)
 
 
 def _source(step: Keywords, dialect: Dialect) -> tuple[Callable[[Any], Any], str | None]:

@@ -164,12 +164,37 @@ def test_any_pattern_is_refused_or_loses_no_text(source, text):
 
 @given(
     st.lists(
-        st.sampled_from("<a> </a> <b> </b> <b/> <br> x &amp; \x91 <a>x</a> <b>&lt</b>".split())
+        st.sampled_from(
+            """<a> </a> <b> </b> <b/> <br> x &amp; \x91 <a>x</a> <b>&lt</b> <a+b="c"> <a+b=">"+c="">
+            <script> </script>""".split()
+        )
     ),
     st.sampled_from([(), ("b",)]),
 )
-def test_an_element_with_only_text_nests_like_any_other(pieces, autoclose):
-    page = "".join(pieces)
-    # A space in the end tag keeps an element from being read as one token.
-    spaced = page.replace("</a>", "</a >").replace("</b>", "</b >")
-    assert HtmlTree(page, autoclose).outline() == HtmlTree(spaced, autoclose).outline()
+def test_a_tidy_start_tag_is_read_like_any_other(pieces, autoclose):
+    page = "".join(pieces).replace("+", " ").replace("<script>", "<script></script>")
+    untidy = page.replace("<a", "<A").replace("<b", "<B").replace("<s", "<S")
+    assert HtmlTree(page, autoclose).outline() == HtmlTree(untidy, autoclose).outline()
+
+
+@pytest.mark.parametrize(
+    ("page", "wanted"),
+    [
+        # Text runs on across comments and end tags that close nothing.
+        ("<a>1<!-- c -->2</b>3</a>4</a>5", [("a", 1, "123", "45")]),
+        # An end tag closes at most two elements, and only the outer one has a tail.
+        ("<a><b>1</a>2</b>", [("a", 1, "", "2"), ("b", 2, "1", "")]),
+        ("<a><b><c>1</a>2</b></c>", [("a", 1, "", ""), ("b", 2, "", "2"), ("c", 3, "1", "")]),
+        # An end tag anywhere lets a tag have content, unless a stray "</" hides it.
+        ("<a>1<!-- > </a> -->", [("a", 1, "1", "")]),
+        ("<a>1</ </a>", [("a", 1, "", "1</")]),
+        ("<a>1</a", [("a", 1, "1", "")]),
+        ("<script>a<b>&lt;</SCRIPT >1", [("script", 1, "a<b>&lt;", "1")]),
+        ("<style/>1</style>", [("style", 1, "", "1")]),
+        ("<style>1<a>", [("style", 1, "", "1<a>")]),
+        ("<title>1<a>2</a></title>", [("title", 1, "1", ""), ("a", 2, "2", "")]),
+    ],
+)
+def test_how_odd_markup_nests(page, wanted):
+    nodes = list(HtmlTree(page).root.walk())[1:]
+    assert [(node.tag, node.level, node.text, node.tail) for node in nodes] == wanted
