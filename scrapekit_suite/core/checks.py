@@ -43,10 +43,13 @@ def drifts_of(health: "Health") -> Iterator[Drift]:
 
 
 def _may_come_and_go(name: str, health: "Health") -> bool:
-    """Whether a field is said to be optional, and many items did lack it, as with a sale price."""
+    """Whether a field is said to be optional, and many items did lack it, as with a sale price.
+
+    One or two items cannot show that, so there its being optional is enough.
+    """
     is_optional = _selectors_of(name, health) and all(each.field != name for each in health.watches)
     shares = [run.fields[name].share for run in health.earlier if name in run.fields]
-    return bool(is_optional) and min(shares, default=0) < _MOSTLY
+    return bool(is_optional) and (min(shares, default=0) < _MOSTLY or health.items <= 2)
 
 
 def _defaulted(health: "Health") -> Iterator[Drift]:

@@ -31,6 +31,9 @@ _CHANCE_OF_VANISHING = 0.005
 # A field that is filled less often may be missing altogether, as sale prices are.
 RARE = 0.25
 _LEAST_VALUES = 10
+# This many runs that agree show that a small result is no feed. A tiny one needs more.
+_AGREEING_RUNS = 3
+_CONSTANT_RUNS = 5
 
 
 class Drift(NamedTuple):
@@ -45,7 +48,10 @@ def drifts(now: Profile, earlier: Sequence[Profile], max_drop: float) -> Iterato
     """Yield what has changed beyond ordinary variation."""
     if not earlier:
         return
-    yield from _fewer_items(now, earlier, max_drop)
+    # Another list of start URLs gives another number of items.
+    of_same_list = [run for run in earlier if run.start_list == now.start_list]
+    if of_same_list:
+        yield from _fewer_items(now, of_same_list, max_drop)
     for name in earlier[-1].fields if now.items else ():
         before = [run.fields.get(name, FieldProfile(0, run.items)) for run in earlier]
         field = now.fields.get(name)
@@ -89,7 +95,13 @@ def _is_fewer(count: int, before: Sequence[int], max_drop: float) -> bool:
     if count >= lowest:
         return False
     # A history that swings widely still has a floor.
-    if lowest >= _SMALL and count < lowest * (1 - max_drop) ** 5:
+    recent = before[-_RANGE_RUNS:]
+    is_level = len(recent) >= _AGREEING_RUNS and max(recent) <= 2 * lowest >= 2 * _LEAST_VALUES
+    if (lowest >= _SMALL or is_level) and count < lowest * (1 - max_drop) ** 5:
+        return True
+    # Chance has no part in a count that is the same every night.
+    is_constant = len(recent) >= _CONSTANT_RUNS and max(recent) == lowest
+    if is_constant and 2 * count < lowest:
         return True
     margin = _COUNT_MARGIN
     if lowest < _SMALL:
@@ -123,6 +135,8 @@ def _is_emptier(field: FieldProfile, before: Sequence[FieldProfile], max_drop: f
         return False
     filled, of = sum(run.filled for run in before), sum(run.of for run in before)
     has_vanished = filled == of and not field.filled
+    if has_vanished and len(before) >= _AGREEING_RUNS and filled >= _LEAST_VALUES:
+        return True
     limit = _CHANCE_OF_VANISHING if has_vanished else _CHANCE
     # Runs see mostly the same items again, so many runs tell little more than a few.
     scale = min(1, 3 / len(before))

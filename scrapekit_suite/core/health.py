@@ -42,6 +42,8 @@ class Health:
         # The earlier healthy runs, oldest first, and whether this one is right even if it differs.
         self.earlier: Sequence[Profile] = ()
         self.is_accepted = False
+        # See `Profile`.
+        self.start_list = ""
         # Whether the crawl was stopped before its end: by accident, or at a limit that was set.
         self.was_stopped = self.is_sample = False
         # How many items were added, changed and removed, once a run has found that out.
@@ -108,6 +110,7 @@ class Health:
                 dict(self.kinds),
                 {str(name): self.fields.profile_of(name) for name in self.fields.filled},
                 {each.text: str(each) not in self.unmatched for each in self.selectors},
+                self.start_list,
             )
         return self._profile
 

@@ -172,6 +172,8 @@ class Definition:
     warnings: tuple[Problem, ...] = ()
     # Whether reading a page calls functions that the user has added to its language.
     calls_own_functions: bool = False
+    # If a file lists its start URLs: a digest of its other files, which outlasts edits of the list.
+    rules_digest: str = ""
     # Compiles it again in another process. None if it runs a user's code, which may keep state.
     rebuild: Callable[[], "Definition"] | None = None
 

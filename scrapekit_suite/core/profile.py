@@ -58,6 +58,8 @@ class Profile(NamedTuple):
     fields: Mapping[str, FieldProfile] = {}
     # The text of each selector, and whether it matched anywhere.
     selectors: Mapping[str, bool] = {}
+    # Differs between runs whose files list other start URLs.
+    start_list: str = ""
 
     @classmethod
     def from_json(cls, values: Sequence[Any]) -> "Profile":

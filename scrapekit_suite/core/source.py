@@ -34,6 +34,8 @@ def texts_read() -> Iterator[list[str]]:
         yield texts
     finally:
         _texts_read.reset(token)
+        for text in texts:  # they count for an outer gathering too
+            note_read(text)
 
 
 def _on_disk_or_zipped(path: Path) -> Traversable:

@@ -28,12 +28,17 @@ class Starts:
     hosts: frozenset[str]
     # Whether the first visit may differ between runs, as that of a list or with a date does.
     may_vary: bool = False
+    # The texts of the files that list them.
+    lists: tuple[str, ...] = ()
 
     @classmethod
     def join(cls, parts: Sequence["Starts"]) -> "Starts":
         hosts = frozenset(host for part in parts for host in part.hosts)
         may_vary = any(part.may_vary for part in parts[:1])
-        return cls(lambda: chain.from_iterable(part.visits() for part in parts), hosts, may_vary)
+        lists = tuple(text for part in parts for text in part.lists)
+        return cls(
+            lambda: chain.from_iterable(part.visits() for part in parts), hosts, may_vary, lists
+        )
 
     @classmethod
     def from_pattern(cls, pattern: str, position: Position) -> "Starts":
@@ -49,7 +54,7 @@ class Starts:
     def from_list(cls, source: Source) -> "Starts":
         """The URLs of a plain list or of a spreadsheet's export."""
         urls, hosts = read_url_list(source)
-        return cls(lambda: _visits(urls), hosts, may_vary=True)
+        return cls(lambda: _visits(urls), hosts, may_vary=True, lists=(source.text,))
 
 
 def _hosts(pattern: str) -> frozenset[str]:

@@ -67,6 +67,8 @@ class FileFeedStorage(feedexport.FileFeedStorage):
             raise FileExistsError(self.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         file = target.open("a+b") if self._is_direct else self.draft.open(as_copy=self.appends)
+        if self.marks:
+            self.marks[0].rewind(file)
         if self._is_lines:
             mend_last_line(file)
         return file

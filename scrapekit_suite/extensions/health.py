@@ -121,10 +121,15 @@ class HealthExtension(Component):
             self.health.count_dropped_item()
 
     def check_end(self, response: Response) -> None:
-        """Note HTML that may be cut off. It is still read, since a whole page may look the same."""
+        """Fail the run for HTML that is cut off, and note what may be: a whole page can look so."""
         is_open_ended = "partial" in response.flags and isinstance(response, HtmlResponse)
         if is_open_ended and b"</html" not in response.body[-4096:].lower():
-            self.health.skipped.add(_MAY_BE_CUT, response.url)
+            from scrapekit_suite.core.cut_pages import is_cut_off
+
+            if is_cut_off(response.body):
+                self.page_lost("the connection was cut in the middle of the page", response.url)
+            else:
+                self.health.skipped.add(_MAY_BE_CUT, response.url)
 
     def refuse(self, reason: str, url: str) -> None:
         self.health.refused.add(reason, self.shortened(url))

@@ -18,12 +18,13 @@ from scrapekit_suite.extensions.feedexport import pipe_closed
 from scrapekit_suite.extensions.health import health_of, run_counted, run_judged
 from scrapekit_suite.extensions.launch import Launch, current_launch
 from scrapekit_suite.extensions.load_errors import told_as_load_error
-from scrapekit_suite.extensions.overlap import StillRunningError, output_of
+from scrapekit_suite.extensions.overlap import StillRunningError, lock_without_history, output_of
 from scrapekit_suite.extensions.saving import saving_of
 from scrapekit_suite.settings import ACCEPT, HISTORY, REDIS_URL, history_folder
 from scrapekit_suite.storage.history import History, Outcome, OverlapError, Run
 from scrapekit_suite.storage.history_file import HISTORY_ERRORS
 from scrapekit_suite.storage.outbox import Outbox
+from scrapekit_suite.storage.run_lock import RunLock
 
 # A job's note of the runs that it is compared with, whichever machine judges it.
 _EARLIER = "earlier_runs"
@@ -47,6 +48,7 @@ class HistoryExtension(Component):
             series=spider.series(), fingerprint=spider.fingerprint()
         )
         self._run: Run | None = None
+        self._lock: RunLock | None = None
         self._spider, self._launch = spider, launch
         self._error: Exception | None = None
         self._earlier: list[Profile] = []
@@ -95,13 +97,19 @@ class HistoryExtension(Component):
         return None
 
     def _begin(self, output: str | None) -> None:
+        try:
+            self._enter_history(output)
+            if output and not self._run:
+                self._lock = lock_without_history(self.scraper, output)
+        except OverlapError as error:
+            raise StillRunningError.since(error.started, self.scraper.definition) from None
+
+    def _enter_history(self, output: str | None) -> None:
         if not self._history:
             return
         with self._unless_broken():
-            try:
-                self._run = self._history.begin(self.scraper, output)
-            except OverlapError as error:
-                raise StillRunningError.since(error.started, self.scraper.definition) from None
+            rules_digest = self._spider.compiled.rules_digest
+            self._run = self._history.begin(self.scraper, output, rules_digest)
             self._earlier = self._history.healthy_before(self._run)
             if not self._earlier:
                 self._before_change = self._history.last_of_another_version(self._run)
@@ -109,6 +117,8 @@ class HistoryExtension(Component):
     async def _on_opened(self) -> None:
         health, job = health_of(self.crawler).health, saving_of(self.crawler).log
         health.earlier, health.is_accepted = self._earlier, self._is_accepted
+        if self._spider.compiled.rules_digest:
+            health.start_list = self.scraper.fingerprint
         with self._unless_broken():
             if self._history and self._run and job:
                 self._history.join(self._run, job.id)
@@ -138,6 +148,8 @@ class HistoryExtension(Component):
                 self._history.end(self._run, self._outcome(health, self._run))
             elif self._history and self._run:
                 self._history.forget(self._run)
+        if self._lock:
+            self._lock.remove()
         health.notices += self._notices(health)
 
     def _outcome(self, health: Health, run: Run) -> Outcome:

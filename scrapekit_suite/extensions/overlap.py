@@ -2,23 +2,28 @@
 
 import json
 import os
+import sqlite3
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from scrapy.settings import BaseSettings
 
 from scrapekit_suite.core.digest import digest
-from scrapekit_suite.core.errors import DefinitionError, Position, Problem, bad_setting
+from scrapekit_suite.core.errors import DefinitionError, Position, Problem
 from scrapekit_suite.core.messages import local_time
 from scrapekit_suite.settings import (
     CHANGES,
     DATABASE_TABLE,
     DATABASE_URL,
-    HISTORY,
     OVERLAP,
     REDIS_URL,
-    history_folder,
 )
+from scrapekit_suite.storage.history import OverlapError
+from scrapekit_suite.storage.run_lock import RunLock
+from scrapekit_suite.storage.scrapers import Scraper
 
 
 class StillRunningError(DefinitionError):
@@ -39,9 +44,24 @@ def output_of(settings: BaseSettings) -> str | None:
     if may_overlap is None:
         places = sorted(_places(settings))
         return digest(json.dumps(places)) if places else None
-    if not history_folder(settings):
-        raise bad_setting(f"{OVERLAP.name}=False needs the history", f"leave out {HISTORY.name}")
     return "any"
+
+
+def lock_without_history(scraper: Scraper, output: str) -> RunLock | None:
+    """Take a lock in the temporary folder, if that can be used. Raises `OverlapError`."""
+    user = os.getuid() if os.name == "posix" else 0
+    with suppress(OSError, sqlite3.Error):
+        folder = Path(tempfile.gettempdir(), f"scrapekit-{user}")
+        folder.mkdir(0o700, exist_ok=True)
+        # Another user may have made it first.
+        if folder.lstat().st_uid != user:
+            return None
+        lock = RunLock(folder, digest(scraper.series + output))
+        if lock.is_held():
+            raise OverlapError(lock.taken_at())
+        lock.acquire()
+        return lock
+    return None
 
 
 def _places(settings: BaseSettings) -> Iterator[str]:

@@ -105,7 +105,7 @@ def _conditions_of(spider: DefinitionSpider) -> str:
     """Digest what the results of all pages depend on."""
     settings = spider.settings
     parts = [
-        spider.fingerprint(),
+        spider.compiled.rules_digest or spider.fingerprint(),
         __version__,
         [settings[name] for name in _SETTINGS_THAT_MATTER],
         settings.getdict("DEFAULT_REQUEST_HEADERS"),

@@ -8,6 +8,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from scrapekit_suite.components import Component, DefinitionSpider
+from scrapekit_suite.core.checks import drifts_of
 from scrapekit_suite.core.errors import StoreError, described
 from scrapekit_suite.core.health import Fact
 from scrapekit_suite.core.seen import Seen, SeenKeys
@@ -56,6 +57,7 @@ class Job(Component):
         self.is_cut_short = False
         self._pump: asyncio.Task[None] | None = None
         self._commits_counted = -1
+        self._is_held_back = False
         crawler.signals.connect(self._on_reported, run_reported)
 
     @property
@@ -124,6 +126,7 @@ class Job(Component):
         if not self.is_over:
             self.health.is_sample = True
             notices.append(f"{place} is not finished: the same command goes on with it")
+            self._hold_back_if_drifted()
             return
         if not self.queue.commits:
             notices.append(f"nothing was left to fetch in {place}, begun {self.log.header.began}")
@@ -131,6 +134,15 @@ class Job(Component):
             failures = counted(self.health.failed.total, "failure")
             how = "the same command with -s SCRAPEKIT_RETRY_FAILED=1"
             notices.append(f"to try {failures} again, run {how}")
+
+    def _hold_back_if_drifted(self) -> None:
+        """A part of a site may differ from the whole, so this fails no run. It only saves none."""
+        drifts = () if self.health.is_accepted else drifts_of(self.health)
+        drift = next((each for each in drifts if each.field), None)
+        if drift:
+            self._is_held_back = True
+            notice = "its items are not saved until it ends, as they differ from earlier runs'"
+            self.health.notices.append(f"{notice}: {drift.message}")
 
     def fail(self, error: Exception) -> None:
         self.is_broken = True
@@ -140,7 +152,8 @@ class Job(Component):
     @property
     def is_due(self) -> bool:
         # One that was interrupted ends at once. Its items are safe, and are not all there yet.
-        return not self.is_broken and (self.is_over or not self.health.was_stopped)
+        is_waiting = self.health.was_stopped or self._is_held_back
+        return not self.is_broken and (self.is_over or not is_waiting)
 
     def keep(self, item: Any, result: Envelope) -> None:
         self.queue.current().keep(item, result)

@@ -12,6 +12,7 @@ from scrapekit_suite.core.secrets import Secrets
 from scrapekit_suite.jobs.entry import LogEntry
 from scrapekit_suite.jobs.store import FORMAT_VERSION, Logged, Store, Task
 from scrapekit_suite.jobs.work import START, make_task
+from scrapekit_suite.storage.appends import HAS_REPLACED_ITEMS
 from scrapekit_suite.storage.codec import Codec
 
 # How much of the log is read at once. A page's items are all in one entry.
@@ -109,6 +110,8 @@ class JobLog:
         for entry in self.entries():
             if entry.redo and (all_failed or entry.will_be_redone):
                 task, claims = entry.redo
+                if entry.records and not entry.will_be_redone:
+                    self.store.set_note(HAS_REPLACED_ITEMS, "true")
                 # Version 1 kept the task's values, and not its text.
                 data = task.encode() if isinstance(task, str) else self.codec.dump(task)
                 is_start = self.codec.load(data)[1] == START

@@ -9,9 +9,10 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from scrapekit_suite.core.digest import digest
 from scrapekit_suite.core.errors import DefinitionError, Position, UnknownDefinitionError, suggest
 from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.source import File, Source, split_member
+from scrapekit_suite.core.source import File, Source, split_member, texts_read
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
 from scrapekit_suite.languages.common.json_file import JsonFile
 
@@ -74,10 +75,15 @@ def load(
     own_args = dict(args or {})
     urls, url_file = own_args.pop("url", None), own_args.pop("url_file", None)
     engines = _as_tuple(engine)
-    if callable(language):
-        definition = language(source, own_args)
-    else:
-        definition = _compile(source, language or language_of(source), own_args, engines)
+    with texts_read() as texts:
+        if callable(language):
+            definition = language(source, own_args)
+        else:
+            definition = _compile(source, language or language_of(source), own_args, engines)
+    own_lists = definition.start.lists if isinstance(definition.start, Starts) else ()
+    if own_lists or url_file is not None:
+        rules = [source.text, source.member, *(text for text in texts if text not in own_lists)]
+        definition = replace(definition, rules_digest=digest(ascii(rules)))
     starts = [
         Starts.from_pattern(url, Position("<url>", line_text=url))
         for url in ([urls] if isinstance(urls, str) else urls or ())

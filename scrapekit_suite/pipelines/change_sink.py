@@ -98,9 +98,9 @@ class ChangeSink(Component):
             self._comparison.add(envelope)
 
     async def flush(self) -> None:
-        if not self._health.is_healthy:
-            return
         job = saving_of(self.crawler).log
+        if not self._health.is_healthy or (job and not job.is_due):
+            return
         if job:
             self._run_id = job.id
             outcomes = 0
@@ -117,7 +117,7 @@ class ChangeSink(Component):
             if not (healthy and self._has_compared):
                 if file:
                     file.discard()
-                    reason = "a later run has overtaken this job" if healthy else "the run failed"
+                    reason = self._why_not_compared() if healthy else "the run failed"
                     health.notices.append(f"no changes are written to {file.name}, as {reason}")
                 return
             # The file comes first: after a kill between the two, the same changes come again.
@@ -131,6 +131,11 @@ class ChangeSink(Component):
     @property
     def _health(self) -> Health:
         return health_of(self.crawler).health
+
+    def _why_not_compared(self) -> str:
+        job = saving_of(self.crawler).log
+        is_waiting = job and not job.is_due
+        return "the job is not finished" if is_waiting else "a later run has overtaken this job"
 
     def _on_opened(self) -> None:
         saving_of(self.crawler).add(self, _PRIORITY, "changes", name=None)

@@ -6,15 +6,20 @@ survives a move to another folder or container, and by its place, which survives
 
 import json
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
 from scrapekit_suite.core.digest import digest
 from scrapekit_suite.storage.files import size_and_time
 
+# A job's note that it has tried pages again whose items a file may hold already.
+HAS_REPLACED_ITEMS = "has_replaced_items"
 _TAIL_BYTES = 2**16
+# Adding to a file may rewrite this much of its end, such as the bracket that closes JSON.
+_ENDING_BYTES = 16
 _MARKS_KEPT = 100
 
 
@@ -26,6 +31,22 @@ class Notes(Protocol):
     async def set_note(self, name: str, value: str) -> None: ...
 
 
+class _Start(NamedTuple):
+    """A file as it was before a job added to it."""
+
+    # How many of its bytes stay in their place, a digest of the last of those, and the rest.
+    size: int
+    tail: str
+    ending_in_hex: str
+
+    @classmethod
+    def of(cls, path: Path) -> "_Start":
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            size = file.seek(max(0, path.stat().st_size - _ENDING_BYTES))
+            return cls(size, _tail_of(path, size), file.read().hex())
+        return cls(0, "", "")
+
+
 class _Mark(NamedTuple):
     # How far the job's log was in the file.
     position: int
@@ -34,6 +55,8 @@ class _Mark(NamedTuple):
     tail: str
     # Empty until the file is known to have been moved into its place.
     place: str = ""
+    # A `_Start`, if all that follows it in the file is this job's.
+    start: Sequence[Any] | None = None
 
 
 class Appends:
@@ -48,20 +71,36 @@ class Appends:
         # A name such as `%(time)s.jsonl` is a new file each time, wherever the job runs.
         self._place = digest(name if has_placeholders else self._full_name)
         self._marks: list[_Mark] = []
+        self._start: _Start | None = None
+        self._rewinds = False
 
     async def position(self) -> int:
         """Return how far the job's log is in the file."""
         stored = await self._notes.note(self._note)
         self._marks = [_Mark(*fields) for fields in json.loads(stored or "[]")]
         if not (self._has_placeholders or self._target.exists()):
+            self._start = _Start.of(self._target)
             return 0
-        held = [mark.position for mark in self._marks if self._is_of_target(mark)]
-        return max(held) if held else await self._position_in_version_1()
+        held = [mark for mark in self._marks if self._is_of_target(mark)]
+        if not held:
+            position = await self._position_in_version_1()
+            self._start = None if position else _Start.of(self._target)
+            return position
+        self._start = self._start_of(held[-1])
+        self._rewinds = bool(self._start and await self._notes.note(HAS_REPLACED_ITEMS))
+        return 0 if self._rewinds else max(mark.position for mark in held)
+
+    def rewind(self, copy: IO[bytes]) -> None:
+        """Take the job's items out of a copy of the file, if `position` has asked for them anew."""
+        if self._start and self._rewinds:
+            copy.seek(self._start.size)
+            copy.truncate()
+            copy.write(bytes.fromhex(self._start.ending_in_hex))
 
     async def announce(self, draft: Path, position: int) -> None:
         """Mark a draft before it is moved, since a kill may come just after that."""
         size = draft.stat().st_size
-        self._marks.append(_Mark(position, size, _tail_of(draft, size)))
+        self._marks.append(_Mark(position, size, _tail_of(draft, size), start=self._start))
         await self._save()
 
     async def confirm(self) -> None:
@@ -70,6 +109,14 @@ class Appends:
         self._marks = [mark for mark in others if mark.place != self._place]
         self._marks.append(announced._replace(place=self._place))
         await self._save()
+
+    def _start_of(self, mark: _Mark) -> _Start | None:
+        """Return None if another program has added to the file, or its first part has changed."""
+        size, _ = size_and_time(self._target) or (None, None)
+        if not mark.start or size != mark.size or mark.tail != _tail_of(self._target, size):
+            return None
+        start = _Start(*mark.start)
+        return start if not start.size or start.tail == _tail_of(self._target, start.size) else None
 
     def _is_of_target(self, mark: _Mark) -> bool:
         return mark.place == self._place or mark.tail == _tail_of(self._target, mark.size)

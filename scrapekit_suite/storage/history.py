@@ -60,8 +60,11 @@ class History:
         with transaction(self.path) as db:
             return find_scraper(db, scraper) is not None
 
-    def begin(self, scraper: Scraper, output: str | None = None) -> Run:
-        """Note that a run has begun. Raises `OverlapError` if one with its `output` is going."""
+    def begin(self, scraper: Scraper, output: str | None = None, rules_digest: str = "") -> Run:
+        """Note that a run has begun. Raises `OverlapError` if one with its `output` is going.
+
+        Runs with one `rules_digest` are compared, even if their fingerprints differ.
+        """
         with transaction(self.path) as db:
             owner, started = enter_scraper(db, scraper), time.time()
             for other_output, other_start in self._sweep(db, owner):
@@ -69,7 +72,7 @@ class History:
                     raise OverlapError(other_start)
             insert = """INSERT INTO runs (scraper, series, fingerprint, output, started)
                 VALUES (?, ?, ?, ?, ?) RETURNING number"""
-            values = owner, scraper.series, scraper.fingerprint, output, started
+            values = owner, scraper.series, rules_digest or scraper.fingerprint, output, started
             [(number,)] = db.execute(insert, values).fetchall()
             lock = RunLock(self.folder, number)
             lock.acquire()

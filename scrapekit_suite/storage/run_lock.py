@@ -4,15 +4,16 @@ A run holds the lock of an empty SQLite file. The system lets go of it when the 
 any way, and SQLite makes that work between threads and on every platform.
 """
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 
 class RunLock:
-    """The lock of one run in the history."""
+    """The lock of one run in the history, or of whichever run has a name."""
 
-    def __init__(self, folder: Path, run: int) -> None:
+    def __init__(self, folder: Path, run: int | str) -> None:
         self._path = folder / "running" / f"{run}.lock"
         self._held: sqlite3.Connection | None = None
 
@@ -21,6 +22,12 @@ class RunLock:
         self._held = self._connect()
         self._held.execute("PRAGMA journal_mode = OFF")
         self._held.execute("BEGIN EXCLUSIVE")
+        # A killed run may have left the file.
+        os.utime(self._path)
+
+    def taken_at(self) -> float:
+        """Return when it was acquired, in seconds since 1970."""
+        return self._path.stat().st_mtime
 
     def is_held(self) -> bool:
         if not self._path.exists():

@@ -28,6 +28,7 @@ from scrapekit_suite.testing.saved import (
     kind_of,
 )
 from scrapekit_suite.testing.tasks import FlowReplayTask, FlowResult
+from scrapekit_suite.testing.workbook_secrets import scrub_workbook
 
 
 def record_page(
@@ -127,7 +128,9 @@ def _cleaned(
 ) -> tuple[SavedResponse, bytes]:
     page = download.page()
     body, charset, text = download.body, page.encoding, scrubber.scrub_page(page.text)
-    if codecs.lookup(charset).name.startswith(("utf-16", "utf-32")):
+    if page.workbook:
+        body = scrub_workbook(page.workbook, scrubber)
+    elif codecs.lookup(charset).name.startswith(("utf-16", "utf-32")):
         # Git would take it for a binary file.
         body, charset = text.encode(errors="replace"), "utf-8"
     elif text != page.text:

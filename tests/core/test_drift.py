@@ -120,6 +120,11 @@ def test_a_break_is_caught(kind, nights):
         ([40], 3, False),
         ([3, 40, 17], 3, False),
         ([30] * 10, 12, True),
+        ([40, 40], 5, True),
+        ([40, 30, 44], 5, True),
+        ([5] * 5, 1, True),
+        ([5] * 5, 3, False),
+        ([5, 4, 5, 6, 5], 1, False),
         ([77], 20, True),
         ([120], 84, True),
         ([120], 91, False),
@@ -153,3 +158,11 @@ def test_a_large_run_is_sampled_evenly_in_level_memory():
         health.count_item({"n": "Gone" if number % 2 else f"name {number}"}, None, True)
     assert 200 <= health.profile().fields["n"].sampled < 400
     assert [drift.kind for drift in drifts_of(health)] == ["collapsed"]
+
+
+@pytest.mark.parametrize(
+    ("items", "runs", "fails"), [(1, 9, False), (1, 10, True), (2, 5, True), (5, 1, True)]
+)
+def test_a_field_that_a_small_scraper_always_had_may_not_vanish(items, runs, fails):
+    earlier = [profile([{"price": 5}] * items)] * runs
+    assert any(drifts(profile([{"price": None}] * items), earlier, 0.25)) == fails

@@ -12,7 +12,7 @@ from scrapekit_suite.storage import history
 from scrapekit_suite.storage.history import History, Outcome
 from scrapekit_suite.storage.scrapers import Scraper
 from tests.jobs.support import Redis
-from tests.support import read_lines
+from tests.support import HTML, read_lines
 
 RULES = "each: li\nfields:\n  name: b\n  price: {css: .price, type: number}"
 
@@ -215,3 +215,48 @@ def test_batches_are_replaced_together_or_not_at_all(site, crawl, tmp_path):
     assert batches(shop(100)) == [25] * 4
     assert batches(shop(110)) == [25] * 4 + [10]
     assert batches(shop(200, "cost")) == [25] * 4 + [10]
+
+
+@pytest.mark.parametrize(
+    ("start", "arguments"),
+    [
+        ("{file: in.csv}", ()),
+        ("{file: in.csv, url: '${url}'}", ()),
+        ("[]", ("-a", "url_file=in.csv")),
+    ],
+)
+def test_an_edit_of_the_start_file_keeps_the_history(site, write, scrapekit, start, arguments):
+    def run(*pages):
+        write("in.csv", "url\n" + "".join(f"{site.url}/{page}\n" for page in pages))
+        return scrapekit("run", "site.yaml", *arguments)
+
+    write("site.yaml", f"start: {start}\n{RULES}")
+    assert (run(1, 2, 3).status, run(1).status) == (0, 0)
+    site.pages["*"] = shop(price_class="cost")
+    assert "FAILED drift: price is filled in 50%" in run(1, 4).log
+
+
+def test_an_edit_of_the_start_file_keeps_what_refresh_knows(site, write, crawl):
+    def page(request):
+        return (304, {}, b"") if request.headers["If-None-Match"] else tagged
+
+    tagged = 200, {**HTML, "ETag": '"1"'}, shop(2).encode()
+    site.pages["*"] = page
+    for pages in "1", "21":
+        write("in.txt", "".join(f"{site.url}/{number}\n" for number in pages))
+        done = crawl({"file": "in.txt"}, f"refresh: 7d\n{RULES}")
+    assert "reused: 0 not asked, 1 not modified" in done.log
+
+
+def test_a_slice_of_a_job_saves_nothing_while_it_differs(site, crawl, tmp_path):
+    def run(**settings):
+        done = crawl(site.url + "/{1..30}", RULES, "-O", "out.jsonl", **settings)
+        return done, len(read_lines(tmp_path / "out.jsonl"))
+
+    site.pages["*"] = shop(10)
+    run()
+    site.pages["*"] = shop(10, price_class="cost")
+    done, kept = run(JOBDIR="job", CLOSESPIDER_ITEMCOUNT=50, CONCURRENT_REQUESTS=1)
+    assert (done.status, kept, "price is filled in 50%" in done.log) == (0, 300, True)
+    done, kept = run(JOBDIR="job")
+    assert (done.status, kept) == (1, 300)

@@ -127,6 +127,22 @@ def test_a_run_keeps_out_its_like_until_it_is_killed(site, hook, write, scrapeki
     assert "killed" in hook.told[0]["message"]
 
 
+def test_a_run_keeps_out_its_like_without_a_history(site, write, scrapekit, tmp_path):
+    release = threading.Event()
+    site.pages["/"] = lambda _: (release.wait(120), GOOD)[1]
+    write("site.yaml", f"start: {site.url}\n{RULES}")
+    nightly = "run", "site.yaml", "-o", "out.jsonl", "-s", "SCRAPEKIT_HISTORY=off"
+    with subprocess.Popen([BIN / "scrapekit", *nightly], cwd=tmp_path, env=ENV) as first:
+        try:
+            until(lambda: site.paths)
+            second = scrapekit(*nightly)
+            assert (second.status, "is still going" in second.log) == (2, True)
+        finally:
+            first.kill()
+            release.set()
+    assert scrapekit(*nightly).status == 0
+
+
 @pytest.fixture
 def outbox(tmp_path):
     history = History(tmp_path)

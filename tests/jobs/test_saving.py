@@ -1,5 +1,8 @@
 """A job gives every destination each item once, as the pipelines left it."""
 
+import csv
+import json
+
 import pytest
 
 from tests.support import read_lines
@@ -96,3 +99,30 @@ def test_scraped_text_is_kept_as_it_is_though_it_holds_a_secret(
     wanted = [{"row": text, "name": text}]
     assert crawls.run(env={"WHO": "someone else"}, **JOB).items == wanted
     assert scrapekit("runs", "export", "job").items == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "earlier"),
+    [
+        ("out.jsonl", '{"name":"old","price":"0"}\n'),
+        ("out.json", '[\n{"name":"old","price":"0"}\n]'),
+        ("out.csv", "name,price\r\nold,0\r\n"),
+        ("out.csv", None),
+    ],
+)
+def test_a_page_that_is_tried_again_replaces_its_row_in_a_file_that_is_added_to(
+    serve, write, crawls, tmp_path, name, earlier
+):
+    site = serve({"/": "<li><a href=/1>a</a><li><a href=/2>b</a>", "/1": "<i>1</i>"})
+    rules = "each: li\nfields: {name: a}\ndetail: {link: a, fields: {price: i}}"
+    write("site.yaml", f"start: {site.url}/\n{rules}")
+    if earlier:
+        write(name, earlier.encode())
+    assert crawls.run("-o", name, **JOB).status == 1
+    site.pages["/2"] = "<i>2</i>"
+    read = {"out.jsonl": lambda file: map(json.loads, file), "out.json": json.load}
+    for again in {"SCRAPEKIT_RETRY_FAILED": 1}, {}:
+        assert crawls.run("-o", name, **again, **JOB).status == 0
+        with (tmp_path / name).open() as file:
+            rows = [(row["name"], row["price"]) for row in read.get(name, csv.DictReader)(file)]
+        assert rows == [("old", "0")] * bool(earlier) + [("a", "1"), ("b", "2")]

@@ -97,8 +97,8 @@ class ListPage:
     def loss(self, has_next: bool) -> Lost | None:
         """Return why this is not the page that the list has led to, if it is not."""
         if self._is_after_a_repeat:
-            reason = "the list goes on after a page that only repeated the one before it"
-            return None if self.ending() is ListEnd.PAST else Lost(reason)
+            gap = Lost("the list goes on after a page that only repeated the one before it")
+            return None if self.ending() is ListEnd.PAST else gap
         if self._is_repeat and self._hides_more_pages():
             return Lost(f"a page that repeats another, though the site has more: {_HOW_TO_MEND}")
         is_over = (ListEnd.PAST, ListEnd.REPEAT)

@@ -8,7 +8,7 @@ from scrapekit_suite.core.errors import DefinitionError, Position
 from scrapekit_suite.core.page import is_workbook
 from scrapekit_suite.core.ranges import expand
 from scrapekit_suite.core.sheets import Sheet, SheetError, SheetRow, plain_name
-from scrapekit_suite.core.source import Source, note_read, read_bytes
+from scrapekit_suite.core.source import Source, note_read, read_bytes, texts_read
 from scrapekit_suite.core.starts import MAX_URL_FILE_BYTES, Starts
 from scrapekit_suite.core.urls import web_url
 from scrapekit_suite.core.visit import Visit
@@ -28,7 +28,8 @@ def compile_rows(entry: schema.Start, file: Scalar, url: Scalar, place: Place) -
     used = RequestTemplate.compile(entry, url, replace(place, any_name=True)).names
     spellings = {plain_name(name): name for name in used}
     try:
-        sheet = _read_sheet(path, spellings)
+        with texts_read() as texts:
+            sheet = _read_sheet(path, spellings)
     except DefinitionError as error:
         raise at_naming_line(error, path, file.position) from None
     names = _column_names(sheet, spellings)
@@ -62,7 +63,7 @@ def compile_rows(entry: schema.Start, file: Scalar, url: Scalar, place: Place) -
         lines = ", ".join(map(str, incomplete[:_LINES_SHOWN]))
         hint = f"fill in or remove each of them: see line {lines}"
         place.problems.add(Position(path, incomplete[0]), message, hint)
-    return Starts(visits, frozenset(hosts), may_vary=True)
+    return Starts(visits, frozenset(hosts), may_vary=True, lists=tuple(texts))
 
 
 def _read_sheet(path: str, wanted: Mapping[str, str]) -> Sheet:

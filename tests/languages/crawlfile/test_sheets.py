@@ -12,6 +12,7 @@ from openpyxl import Workbook
 from scrapekit_suite import ExtractionError, load
 from scrapekit_suite.core import sheets, workbooks
 from scrapekit_suite.core.delimited import read_delimited
+from scrapekit_suite.testing.saved import Recording
 from tests.languages.crawlfile.walking import walk
 from tests.support import redirect
 
@@ -213,3 +214,18 @@ def test_allow_and_deny_choose_pages_below_an_index(serve, crawl):
 def test_a_row_of_totals_is_left_out_if_it_adds_up(text, kept):
     sheet = read_delimited(f"name,amount\n{text}", ())
     assert [row.cells[0] for row in sheet.rows] == kept.split()
+
+
+def test_a_saved_workbook_has_no_secret(serve, write, scrapekit, tmp_path):
+    secret = "k-51f0c2d9&e"
+    body = workbook(a=[["SKU", "Link"], ["A", f"Made for {secret}"]])
+    site = serve(
+        {"*": (200, {"Content-Type": "application/octet-stream"}, body), "/robots.txt": ""}
+    )
+    write("site.yaml", f"start: {site.url}/a.xlsx\nheaders: {{X-Key: '${{env.KEY}}'}}\n{TABLE}")
+    assert scrapekit("record", "site.yaml", env={"KEY": secret}).status == 0
+    (path,) = tmp_path.rglob("*.test.json")
+    (sheet,) = workbooks.read_workbook(Recording.read(path).body)
+    assert sheet.rows[0].cells == ["A", "Made for hidden-env-key"]
+    assert "51f0c2d9" not in path.read_text()
+    assert scrapekit("test", "site.yaml").status == 0
