@@ -15,7 +15,7 @@ from scrapekit_suite.drafting.next_selectors import fit_next, numbered_links
 from scrapekit_suite.drafting.page_kinds import is_main_list
 from scrapekit_suite.drafting.rows import Lists
 from scrapekit_suite.drafting.writing import DraftedRule, crawl_file
-from scrapekit_suite.languages.crawlfile.matches import Json, TableRow
+from scrapekit_suite.languages.crawlfile.matches import Json
 from scrapekit_suite.languages.crawlfile.reading import Reading
 
 _OPENS_LIKE_XML = re.compile(r"\s*(?:<\?xml[^>]*>\s*(?!.{0,500}<html)|<(?:rss|feed)\b)", re.DOTALL)
@@ -149,8 +149,8 @@ class Drafter:
         return any(is_main_list(rows, self._lists, has_pager) for rows in best)
 
     @cached_property
-    def _sheet(self) -> list[TableRow]:
-        return table_rules.sheet_in(self._pages[0])
+    def _sheet(self) -> Page | None:
+        return table_rules.as_sheet(self._pages[0])
 
     @cached_property
     def _lists(self) -> Lists:

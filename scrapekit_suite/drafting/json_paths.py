@@ -8,6 +8,8 @@ from typing import Any
 _DEEPEST_LIST, _DEEPEST_FIELD = 8, 3
 # Keys, and positions in arrays.
 JsonPath = tuple[str | int, ...]
+# The position that stands for every value of an object.
+_EVERY_VALUE = -2
 
 
 def arrays(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, list[Any]]]:
@@ -15,9 +17,20 @@ def arrays(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, list[Any]]]:
         yield path, data
         if len(data) == 1 and len(path) < _DEEPEST_LIST:
             yield from arrays(data[0], (*path, 0))
+    elif _is_keyed_by_ids(data):
+        yield (*path, _EVERY_VALUE), list(data.values())
     elif isinstance(data, dict) and len(path) < _DEEPEST_LIST:
         for key, value in data.items():
             yield from arrays(value, (*path, key))
+
+
+def _is_keyed_by_ids(data: Any) -> bool:
+    """Whether an object serves as a list: its keys have digits, and its values are alike."""
+    if not isinstance(data, dict) or len(data) < 2:
+        return False
+    if not all(re.search(r"\d", key) and isinstance(row, dict) for key, row in data.items()):
+        return False
+    return bool(set.intersection(*map(set, data.values())))
 
 
 def leaves_of(data: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any]]:
@@ -39,7 +52,9 @@ def jmespath(path: JsonPath) -> str:
     """A position of -1 stands for every element."""
     steps = []
     for step in path:
-        if isinstance(step, int):
+        if step == _EVERY_VALUE:
+            steps.append(".*")
+        elif isinstance(step, int):
             steps.append("[*]" if step < 0 else f"[{step}]")
         else:
             is_bare = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", step)

@@ -48,25 +48,27 @@ def table_rule(rows: Rows, root: Node) -> DraftedRule | None:
     return DraftedRule(fields, {"table": selector}, key_among(fields)) if fields else None
 
 
-def sheet_in(page: Page) -> list[TableRow]:
-    """The rows of a CSV or TSV response, or of a workbook's first sheet. Other pages have none."""
+def as_sheet(page: Page) -> Page | None:
+    """A CSV, TSV or XLSX response as a page of tables. Raises `ExtractionError` if it is broken."""
     is_declared = bool(page.workbook) or page.media_type.endswith(("csv", "separated-values"))
     if not is_declared and _CLOSING_TAG.search(page.text.partition("\n")[0]):
-        return []
+        return None
     try:
         tables = SheetReader(frozenset()).as_tables(page)
     except ExtractionError:
         if is_declared:
             raise
-        return []
-    records = _records_in(tables.tree) if tables is not page else []
+        return None
+    if tables is page:
+        return None
     # Any text is a table of one column.
-    return records if records and (is_declared or len(records[0].names) > 1) else []
+    return tables if is_declared or tables.tree.select_one("td + td") else None
 
 
-def sheet_rule(records: Sequence[TableRow], examples: Mapping[str, str]) -> DraftedRule | None:
+def sheet_rule(sheet: Page, examples: Mapping[str, str]) -> DraftedRule | None:
     """All rows are at hand, so the types and the key hold for all."""
-    rule = rule_of(_column_fields(records, None), examples)
+    records = _records_in(sheet.tree)
+    rule = rule_of(_column_fields(records, None), examples) if records else None
     if rule:
         rule.each = {"table": "table"}
     return rule

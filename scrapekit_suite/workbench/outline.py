@@ -11,8 +11,8 @@ from scrapekit_suite.core.errors import ExtractionError
 from scrapekit_suite.core.html import Element, Namespace, Node, Text
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.views import unpack_views
+from scrapekit_suite.drafting.table_rules import as_sheet
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.sheet_pages import SheetReader
 from scrapekit_suite.workbench.json_outline import JsonOutline
 from scrapekit_suite.workbench.results import Json, Mask, clipped
 from scrapekit_suite.workbench.styling import Styling
@@ -44,9 +44,8 @@ class PageOutline:
         self._is_xml = self._is_sheet = False
         try:
             self._take_last_view()
-            if page.workbook or page.media_type.endswith(("csv", "separated-values")):
-                self.page = SheetReader(frozenset()).as_tables(page)
-                self._is_sheet = self.page is not page
+            if sheet := as_sheet(self.page):
+                self.page, self._is_sheet = sheet, True
             self.reading = reading = Reading(self.page, {})
         except ExtractionError:
             pass

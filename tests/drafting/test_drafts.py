@@ -199,6 +199,14 @@ def test_a_json_api(more, url, headers, onward):
     assert items(draft(page, URL, {"code": "K-701"}), page)[0] == {"code": "K-700"}
 
 
+@pytest.mark.parametrize("template", ["ROWS", '{"query": {"pages": ROWS}}'])
+def test_rows_that_are_keyed_by_their_ids(template):
+    def page(number):
+        return template.replace("ROWS", json.dumps({g["id"]: g for g in shops.on_page(number)}))
+
+    assert items(draft(page(1), URL), page(2)) == shops.on_page(2)
+
+
 def test_rows_in_a_script():
     data = json.dumps({"props": {"goods": shops.GOODS}})
     page = f'<div id="app"></div><script id="state" type="application/json">{data}</script>'

@@ -335,8 +335,9 @@ def test_a_detail_that_gathers_shows_its_records_until_its_last_page():
         visit = next(iter(result["visits"]), None)
 
 
-def test_a_spreadsheet_is_shown_and_clicked_as_a_table():
-    bench = Bench({}, {}, loaded("Name,Age\nAda,36\nBo,41\n", "text/csv"))
+@pytest.mark.parametrize("kind", ["text/csv", "text/plain"])
+def test_a_spreadsheet_is_shown_and_clicked_as_a_table(kind):
+    bench = Bench({}, {}, loaded("Name,Age\nAda,36\nBo,41\n", kind))
     each = choices(bench, "start: x", "td")[0]
     name = choices(bench, each, "td")[0]
     assert values(run(bench, f"{each}\nfields:\n  {name}")) == [["Ada"], ["Bo"]]
