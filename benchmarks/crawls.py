@@ -71,7 +71,15 @@ def commands_for(workload, size, peers, origin, start):
         "scrapekit run": [BIN / "scrapekit", "run", definition, *shared],
     }
     for name in peers:
-        if name in VARIANTS:
+        if name == "run()":
+            given = {"url": urls}, dict(pair.split("=") for pair in FULL_SPEED + settings)
+            commands[name] = [
+                sys.executable,
+                HERE / "with_run.py",
+                definition,
+                *map(json.dumps, given),
+            ]
+        elif name in VARIANTS:
             commands[name] = [*crawl, "-s", VARIANTS[name], *shared]
         else:
             commands[name] = [peer_python(name), HERE / "peers" / PEERS[name][0], kind, url]
@@ -116,7 +124,9 @@ def comparable(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("peers", nargs="*", metavar="PEER", help=", ".join(PEERS | VARIANTS))
+    parser.add_argument(
+        "peers", nargs="*", metavar="PEER", help=", ".join([*PEERS, *VARIANTS, "run()"])
+    )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--size", type=int, help="products, or copies of the manual")

@@ -36,13 +36,6 @@ ROWS = {
 }
 RUN_TWICE = ("changes", "refresh")
 INTERFACES = ("scrapy crawl", "scrapekit run", "run()")
-SCRIPT = """
-import json, sys, scrapekit_suite
-definition, settings, out = sys.argv[1:]
-with open(out, "w") as file:
-    for item in scrapekit_suite.run(definition, settings=json.loads(settings)):
-        print(json.dumps(item), file=file)
-"""
 
 
 def build_site(folder, pages):
@@ -71,7 +64,14 @@ def processor_seconds(row, interface, origin, pages, folder):
     command = {
         "scrapy crawl": [*crawl, *options, "-O", out],
         "scrapekit run": [BIN / "scrapekit", "run", definition, *options, "-O", out],
-        "run()": [sys.executable, "-c", SCRIPT, definition, json.dumps(settings), out],
+        "run()": [
+            sys.executable,
+            HERE / "with_run.py",
+            definition,
+            "{}",
+            json.dumps(settings),
+            out,
+        ],
     }[interface]
     for _ in range(2 if row in RUN_TWICE else 1):
         usage = measure(command, HERE.parent, XDG_STATE_HOME=str(folder))

@@ -201,8 +201,11 @@ class ChildProcess:
         return self._read(length)
 
     def end(self, timeout: float) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(timeout)
+        if timeout:
+            # `wait` with a timeout polls, and would notice the end up to 50 ms late.
+            waiting = threading.Thread(target=self.process.wait, daemon=True)
+            waiting.start()
+            waiting.join(timeout)
         self.process.kill()
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):

@@ -13,20 +13,22 @@ import weakref
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from scrapekit_suite.core.errors import RunFailed, bad_setting
-from scrapekit_suite.core.model import Definition
-from scrapekit_suite.core.report import failed_report
 from scrapekit_suite.core.worker import ChildProcess
 from scrapekit_suite.running.protocol import BATCH_READ, CrawlOrder
+
+# Whatever this process imports, the crawl's process waits for.
+if TYPE_CHECKING:
+    from scrapekit_suite.core.model import Definition
 
 # How long a crawl that is told to end has to close its files and its browser.
 _CLOSE_TIMEOUT = 30
 
 
 def run(
-    definition: str | os.PathLike[str] | Definition,
+    definition: "str | os.PathLike[str] | Definition",
     args: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "ItemStream":
@@ -35,7 +37,7 @@ def run(
     It takes what `scrapekit run` does. The loop raises `DefinitionError` if the crawl cannot
     start, and `RunFailed` after the items of a run that is not healthy.
     """
-    if not isinstance(definition, Definition):
+    if isinstance(definition, str | os.PathLike):
         return ItemStream(_pickled(os.fspath(definition), args or {}, settings or {}))
     if args or not definition.rebuild:
         raise TypeError("give run() the path of this definition, and not what load() made of it")
@@ -95,6 +97,8 @@ class ItemStream:
         except (EOFError, OSError):
             if self._is_closed:
                 return []
+            from scrapekit_suite.core.report import failed_report
+
             self.close()
             cause = f"the crawl's process ended with status {self._child.process.returncode}"
             message = failed_report([("unfinished", cause)])

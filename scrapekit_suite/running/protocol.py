@@ -6,9 +6,10 @@ error that kept the crawl from starting.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from scrapekit_suite.core.model import Definition
+if TYPE_CHECKING:
+    from scrapekit_suite.core.model import Definition
 
 BATCH_READ = b"."
 
@@ -17,6 +18,6 @@ class CrawlOrder(NamedTuple):
     """The crawl that the child is to run."""
 
     # Its name, or what compiles it.
-    definition: str | Callable[[], Definition]
+    definition: str | Callable[[], "Definition"]
     args: dict[str, Any]
     settings: dict[str, Any]
