@@ -10,10 +10,12 @@ from scrapekit_suite.cli.common import args_option, refuse, say, settings_option
 from scrapekit_suite.core.errors import DefinitionError
 from scrapekit_suite.core.secrets import without_login
 from scrapekit_suite.project import current_project
-from scrapekit_suite.settings import OVERLAP, history_folder
+from scrapekit_suite.settings import CHANGES, OVERLAP, history_folder
 
 if TYPE_CHECKING:
     from scrapekit_suite.languages.skrapr.schedules import Schedule
+
+_SET_IT = "add a line NAME=VALUE above this one in the crontab"
 
 
 def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list["Schedule"]:
@@ -39,6 +41,9 @@ def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 @click.option("-p", "--project", help="The project's name there. By default, scrapy.cfg's.")
 @click.option("-o", "output", metavar="FILE", help="Where a local run adds items (NAME.jsonl).")
 @click.option("-O", "replaced", metavar="FILE", help="A file that each healthy local run replaces.")
+@click.option(
+    "--changes", metavar="FILE", help="Where each run writes what was added, changed and removed."
+)
 @args_option
 @settings_option
 def cron(
@@ -48,6 +53,7 @@ def cron(
     project: str | None,
     output: str | None,
     replaced: str | None,
+    changes: str | None,
     args: dict[str, str],
     settings: dict[str, str],
 ) -> None:
@@ -65,6 +71,8 @@ def cron(
         raise click.UsageError(f"{flag} is for local runs: scrapyd has its own items_dir")
     if len(feeds) > 1:
         raise click.UsageError("give -o or -O, not both")
+    if changes:
+        settings = {**settings, CHANGES.name: changes}
     lines = []
     try:
         options = current_project(settings)
@@ -85,6 +93,11 @@ def cron(
                 alone = {OVERLAP.name: "False", **settings} if has_history else settings
                 command = crontab.post_command(url, schedule_fields(name, project), args, alone)
             else:
+                if definition.secrets:
+                    variables = ", ".join(sorted(definition.secrets.names))
+                    say(
+                        f"warning: {name} reads {variables}, which cron does not pass on: {_SET_IT}"
+                    )
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
                 run += next(iter(feeds.items()), ("-o", crontab.output_for(name, definition.name)))
                 command = crontab.run_command(Path.cwd(), run, args, settings)

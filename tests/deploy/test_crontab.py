@@ -109,3 +109,18 @@ def test_a_line_may_replace_its_file(scrapekit, write):
     write("site.yaml", SITE)
     done = scrapekit("cron", "site.yaml", "-anote=a", "--at", "0 3 * * *", "-O", "a.csv")
     assert " run site.yaml -O a.csv " in done.out
+
+
+def test_a_line_may_report_changes(scrapekit, write, serve, tmp_path):
+    write("site.yaml", SITE)
+    options = "-anote=a", f"-aurl={serve({'/': '<p>'}).url}", "--changes", "changes.jsonl"
+    done = scrapekit("cron", "site.yaml", "--at", "0 3 * * *", *options)
+    as_cron_runs(done.out.split(" ", 5)[5])
+    assert read_lines(tmp_path / "changes.jsonl")[0]["change"] == "added"
+
+
+def test_the_variables_that_cron_would_lack_are_named(scrapekit, write):
+    write("site.yaml", "start: http://127.0.0.1/?key=${env.SHOP_KEY}\nfields: {name: h1}")
+    done = scrapekit("cron", "site.yaml", "--at", "0 3 * * *", env={"SHOP_KEY": "hidden-1234"})
+    assert (done.status, "site.yaml reads SHOP_KEY" in done.log) == (0, True)
+    assert "hidden" not in done.out + done.log

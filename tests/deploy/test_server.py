@@ -105,7 +105,6 @@ def test_every_language_runs_by_name_through_the_projects_pipelines(world):
     for job in jobs:
         assert job.report["healthy"], job.log
         (item,) = map(json.loads, job.lines)
-        assert item.pop("scraped_at")
         assert item == {"title": "Moby-Dick", "through": "shops"}
 
 

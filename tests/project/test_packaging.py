@@ -30,6 +30,10 @@ def test_the_wheel_holds_only_the_package_and_crawls(checkout, serve, tmp_path):
     url = serve({"/": "<title>a</title>"}).url
     done = run_from(wheel, "scrapekit_suite", "run", "example", url, cwd=tmp_path / "mine")
     assert done.values("title") == ["a"]
+    assert "scraped_at" not in done.items[0]
+    settings = tmp_path / "mine/mine/settings.py"
+    settings.write_text(settings.read_text().replace('# "mine.', '"mine.'))
+    done = run_from(wheel, "scrapekit_suite", "run", "example", url, cwd=tmp_path / "mine")
     assert done.items[0]["scraped_at"]
 
 
