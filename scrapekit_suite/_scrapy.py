@@ -128,8 +128,10 @@ def put_header_lists(headers: Headers, lists: Mapping[bytes, list[bytes]]) -> No
 
 
 def response_class(headers: Headers, url: str, body: bytes) -> type[Response]:
-    """Return the class that Scrapy's own handlers would give a response."""
-    return responsetypes.from_args(headers=headers, url=url, body=body)
+    """Return the class that Scrapy's handlers give a response. Names are spelt as usual."""
+    # `Headers` looks at every name for one that is missing.
+    last_values = {name: values[-1] for name, values in dict.items(headers)}
+    return responsetypes.from_args(headers=last_values, url=url, body=body)
 
 
 def was_read_from_cache(request: Request) -> bool:

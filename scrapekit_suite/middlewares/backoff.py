@@ -6,7 +6,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from weakref import WeakKeyDictionary
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
@@ -21,7 +21,6 @@ class Backoff:
         self._first_delay = retry_delay(crawler.settings)
         self._max_pause = MAX_PAUSE.read(crawler.settings)
         self._retry_after: WeakKeyDictionary[Request, float] = WeakKeyDictionary()
-        crawler.signals.connect(self._on_response, signals.response_downloaded)
 
     def seconds(self, request: Request, successor: Request) -> float:
         """Return the wait between a request and the one that the middlewares put in its place."""
@@ -32,7 +31,7 @@ class Backoff:
             return asked
         return max(asked, seconds_before_retry(retries, self._first_delay))
 
-    def _on_response(self, response: Response, request: Request) -> None:
+    def note_response(self, request: Request, response: Response) -> None:
         if response.status >= 300 and (seconds := retry_after(response.headers)):
             self._retry_after[request] = min(seconds, self._max_pause)
 

@@ -92,9 +92,11 @@ class PoliteDownloader(SharedDownloader):
     async def _send(self, request: Request, send: Callable[[], Awaitable[Response]]) -> Response:
         self.sent_at[request] = time.monotonic()
         try:
-            return await send()
+            response = await send()
         finally:
             self.sent_at.pop(request, None)
+        self._backoff.note_response(request, response)
+        return response
 
     async def _wait_for_host(self, limits: HostLimits, slot: Slot) -> None:
         # The slot's delay counts too, or those that a pause has held would go all at once.
