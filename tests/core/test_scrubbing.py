@@ -74,3 +74,44 @@ def test_tokens_that_only_the_page_knows(text):
 )
 def test_passwords_in_requests(text):
     assert "s3cret" not in scrub_request(text)
+
+
+@pytest.mark.parametrize("nonce", ["6b68ff3f25", "4507874731", "abcdefabcd"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<a href="post.php?action=trash&#038;_wpnonce={}">',
+        '<a href="/in?to=%2Fout%3F_wpnonce%3D{}">',
+        '<a href="/logout.php?sesskey={}">',
+        '<a href="/out?csrf={}">',
+        '<input type="hidden" name="screenoptionnonce" value="{}">',
+        '<button data-nonce="{}">',
+        'var settings = {{"nonce":"{}"}};',
+        'var compressionNonce = "{0}"; start("{0}")',
+        '{{"nonces":{{"edit":"0a1b2c3d4e","delete":"{}"}}}}',
+        '<a href="?_wpnonce=0a1b2c3d4e"><input type="hidden" name="_inline_edit" value="{}">',
+    ],
+)
+def test_short_tokens_that_guard_a_session(text, nonce):
+    assert nonce not in Scrubber().scrub_page(text.format(nonce))
+
+
+def test_a_nonce_that_is_sent_has_one_stand_in_in_the_request_and_the_page():
+    scrubber = Scrubber()
+    scrubber.add_request("/ajax?_ajax_nonce=6b68ff3f25")
+    sent = scrubber.scrub("6b68ff3f25")
+    assert sent.startswith("hidden-")
+    assert scrubber.scrub_page('{"nonce":"6b68ff3f25"}') == f'{{"nonce":"{sent}"}}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<script nonce="r4nd0mV4lu3AbCdE">tag.nonce = "r4nd0mV4lu3AbCdE"</script>',
+        "open('?_ajax_nonce='+compressionNonce+'&'); a.nonce=wpApiSettings.nonce;",
+        '<li data-annonce="20260131" data-nonce="12">',
+        '<input type="hidden" name="_since" value="1798940093">',
+    ],
+)
+def test_what_only_looks_like_a_nonce_stays(text):
+    assert Scrubber().scrub_page(text) == text

@@ -18,6 +18,8 @@ _TOKENS = frozenset(
 )
 # These often name something harmless.
 _MAYBE = frozenset("key session sig signature".split())
+# What guards a form or a link for one session. It may be as short as ten digits.
+_GUARDS = frozenset("csrf nonce nonces sesskey wpnonce xsrf".split())
 _PAGING = frozenset("continuation cursor next page pagination sort".split())
 _SWITCHES = frozenset({"", "0", "1", "true", "false", "none"})
 _MAX_NESTED_URLS = 3
@@ -49,7 +51,7 @@ def is_secret(name: str, value: str | None = None) -> bool:
     >>> is_secret("key", "colour"), is_secret("X-Api-Key"), is_secret("dbpassword")
     (False, True, True)
     """
-    words = {part for word in _WORD.findall(name) for part in _split(word.lower())}
+    words = _words(name)
     if {"access", "control"} <= words:  # a header that allows credentials holds none
         return False
     if words & _PASSWORDS or {"api", "key"} <= words:
@@ -58,13 +60,29 @@ def is_secret(name: str, value: str | None = None) -> bool:
         return False
     if words & _TOKENS or {"session", "id"} <= words:
         return True
+    if words & _GUARDS:
+        return value is None or looks_like_guard(value)
     return bool(words & _MAYBE) and (value is None or looks_random(value))
+
+
+def names_a_guard(name: str) -> bool:
+    """Whether it is the name of a CSRF token, which `annonce` is not."""
+    return not _GUARDS.isdisjoint(_words(name))
+
+
+def looks_like_guard(value: str) -> bool:
+    short = r"[0-9a-f]{8,}|(?=.*(?:\d|[a-z][A-Z]{2}))[A-Za-z0-9]{8,}"
+    return looks_random(value) or bool(re.fullmatch(short, value))
+
+
+def _words(name: str) -> set[str]:
+    return {part for word in _WORD.findall(name) for part in _split(word.lower())}
 
 
 def _split(word: str) -> tuple[str, ...]:
     """Part words that are run together, as in `authtoken` and `nextpagetoken`."""
-    for ending in ("password", "passwd", "secret", "token", "apikey"):
-        if word.endswith(ending):
+    for ending in ("password", "passwd", "secret", "token", "apikey", "nonce"):
+        if word.endswith(ending) and not word.endswith("annonce"):
             start = word.removesuffix(ending)
             return ("page" if start.endswith("page") else start), ending
     return (word,)
