@@ -92,9 +92,7 @@ def with_proxies(crawl: Crawl) -> object:
 
 
 def with_notices(crawl: Crawl) -> object:
-    return crawl.definition and (
-        known.NOTIFY.is_set(crawl.settings) or known.NOTIFY.is_set(os.environ)
-    )
+    return crawl.definition and known.NOTIFY.is_set(crawl.settings)
 
 
 def with_a_counter(crawl: Crawl) -> object:
@@ -259,6 +257,10 @@ class Addon(Component):
             # Otherwise the first cookie stalls the crawl to download the public suffix list.
             # It is read when Scrapy's cookie middleware is imported.
             os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        else:
+            # A definition has these among its own warnings.
+            for warning in known.ignored_variables(settings):
+                logger.warning("%s", warning.render("warning"))
         for name, uses in COMPONENTS.items():
             for use in uses:
                 if use.when(crawl):

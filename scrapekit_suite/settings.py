@@ -8,7 +8,7 @@ import math
 import os
 import pkgutil
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -17,12 +17,12 @@ from typing import Any, Generic, TypeVar, cast, get_args
 
 from scrapekit_suite.core.charsets import charset_named
 from scrapekit_suite.core.durations import duration
-from scrapekit_suite.core.errors import DefinitionError, bad_setting
+from scrapekit_suite.core.errors import DefinitionError, Problem, bad_setting
 from scrapekit_suite.core.expect import share
 from scrapekit_suite.core.flow import FlowSettings, Render
 from scrapekit_suite.core.proxies import HINT as _PROXY_URLS
 from scrapekit_suite.core.proxies import proxy_urls
-from scrapekit_suite.core.setting_names import misspelt
+from scrapekit_suite.core.setting_names import exported_in_vain, misspelt
 
 _T = TypeVar("_T")
 _Default = TypeVar("_Default")
@@ -44,21 +44,27 @@ class Setting(Generic[_T, _Default]):
     writes: bool = False
     # The value that does so, if leaving it out does not.
     off: str | None = None
+    # Whether an environment variable of its name gives it, where the settings do not.
+    from_environment: bool = False
 
     def __post_init__(self) -> None:
         SETTINGS[self.name] = self
 
     def is_set(self, settings: Mapping[str, Any]) -> bool:
-        return settings.get(self.name) not in (None, "")
+        return self._given(settings) not in (None, "")
 
     def read(self, settings: Mapping[str, Any]) -> _T | _Default:
         """Return its value, or raise `DefinitionError` if that cannot be read."""
         if not self.is_set(settings):
             return self.default
         try:
-            return self.convert(settings[self.name])
+            return self.convert(self._given(settings))
         except (ValueError, TypeError, ImportError, AttributeError) as error:
             raise bad_setting(f"{self.name}: {error}", f"set it to {self.wanted}") from None
+
+    def _given(self, settings: Mapping[str, Any]) -> Any:
+        value = settings.get(self.name)
+        return os.environ.get(self.name) if self.from_environment and value in (None, "") else value
 
 
 def _count(value: Any) -> int:
@@ -199,8 +205,10 @@ HISTORY = Setting(
 )
 ACCEPT = Setting("SCRAPEKIT_ACCEPT", _switch, _SWITCH, False)
 REPORT = Setting("SCRAPEKIT_REPORT", Path, "the path of a file", None, writes=True)
-NOTIFY = Setting("SCRAPEKIT_NOTIFY", _urls, "Apprise URLs", tuple[str, ...](), True, "off")
-NOTIFY_CHANGES = Setting("SCRAPEKIT_NOTIFY_CHANGES", _switch, _SWITCH, False)
+NOTIFY = Setting(
+    "SCRAPEKIT_NOTIFY", _urls, "Apprise URLs", tuple[str, ...](), True, "off", from_environment=True
+)
+NOTIFY_CHANGES = Setting("SCRAPEKIT_NOTIFY_CHANGES", _switch, _SWITCH, False, from_environment=True)
 OVERLAP = Setting("SCRAPEKIT_OVERLAP", _switch, _SWITCH, None, writes=True)
 
 # Saving.
@@ -238,7 +246,7 @@ REFRESH = Setting("SCRAPEKIT_REFRESH", _duration_or_off, "a time such as 7d or 1
 MAX_CRAWL_DELAY = Setting("SCRAPEKIT_MAX_CRAWL_DELAY", _amount, _SECONDS, 60.0)
 MAX_PAUSE = Setting("SCRAPEKIT_MAX_PAUSE", _amount, _SECONDS, 300.0)
 GIVE_UP_AFTER = Setting("SCRAPEKIT_GIVE_UP_AFTER", _amount, _SECONDS, 900.0)
-RETRY_DELAY = Setting("SCRAPEKIT_RETRY_DELAY", _amount, _SECONDS, 1.0)
+RETRY_DELAY = Setting("SCRAPEKIT_RETRY_DELAY", _amount, _SECONDS, 1.0, from_environment=True)
 RETRY_ENABLED = Setting("RETRY_ENABLED", _switch, _SWITCH, True)
 RETRY_TIMES = Setting("RETRY_TIMES", _count, _WHOLE, _BROWSER_DEFAULTS.attempts - 1)
 ENCODING = Setting("SCRAPEKIT_ENCODING", charset_named, "a charset such as windows-1252", None)
@@ -259,7 +267,7 @@ FUNCTIONS = Setting("SCRAPEKIT_FUNCTIONS", _imports, _IMPORTS, None)
 TASKS = Setting("SCRAPEKIT_TASKS", _imports, _IMPORTS, None)
 
 # The browser.
-BROWSER = Setting("SCRAPEKIT_BROWSER", str, "the path of Chromium", None)
+BROWSER = Setting("SCRAPEKIT_BROWSER", str, "the path of Chromium", None, from_environment=True)
 TABS = Setting("SCRAPEKIT_TABS", _above_zero(_count), "1 or more", _BROWSER_DEFAULTS.tabs)
 RENDER_MODE = Setting(
     "SCRAPEKIT_RENDER", _render, "exact, lean or static", _BROWSER_DEFAULTS.render
@@ -286,14 +294,14 @@ def refuse_misspelt(settings: Mapping[str, Any], only_if_close: bool = False) ->
         raise DefinitionError(*problems)
 
 
-def retry_delay(settings: Mapping[str, Any]) -> float:
-    """Return the wait before a first retry, which the environment may give too."""
-    return RETRY_DELAY.read(settings if RETRY_DELAY.is_set(settings) else os.environ)
+def ignored_variables(settings: Mapping[str, Any], used: Collection[str] = ()) -> list[Problem]:
+    """Return a warning for each setting that is exported, and has no effect that way.
 
-
-def notify_urls(settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """Return where messages go, which the environment may give too."""
-    return NOTIFY.read(settings if NOTIFY.is_set(settings) else os.environ)
+    `used` are the variables that a definition reads, and the settings that it gives.
+    """
+    read = [name for name, setting in SETTINGS.items() if setting.from_environment]
+    unread = [name for name, value in os.environ.items() if value and name not in (*read, *used)]
+    return list(exported_in_vain(unread, SETTINGS, read, {*settings, *used}))
 
 
 def history_folder(settings: Mapping[str, Any]) -> Path | None:
@@ -312,10 +320,10 @@ def flow_settings(settings: Mapping[str, Any]) -> FlowSettings:
         tabs=TABS.read(settings),
         render=RENDER_MODE.read(settings),
         attempts=1 + retries,
-        retry_delay=retry_delay(settings),
+        retry_delay=RETRY_DELAY.read(settings),
         output_folder=OUTPUT_FOLDER.read(settings),
         pause_scale=PAUSE_SCALE.read(settings),
         overlap_delays=OVERLAP_DELAYS.read(settings),
         script_seconds=SCRIPT_TIMEOUT.read(settings),
-        browser=BROWSER.read(settings) or os.environ.get(BROWSER.name),
+        browser=BROWSER.read(settings),
     )

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from scrapekit_suite.cli.common import FAILED, as_mapping, refuse, say, settings_option
+from scrapekit_suite.cli.common import FAILED, as_mapping, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, ExtractionError, printable
 from scrapekit_suite.core.page import Download, Page
 from scrapekit_suite.core.urls import WEB_SCHEMES, web_url
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.project.discovery import project_values
+from scrapekit_suite.settings import ignored_variables
 
 
 @click.command(epilog="Example: scrapekit draft https://example.com/shop -o shop.yaml")
@@ -50,6 +52,7 @@ def draft(
         raise click.UsageError(f"{output} is there already, and a draft never overwrites a file")
     site = LiveSite(settings)
     try:
+        warn(ignored_variables({**project_values(), **settings}))
         pages = [site.first_page(name) if _is_url(name) else _saved(name, url) for name in sources]
         drafted = draft_site(pages, examples, many, site if _is_url(sources[0]) else None)
         if output:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from scrapekit_suite.cli.common import FAILED, refuse, say, settings_option
+from scrapekit_suite.cli.common import FAILED, refuse, say, settings_option, warn
 from scrapekit_suite.core.errors import DefinitionError, bad_setting, printable
 from scrapekit_suite.project.discovery import project_values
-from scrapekit_suite.settings import HISTORY, history_folder, refuse_misspelt
+from scrapekit_suite.settings import HISTORY, history_folder, ignored_variables, refuse_misspelt
 from scrapekit_suite.status import records as stored
 from scrapekit_suite.status.records import RunRecord
 from scrapekit_suite.status.standing import Standing, run_as_json, standings_of
@@ -71,7 +71,9 @@ def _from_history(
 ) -> list[RunRecord]:
     try:
         refuse_misspelt(overrides)
-        folder = history_folder({**project_values(), **overrides})
+        settings = {**project_values(), **overrides}
+        warn(ignored_variables(settings))
+        folder = history_folder(settings)
         if not folder:
             raise bad_setting("the history is turned off", f"leave out {HISTORY.name}")
         records = stored.read_history(folder, name, with_fields)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option
+from scrapekit_suite.cli.common import FAILED, args_option, refuse, say, settings_option, warn
 from scrapekit_suite.core.atomic_write import replacing
 from scrapekit_suite.core.errors import DefinitionError, printable
+from scrapekit_suite.project.discovery import project_values
+from scrapekit_suite.settings import ignored_variables
 from scrapekit_suite.testing.errors import SavedTestError
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ def test(
     if fix and not live:
         raise click.UsageError("a repair is only sure on the site as it is now: add --live")
     try:
+        warn(ignored_variables({**project_values(), **settings}))
         tests, checker = find_tests(paths or ["."]), Checker(settings, live, args)
     except (DefinitionError, SavedTestError) as error:
         refuse(error)

@@ -34,6 +34,26 @@ def misspelt(
             yield Problem(Position("<settings>"), f"there is no setting {name}", hint)
 
 
+def exported_in_vain(
+    variables: Iterable[str], known: Collection[str], read: Collection[str], given: Collection[str]
+) -> Iterator[Problem]:
+    """Yield a warning for each variable that was meant as a setting which is not `given`.
+
+    `read` are the settings that the environment can give.
+    """
+    endings = [name.removeprefix(PREFIX) for name in known if name.startswith(PREFIX)]
+    for name in sorted(variables):
+        ending = _ending_of(name)
+        if ending is None or name == _ONLY_IN_ENVIRONMENT:
+            continue
+        meant = ending if ending in known else _closest(ending, endings)
+        # A project's settings may have copied it from the environment.
+        if meant and meant not in given:
+            as_setting = f'give it as -s {meant}="${name}", or in the project\'s settings.py'
+            hint = f"did you mean {meant!r}?" if meant in read else as_setting
+            yield Problem(Position("<environment>"), f"{name} is ignored in the environment", hint)
+
+
 def _ending_of(name: str) -> str | None:
     """Return what follows the prefix, which may itself be mistyped."""
     spelt = name.strip().upper().replace("-", "_").replace("SCRAPE_KIT", "SCRAPEKIT")

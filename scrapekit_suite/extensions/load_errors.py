@@ -20,7 +20,7 @@ from scrapekit_suite.extensions.launch import (
     shown_arguments,
 )
 from scrapekit_suite.extensions.overlap import StillRunningError
-from scrapekit_suite.settings import REPORT, history_folder, notify_urls
+from scrapekit_suite.settings import NOTIFY, REPORT, history_folder
 from scrapekit_suite.storage.history import History, Outcome
 from scrapekit_suite.storage.history_file import HISTORY_ERRORS
 from scrapekit_suite.storage.outbox import Outbox
@@ -119,7 +119,7 @@ def _remember_and_tell(launch: Launch, causes: list[str], settings: Mapping[str,
             outbox = _remember(History(folder), launch, causes[0])
             if not outbox:
                 return []
-    urls = notify_urls(settings)
+    urls = NOTIFY.read(settings)
     if urls:
         from scrapekit_suite.extensions.notifier import Notifier
 

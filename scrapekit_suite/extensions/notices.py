@@ -22,7 +22,7 @@ from scrapekit_suite.extensions.history import history_of
 from scrapekit_suite.extensions.load_errors import told_as_load_error
 from scrapekit_suite.extensions.notifier import Notifier
 from scrapekit_suite.extensions.saving import saving_of
-from scrapekit_suite.settings import NOTIFY_CHANGES, notify_urls
+from scrapekit_suite.settings import NOTIFY, NOTIFY_CHANGES
 from scrapekit_suite.storage.history import KILLED
 
 
@@ -32,7 +32,7 @@ class NoticesExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         with told_as_load_error(crawler.settings):
-            self._urls = notify_urls(crawler.settings)
+            self._urls = NOTIFY.read(crawler.settings)
             self._tells_changes = NOTIFY_CHANGES.read(crawler.settings)
         if not self._urls:
             raise NotConfigured

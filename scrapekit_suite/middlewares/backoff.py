@@ -11,14 +11,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from scrapekit_suite.core.backoff import seconds_before_retry
-from scrapekit_suite.settings import MAX_PAUSE, retry_delay
+from scrapekit_suite.settings import MAX_PAUSE, RETRY_DELAY
 
 
 class Backoff:
     """Gives the wait for any retry that counts `retry_times`, whichever middleware made it."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._first_delay = retry_delay(crawler.settings)
+        self._first_delay = RETRY_DELAY.read(crawler.settings)
         self._max_pause = MAX_PAUSE.read(crawler.settings)
         self._retry_after: WeakKeyDictionary[Request, float] = WeakKeyDictionary()
 

@@ -58,8 +58,11 @@ class Project:
             definition = self._compile(name, args, language, debugger)
         for flow in definition.flows:
             flow.check(known.flow_settings(self.settings))
+        used = {*definition.secrets.names, *definition.settings}
+        warnings = (*definition.warnings, *known.ignored_variables(self.settings, used))
         return replace(
             definition,
+            warnings=tuple(dict.fromkeys(warnings)),
             expect=self._expect(definition.expect),
             encoding=known.ENCODING.read(self.settings) or definition.encoding,
         )

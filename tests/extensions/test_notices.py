@@ -70,9 +70,11 @@ def test_a_message_holds_no_secret_argument(site, hook, crawl, history_folder):
     assert TOKEN.encode() not in (history_folder / "history.sqlite").read_bytes()
 
 
-def test_changes_are_told_if_asked_for(site, hook, crawl):
-    asked = {"SCRAPEKIT_NOTIFY": hook.address, "SCRAPEKIT_NOTIFY_CHANGES": True}
-    crawl(site.url, RULES, "--changes", "changes.jsonl", **asked)
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_changes_are_told_if_asked_for(site, hook, crawl, is_exported):
+    asked = {"SCRAPEKIT_NOTIFY": hook.address, "SCRAPEKIT_NOTIFY_CHANGES": "True"}
+    options = {"env": asked} if is_exported else asked
+    assert "ignored" not in crawl(site.url, RULES, "--changes", "changes.jsonl", **options).log
     assert hook.told[0]["message"].endswith("found 30 added.")
 
 
