@@ -21,7 +21,7 @@ from scrapekit_suite.extensions.launch import (
 )
 from scrapekit_suite.extensions.overlap import StillRunningError
 from scrapekit_suite.settings import NOTIFY, REPORT, history_folder
-from scrapekit_suite.storage.history import History, Outcome
+from scrapekit_suite.storage.history import History, Outcome, Run
 from scrapekit_suite.storage.history_file import HISTORY_ERRORS
 from scrapekit_suite.storage.outbox import Outbox
 
@@ -113,23 +113,27 @@ def _remember_and_tell(launch: Launch, causes: list[str], settings: Mapping[str,
     """Return why the owner could not be told."""
     mask = launch.secrets().mask
     causes = [mask(f"load: {cause}") for cause in causes]
-    folder, outbox = history_folder(settings), None
+    folder, outbox, scraper = history_folder(settings), None, launch.scraper()
     with suppress(*HISTORY_ERRORS):
         if folder:
-            outbox = _remember(History(folder), launch, causes[0])
-            if not outbox:
+            history = History(folder)
+            run = _remember(history, launch, causes[0])
+            if not run:
                 return []
+            outbox = Outbox(history.path, run.scraper)
+            # Only a definition that loads can tell which of its arguments are secret.
+            scraper = scraper._replace(arguments=history.shown_arguments(run) or scraper.arguments)
     urls = NOTIFY.read(settings)
     if urls:
         from scrapekit_suite.extensions.notifier import Notifier
 
         notifier = Notifier(urls, outbox)
-        message = broken_message(launch.scraper().title, time.time(), causes)
+        message = broken_message(scraper.title, time.time(), causes)
         return notifier.send([message] if notifier.is_news(is_broken=True) else [])
     return []
 
 
-def _remember(history: History, launch: Launch, cause: str) -> Outbox | None:
+def _remember(history: History, launch: Launch, cause: str) -> Run | None:
     """Enter a failed run, unless its name is of no definition that exists or once did."""
     run = launch.run
     if not run:
@@ -140,7 +144,7 @@ def _remember(history: History, launch: Launch, cause: str) -> Outbox | None:
                 return None
         run = history.begin(scraper)
     history.end(run, Outcome(0, healthy=False, accepted=False, cause=cause, items=0, profile=None))
-    return Outbox(history.path, run.scraper)
+    return run
 
 
 def _write_report(file: Path, *failed_checks: FailedCheck) -> None:

@@ -60,6 +60,13 @@ class History:
         with transaction(self.path) as db:
             return find_scraper(db, scraper) is not None
 
+    def shown_arguments(self, run: Run) -> str:
+        """Return a run's arguments as they were shown when its definition last loaded."""
+        with transaction(self.path) as db:
+            query = "SELECT arguments FROM scrapers WHERE number = ?"
+            row = db.execute(query, [run.scraper]).fetchone()
+        return str(row[0]) if row else ""
+
     def begin(self, scraper: Scraper, output: str | None = None, rules_digest: str = "") -> Run:
         """Note that a run has begun. Raises `OverlapError` if one with its `output` is going.
 

@@ -90,6 +90,18 @@ def test_a_definition_that_does_not_load_is_broken(site, hook, crawl, scrapekit,
     assert hook.titles() == ["site is broken", "site has recovered", "site is broken"]
 
 
+def test_a_load_error_shows_the_arguments_that_are_known_to_be_no_secret(site, hook, crawl):
+    rules = "args: {repo: null, who: null}\nheaders: {Authorization: '${who}'}\n" + RULES
+
+    def run(repo, mistake=""):
+        arguments = "-a", f"repo={repo}", "-a", f"who={TOKEN}"
+        start = f"{site.url}/${{repo}}"
+        return crawl(start, rules + mistake, *arguments, SCRAPEKIT_NOTIFY=hook.address).status
+
+    assert [run("old"), run("old", "\nfeilds: {}"), run("new", "\nfeilds: {}")] == [0, 2, 2]
+    assert hook.titles() == ["site repo=old who=*** is broken", "site repo=*** who=*** is broken"]
+
+
 def test_the_workers_of_a_run_send_one_message(site, hook, crawl, tmp_path_factory):
     site.pages["*"] = BROKEN
     server = Redis(tmp_path_factory.mktemp("redis")).start()
