@@ -20,6 +20,7 @@ from scrapekit_suite.languages.crawlfile.selectors import (
     has_link,
     is_computed,
     is_there,
+    may_be_missing,
 )
 from scrapekit_suite.languages.crawlfile.text import EDGE
 from scrapekit_suite.languages.crawlfile.values import (
@@ -62,10 +63,9 @@ class Record:
         """`tries` names the counts of how often such a record is read."""
         fields, expected = {}, []
         for name, field in keys.items():
-            may_be_missing = field.optional or field.default or field.type == "exists"
-            if not (may_be_missing or reads_nothing(field)):
+            if not (may_be_missing(field) or reads_nothing(field)):
                 expected.append(name)
-            with place.watching(name, None if may_be_missing else tries):
+            with place.watching(name, None if may_be_missing(field) else tries):
                 fields[name] = _compile_field(field, place.at(name))
             place = place.after(name)
         return cls(

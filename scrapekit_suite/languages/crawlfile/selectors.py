@@ -24,7 +24,7 @@ from scrapekit_suite.languages.crawlfile.place import Kind, Place
 from scrapekit_suite.languages.crawlfile.placeholders import Template
 from scrapekit_suite.languages.crawlfile.queries import Select
 from scrapekit_suite.languages.crawlfile.reading import Reading
-from scrapekit_suite.languages.crawlfile.tables import cell_in, table_rows
+from scrapekit_suite.languages.crawlfile.tables import cell_in, missing_column, table_rows
 from scrapekit_suite.languages.crawlfile.templates import select_shown
 from scrapekit_suite.languages.crawlfile.text import squeeze
 
@@ -61,6 +61,12 @@ def is_computed(keys: schema.Selector) -> bool:
     return not (keys.each or keys.fields or keys.from_ or has_steps(keys))
 
 
+def may_be_missing(keys: schema.Selector) -> bool:
+    if not isinstance(keys, schema.Field):
+        return False
+    return bool(keys.optional or keys.default or keys.type == "exists")
+
+
 def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) -> Selector:
     """As `compile_steps`, and the closing report says if it never matches."""
     select, kind = compile_steps(keys, place, test)
@@ -70,13 +76,28 @@ def compile_selector(keys: schema.Selector, place: Place, test: Test = text_of) 
     named = SelectorLabel(f"{place.label}: {_described(keys)}", f"{file_name}:{keys.position.line}")
     place.build.selectors.append(named)
     label = str(named)
+    headers = [] if may_be_missing(keys) else _headers_of(keys)
+
+    def explain(row: Match, reading: Reading) -> None:
+        if reason := missing_column(row, headers):
+            reading.extras.append(Skipped(f"{place.label}: {reason}"))
 
     def watched(context: Match, reading: Reading) -> list[Match]:
         if matches := select(context, reading):
             reading.matched.add(label)
+        elif headers:
+            reading.once(explain, lambda: explain(context, reading))
         return matches
 
     return Selector(watched, kind)
+
+
+def _headers_of(keys: schema.Selector) -> list[str]:
+    """Return the headers of which a selector needs one, if it reads nothing but columns."""
+    if keys.column:
+        return [squeeze(keys.column.text)]
+    choices = list(map(_headers_of, keys.try_))
+    return [header for own in choices for header in own] if all(choices) else []
 
 
 def compile_steps(keys: schema.Selector, place: Place, test: Test) -> Selector:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.errors import ExtractionError, suggest
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.languages.crawlfile.matches import JsonLd, Match, TableRow, node_of, text_of
 from scrapekit_suite.languages.crawlfile.table_headers import (
@@ -17,6 +17,7 @@ from scrapekit_suite.languages.crawlfile.templates import select_shown
 # As in browsers.
 _MAX_COLSPAN = 1000
 MAX_POSITIONS = 20_000_000
+_HEADERS_SHOWN, _LONGEST_HEADER = 30, 100
 # An attribute of a workbook's cell whose number has a point as its decimal mark.
 DECIMAL_MARK = "data-scrapekit-decimal"
 
@@ -54,6 +55,20 @@ def cell_in(row: Match, header: str) -> list[Match]:
     if not cell:
         return []
     return [cell if cell.attr(DECIMAL_MARK) is None else JsonLd(cell.text)]
+
+
+def missing_column(row: Match, headers: list[str]) -> str | None:
+    """Say what there is instead, if the row's table has none of these headers."""
+    wanted = " or ".join(map(repr, headers))
+    if not isinstance(row, TableRow):
+        return f"no column {wanted}, since the row is not from 'each: {{table: ...}}'"
+    if any(header in row.columns or header.casefold() in row.columns for header in headers):
+        return None
+    # A long one is left out and not cut, since half of a secret could not be masked.
+    names = [name for name in row.names if len(name) <= _LONGEST_HEADER][:_HEADERS_SHOWN]
+    listed = ", ".join([*map(repr, names), *["..."] * (len(names) < len(row.names))])
+    hint = suggest(headers[0], names, "")
+    return f"no column {wanted} among the headers {listed}{hint and f': {hint}'}"
 
 
 def record_of(row: TableRow) -> dict[str, str | None]:

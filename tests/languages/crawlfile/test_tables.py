@@ -75,3 +75,31 @@ def test_no_cell_is_dropped_under_any_header(rows, width):
     cells = [str(number) for number in range(width)]
     (record,) = records(f"<thead>{header}<tbody><tr><td>" + "<td>".join(cells))
     assert list(filter(None, record.values())) == cells
+
+
+@pytest.mark.parametrize(
+    ("field", "told"),
+    [
+        ("{column: Prize}", "'Prize' among the headers 'Title', 'Price': did you mean 'Price'?"),
+        ("{try: [{column: X}, {column: Y}]}", "'X' or 'Y' among the headers 'Title', 'Price' ("),
+        ("{try: [{column: X}, {column: Title}]}", None),
+        ("{column: Prize, optional: true}", None),
+        # The second row is short, but the table has that header.
+        ("{column: price}", None),
+    ],
+)
+def test_a_column_that_is_not_there_is_told_with_those_that_are(write, scrapekit, field, told):
+    write("page.html", "<table><tr><th>Title<th>Price<tr><td>a<td>1<tr><td>b")
+    write("t.yaml", f"each: {{table: table}}\nfields: {{title: {{column: Title}}, cost: {field}}}")
+    log = scrapekit("extract", "t.yaml", "page.html").log
+    assert f"skipped 1: cost: no column {told}" in log if told else "no column" not in log
+
+
+@pytest.mark.parametrize(
+    ("each", "told"),
+    [("{table: table}", "among the headers 'Title'"), ("tr", "not from 'each: {table: ...}'")],
+)
+def test_a_run_that_finds_no_column_says_why(serve, crawl, each, told):
+    site = serve({"*": "<table><tr><th>Title<tr><td>a"})
+    done = crawl(site.url, f"each: {each}\nfields: {{title: {{column: Name}}}}")
+    assert (done.status, told in done.log) == (1, True)
