@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from scrapekit_suite.core import robots_hint
 from scrapekit_suite.core.errors import printable
 from scrapekit_suite.core.expect import Expect, FailedCheck
 from scrapekit_suite.core.health import TALLIES, Health
@@ -87,6 +88,12 @@ def report_lines(report: dict[str, Any]) -> list[str]:
         if others:
             lines.append(f"{kind} {others:,} more")
     lines += [f"FAILED {failed['check']}: {failed['message']}" for failed in report["faults"]]
+    reasons = [
+        entry["reason"] for kind in ("failed", "refused") for entry in report[kind]["reasons"]
+    ]
+    # A healthy crawl passes forbidden links by as a matter of course.
+    if report["faults"] and any(robots_hint.FORBIDDEN in reason for reason in reasons):
+        lines.append(robots_hint.HINT)
     lines += report["notices"]
     # Reasons may quote what a site sent.
     return list(map(printable, lines))

@@ -7,6 +7,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from scrapekit_suite.convert import download_of, exchange_of, visit_of
+from scrapekit_suite.core import robots_hint
 from scrapekit_suite.core.model import Definition
 from scrapekit_suite.core.page import Download
 from scrapekit_suite.core.rendering import Rendering
@@ -74,6 +75,8 @@ def crawl_pages(task: FetchTask) -> list[Download | FetchError]:
         result = results.get(number, refusal)
         if isinstance(result, Download):
             return result
+        if result == robots_hint.FORBIDDEN:
+            result += f"; {robots_hint.HINT}"
         return FetchError(f"cannot fetch {visits[number].url}: {fatal_error or result}")
 
     return [result_of(number) for number in range(len(visits))]

@@ -44,3 +44,13 @@ def test_a_file_that_names_the_sitemaps_may_have_moved(serve, crawl_here):
     site = serve({**PAGES, "/robots.txt": redirect("/moved")})
     site.pages |= {"/moved": f"Sitemap: {site.url}/map", "/map": f"{site.url}/no"}
     assert crawl_here({"sitemap": site.url + "/robots.txt"}).items == [{"name": "no"}]
+
+
+def test_the_setting_is_named_only_when_a_refusal_may_be_why_a_command_failed(
+    serve, crawl, scrapekit
+):
+    site = serve({**PAGES, "/robots.txt": (200, {}, NOT_NO)})
+    healthy, refused = crawl(site.url), crawl(f"{site.url}/no")
+    assert (healthy.status, "ROBOTSTXT_OBEY" in healthy.log) == (0, False)
+    for done in refused, scrapekit("draft", f"{site.url}/no"):
+        assert (done.status, "-s ROBOTSTXT_OBEY=False" in done.log) == (1, True)
