@@ -18,9 +18,14 @@ Token = float | str | None
 _WORDS = "w"
 
 
+def is_filled(value: Any) -> bool:
+    """Text that is kept as it was written may be nothing but spaces, as `&nbsp;` in a cell is."""
+    return bool(value) and not value.isspace() if isinstance(value, str) else value not in BLANK
+
+
 def token_of(value: Any) -> Token:
     """Return a stand-in that is equal for equal values, in every process."""
-    if value in BLANK:
+    if not is_filled(value):
         return None
     if type(value) in (int, float) and abs(value) < 1e300:
         return float(value)
@@ -89,7 +94,7 @@ class FieldCounts:
         filled, declared = self.filled, self._declared
         for name, value in fields.items():
             if name in filled or len(filled) < MAX_FIELDS:
-                filled[name] += value not in BLANK
+                filled[name] += is_filled(value)
                 declared[name] += declares
         if _scattered(self.items) * self._one_in < 1:
             known = (name for name in fields if name in filled)

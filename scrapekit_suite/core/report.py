@@ -1,7 +1,8 @@
 """A run's health as data and as text. The stats and the closing report come from the data."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from scrapekit_suite.core.tally import counted, percent
 REPORT_VERSION = 1
 _REASONS_KEPT = 100
 _REASONS_SHOWN = 8
+# The labels of the selectors of `next`, and of those without which a list does not go on.
+_PAGING = re.compile(r"next(?:\.while|\.last)?: ")
+_GOES_ON = re.compile(r"next(?:\.while)?: ")
 
 
 def report_of(health: Health, secrets: Secrets) -> dict[str, Any]:
@@ -77,7 +81,7 @@ def report_lines(report: dict[str, Any]) -> list[str]:
         lines.append(f"pipelines dropped {counted(report['dropped_by_pipelines'], 'item')}")
     # With no page to match on, the selectors would only hide the cause.
     if report["pages"]:
-        lines += [f"never matched: {selector}" for selector in report["never_matched"]]
+        lines += _unmatched_lines(report)
     for kind in TALLIES:
         tally = report[kind]
         shown = tally["reasons"][:_REASONS_SHOWN]
@@ -97,6 +101,19 @@ def report_lines(report: dict[str, Any]) -> list[str]:
     lines += report["notices"]
     # Reasons may quote what a site sent.
     return list(map(printable, lines))
+
+
+def _unmatched_lines(report: dict[str, Any]) -> Iterator[str]:
+    """A list of one page gives its paging nothing to match, which is no sign of a fault."""
+    unmatched = report["never_matched"]
+    # A field may have the name `next` too.
+    is_harmless = report["healthy"] and "next" not in report["filled"]
+    ended = [each for each in unmatched if is_harmless and _GOES_ON.match(each)]
+    for selector in unmatched:
+        if selector in ended[:1]:
+            yield f"the list has one page, going by {selector}"
+        elif not (ended and _PAGING.match(selector)):
+            yield f"never matched: {selector}"
 
 
 def report_stats(report: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 import pytest
 
-from scrapekit_suite.core.expect import Expect, share
+from scrapekit_suite.core.expect import Expect, SelectorLabel, share
 from scrapekit_suite.core.health import Health
+from scrapekit_suite.core.profile import token_of
 from scrapekit_suite.core.report import report_lines, report_of
 from scrapekit_suite.core.secrets import Secrets
 
@@ -32,3 +33,30 @@ def test_the_report_stays_short_and_printable():
     assert report[1].count("http://") <= 3
     assert "\x1b" not in "".join(report)
     assert report[-1].endswith("more")
+
+
+@pytest.mark.parametrize("is_from_job", [False, True])
+def test_a_text_of_spaces_is_not_filled(is_from_job):
+    health = Health(Expect())
+    for value in "\xa0", " \n", " a ", 0:
+        fields = {"cell": token_of(value) if is_from_job else value}
+        health.count_item(fields, None, True, raw=not is_from_job)
+    assert health.fields.share("cell") == 0.5
+
+
+@pytest.mark.parametrize(
+    ("item", "labels", "lines"),
+    [
+        ({"a": 1}, ["next: b", "next.last: c"], ["the list has one page, going by next: b (f:1)"]),
+        ({"a": 1}, ["next.last: c"], ["never matched: next.last: c (f:1)"]),
+        ({"next": None}, ["next: b"], ["never matched: next: b (f:1)"]),
+        (None, ["next: b"], ["never matched: next: b (f:1)"]),
+    ],
+    ids=["healthy", "a counter", "a field", "failed"],
+)
+def test_a_list_of_one_page_is_no_alarm(item, labels, lines):
+    health = Health(Expect(), [SelectorLabel(label, "f:1") for label in labels])
+    health.count_page()
+    if item:
+        health.count_item(item, None, True)
+    assert [line for line in report_lines(report_of(health, Secrets())) if "f:1" in line] == lines

@@ -127,7 +127,7 @@ def test_the_shop_gives_every_product_even_if_the_session_ends(run, session_page
         (("name=password", "name=pass"), 1, ["FAILED login", "no form with user, password"]),
         (("action=/session", "action=//localhost:1/"), 1, ["sent to another host"]),
         (("badge", "label"), 1, ["FAILED no_match: badge: .badge", "badge 0%, sku 100%"]),
-        (('"next"', '"more"'), 0, ["never matched: next: a.next (shop.yaml:8)"]),
+        (('"next"', '"more"'), 0, ["the list has one page, going by next: a.next (shop.yaml:8)"]),
     ],
     ids=lambda at: str(at)[:20],
 )
