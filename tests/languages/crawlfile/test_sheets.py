@@ -204,7 +204,11 @@ def test_allow_and_deny_choose_pages_below_an_index(serve, crawl):
     [
         ("A,1.5\nB,2\nTotal,3.5", "A B"),
         ('A,"1.000,50 €"\nB,"2,25 €"\nSumme:,"1.002,75 €"\nNote,', "A B Note"),
-        ("A,1\nB,2\nSubtotal,3\nC,4\nSubtotal,4\nGrand total,7", "A B C"),
+        ("A,2\nB,1\nSubtotal,3\nC,4\nSubtotal,4\nGrand total,7", "A B C"),
+        ("A,2\nB,3\nTotal,5\nNote\nNote\nNote\nNote", "A B Note Note Note Note"),
+        ("Shell,1\nBP,2\nTotal,3", "Shell BP Total"),
+        ("Shell,0\nBP,1\nTotal,1", "Shell BP Total"),
+        ("A,10\nB,20\nTotal,30\nC,5\nD,6\nE,7", "A B Total C D E"),
         ("A,0.33\nB,0.33\nC,0.33\nTOTAL,1.00", "A B C"),
         ("Shell,1\nBP,2\nTotal,4", "Shell BP Total"),
         ("Shell,1\nTotal,1", "Shell Total"),
@@ -229,3 +233,17 @@ def test_a_saved_workbook_has_no_secret(serve, write, scrapekit, tmp_path):
     assert sheet.rows[0].cells == ["A", "Made for hidden-env-key"]
     assert "51f0c2d9" not in path.read_text()
     assert scrapekit("test", "site.yaml").status == 0
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"),
+    [
+        ("Total Recall,1990,EUR,30", True),
+        ("Total,1995,EUR,30", True),
+        ("Total,,EUR,30", False),
+        ("Total,1985,,30", False),
+    ],
+)
+def test_a_row_that_is_like_any_other_is_kept_though_a_number_adds_up(last, is_kept):
+    text = f"name,year,unit,price\nAlien,1979,EUR,10\nHeat,1991,EUR,20\n{last}"
+    assert len(read_delimited(text, ()).rows) == 2 + is_kept
