@@ -34,6 +34,7 @@ _LEAST_VALUES = 10
 # This many runs that agree show that a small result is no feed. A tiny one needs more.
 _AGREEING_RUNS = 3
 _CONSTANT_RUNS = 5
+_LEAST_CONSTANT = 5
 
 
 class Drift(NamedTuple):
@@ -99,8 +100,8 @@ def _is_fewer(count: int, before: Sequence[int], max_drop: float) -> bool:
     is_level = len(recent) >= _AGREEING_RUNS and max(recent) <= 2 * lowest >= 2 * _LEAST_VALUES
     if (lowest >= _SMALL or is_level) and count < lowest * (1 - max_drop) ** 5:
         return True
-    # Chance has no part in a count that is the same every night.
-    is_constant = len(recent) >= _CONSTANT_RUNS and max(recent) == lowest
+    # Chance has no part in a count that is the same every night, unless a few events make it.
+    is_constant = len(recent) >= _CONSTANT_RUNS and max(recent) == lowest >= _LEAST_CONSTANT
     if is_constant and 2 * count < lowest:
         return True
     margin = _COUNT_MARGIN
@@ -135,7 +136,9 @@ def _is_emptier(field: FieldProfile, before: Sequence[FieldProfile], max_drop: f
         return False
     filled, of = sum(run.filled for run in before), sum(run.of for run in before)
     has_vanished = filled == of and not field.filled
-    if has_vanished and len(before) >= _AGREEING_RUNS and filled >= _LEAST_VALUES:
+    # A feed's only item today may well lack what the others had, but these are the same items.
+    is_same_size = all(run.of == field.of for run in before[-_AGREEING_RUNS:])
+    if has_vanished and is_same_size and len(before) >= _AGREEING_RUNS and filled >= _LEAST_VALUES:
         return True
     limit = _CHANCE_OF_VANISHING if has_vanished else _CHANCE
     # Runs see mostly the same items again, so many runs tell little more than a few.

@@ -124,6 +124,8 @@ def test_a_break_is_caught(kind, nights):
         ([40, 30, 44], 5, True),
         ([5] * 5, 1, True),
         ([5] * 5, 3, False),
+        ([3] * 8, 1, False),
+        ([1] * 8, 0, False),
         ([5, 4, 5, 6, 5], 1, False),
         ([77], 20, True),
         ([120], 84, True),
@@ -166,3 +168,8 @@ def test_a_large_run_is_sampled_evenly_in_level_memory():
 def test_a_field_that_a_small_scraper_always_had_may_not_vanish(items, runs, fails):
     earlier = [profile([{"price": 5}] * items)] * runs
     assert any(drifts(profile([{"price": None}] * items), earlier, 0.25)) == fails
+
+
+def test_the_only_item_of_a_feed_may_lack_what_earlier_ones_had():
+    earlier = [profile([{"photo": "a"}] * count) for count in (5, 2, 4)]
+    assert not any(drifts(profile([{"photo": None}]), earlier, 0.25))
