@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from scrapekit_suite.core.html import Element, Node
 from scrapekit_suite.core.visit import Visit
@@ -83,9 +83,17 @@ def shows_more_pages(reading: Reading, counter: Counter) -> bool:
             if is_next and is_later_page(link) and urlsplit(link).path.startswith(path.rstrip("/")):
                 return True
         # Some sites link to the number after the one that was asked for, even past the end.
-        elif urlsplit(link).path == path and (linked - number) / counter.step > 1:
+        elif (linked - number) / counter.step > 1 and _is_same_list(link, visit.url, counter):
             return True
     return False
+
+
+def _is_same_list(link: str, url: str, counter: Counter) -> bool:
+    """One path may serve many lists, as a forum's `index.php` does its boards and topics."""
+    linked, own = urlsplit(link), urlsplit(url)
+    pairs = {pair for pair in parse_qsl(linked.query) if pair[0] != counter.param}
+    own_pairs = {pair for pair in parse_qsl(own.query) if pair[0] != counter.param}
+    return (linked.netloc, linked.path, pairs) == (own.netloc, own.path, own_pairs)
 
 
 def _last_number_in(match: Match) -> int | None:

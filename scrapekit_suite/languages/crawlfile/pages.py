@@ -89,7 +89,9 @@ class PageStep:
                 results.append(following._replace(values=values, lane=lane))
                 is_waiting = False
         elif LIST in visit.values and not links:
-            reason = BOT_CHECK if is_bot_check(reading) else redirect_away(reading)
+            # A row's own heading may be "An error occurred", as in a list of questions.
+            has_data = bool(self.level and self.level.each) and any(map(_is_data, results))
+            reason = BOT_CHECK if not has_data and is_bot_check(reading) else redirect_away(reading)
             if reason:
                 return [Lost(reason)]
         elif self.follow and page.url and not (links or (self.level and self.level.gives_records)):
@@ -167,6 +169,10 @@ class PageStep:
                 values[LIST] = facts
             links += [Visit(url, values=values) for url in urls] if values else map(Visit, urls)
         return links
+
+
+def _is_data(found: Found) -> bool:
+    return isinstance(found, dict | Visit)
 
 
 def _is_waiting(visit: Visit) -> bool:

@@ -28,16 +28,19 @@ _BOT_CHECK_WORDS = (
     r"|wegen wartungsarbeiten|wartungsmodus|kein roboter|später (?:noch einmal|erneut)"
     r"|toegang geweigerd|fout opgetreden|iets misgegaan|probeer het later"
     # French, Spanish, Portuguese and Italian.
-    r"|accès refusé|trop de requêtes|erreur (?:est survenue|s.est produite)|en maintenance"
-    r"|pas un robot|réessayer plus tard|acceso denegado|demasiadas solicitudes|en mantenimiento"
+    r"|accès refusé|trop de requêtes|erreur (?:est survenue|s.est produite)"
+    r"|pas un robot|réessayer plus tard|acceso denegado|demasiadas solicitudes"
     r"|(?:producido|ocurrido) un error|no (?:soy|eres) un robot|acesso negado|ocorreu um erro"
-    r"|em manutenção|não (?:sou|é) um robô|accesso negato|verificato un errore|in manutenzione"
+    r"|não (?:sou|é) um robô|accesso negato|verificato un errore"
+    # Without its subject, "in maintenance" is as often a trade: "Técnico en mantenimiento".
+    r"|(?:^|\b(?:site|sitio|sito|web|page|p[áa]gina|est|está|estamos|sommes|siamo|è) )"
+    r"(?:actuellement )?(?:en maintenance|en mantenimiento|em manutenção|in manutenzione)"
     # Polish, Turkish and Russian.
     r"|odmowa dostępu|wystąpił błąd|przerwa techniczna|erişim engellendi|bir hata oluştu"
     r"|доступ (?:запрещ|ограничен)|произошла ошибка|технические работы|не робот"
     r"|слишком много запросов"
     # Chinese, Japanese and Korean.
-    r"|访问被拒绝|拒绝访问|访问过于频繁|系统维护|系統維護|服务器错误|人机验证|请稍后再试|請稍後再試"
+    r"|访问被拒绝|拒绝访问|访问过于频繁|系统维护中|系統維護中|服务器错误|人机验证|请稍后再试|請稍後再試"
     r"|アクセスが拒否|エラーが発生|メンテナンス中|ロボットではありません"
     r"|접근이 거부|오류가 발생|점검 중"
 )

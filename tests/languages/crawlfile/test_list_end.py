@@ -193,6 +193,8 @@ def showing(*numbers, page=rows):
         (API, lambda _: data(1, total=90), (3, "lost")),
         (API, lambda _: data(1, total=3), (3, "end")),
         (COUNTED, lambda _: rows(1) + "<a href='?page=9'>9</a>", (3, "lost")),
+        (COUNTED, lambda _: rows(1) + "<a href='?topic=7&page=9'>9</a>", (3, "end")),
+        (COUNTED, lambda _: rows(1) + "<a href='//other.test/?page=9'>9</a>", (3, "end")),
         (COUNTED, lambda _: rows(1) + "<a rel=next href=/page/2/>2</a>", (3, "lost")),
     ],
 )
@@ -223,3 +225,20 @@ def test_a_counter_may_begin_at_0_where_the_site_begins_at_1(write):
 )
 def test_a_notice_is_known_in_other_languages(follow, text, verdict):
     assert follow(LINKED, third_is(f"{FRAME}<h1>{text}</h1>", rows)) == (6, verdict)
+
+
+@pytest.mark.parametrize("selector", ["a", "a.next"])
+@pytest.mark.parametrize(
+    ("last", "errors"),
+    [
+        ("<li><h2>An error occurred in my build</h2>", 0),
+        ("<h2>Técnico en mantenimiento</h2>", 0),
+        ("<h2>Sitio en mantenimiento</h2>", 1),
+        ("<h2>An error occurred</h2>", 1),
+    ],
+)
+def test_the_last_page_that_follow_turns_to_may_speak_of_errors(write, selector, last, errors):
+    rules = f"start: http://a.test/\nfollow: {selector}\neach: li\nfields: {{name: h2}}"
+    first = "<li><h2>a</h2><a class=next href=?page=2></a>"
+    done = walk(load(write("site.yaml", rules)), lambda visit: last if sent(visit) else first)
+    assert len(done.errors) == errors
