@@ -48,3 +48,14 @@ def test_a_scraper_may_add_its_own_fields_to_the_rows_of_another(store):
     assert store.rows() == [
         {"n": 1, "price": 2, "stars": 2, "_saved_by": "reviews, shop at a.test"}
     ]
+
+
+def test_scrapers_of_one_site_share_rows_that_are_of_the_same_things(store):
+    save(store, SHOP, {"n": 1, "name": "Tea", "price": 1}, {"n": 2, "name": "Jam", "price": 2})
+    with pytest.raises(DatabaseError):
+        save(store, Owner("authors", "a.test"), {"n": 1, "name": "Ada"})
+    with pytest.raises(DatabaseError):
+        save(store, Owner("shop", "b.test"), {"n": 1, "name": "Tea", "price": 3})
+    save(store, Owner("prices", "a.test"), {"n": 1, "price": 4}, {"n": 2, "price": 2})
+    save(store, Owner("renamed", "a.test"), {"n": 1, "name": "Tea", "price": 5})
+    assert sorted(row["price"] for row in store.rows()) == [2, 5]

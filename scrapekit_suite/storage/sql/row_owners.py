@@ -2,6 +2,7 @@
 
 Two sites may well both have a product with the `sku` 1. A row's column `_saved_by` lists the
 scrapers that have saved it, the latest first. Scrapers that stand in one list may share any row.
+So may those of one site whose rows show that they are of the same things.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -32,6 +33,9 @@ class Owner(NamedTuple):
         name = self.name.replace(_BETWEEN, ",").replace(_AT, "_at_")
         return f"{name}{_AT}{self.host}" if self.host else name
 
+    def shares_site_with(self, label: str) -> bool:
+        return bool(self.host) and label.partition(_AT)[2] == self.host
+
     def is_named_by(self, label: str) -> bool:
         name, _, host = label.partition(_AT)
         is_same_site = host == self.host or not (host and self.host)
@@ -52,6 +56,8 @@ class RowGuard:
 
     def __init__(self, layout: Layout, owner: Owner) -> None:
         self._layout, self._owner = layout, owner
+        # The other scrapers of this site with which this run has agreed on a value.
+        self._alike: set[str] = set()
 
     def write(
         self, records: Sequence[StagedRow], write: Callable[[Sequence[StagedRow]], None]
@@ -77,10 +83,20 @@ class RowGuard:
         names = [name for name in layout.columns if name != SAVED_BY]
         before = self._stored(names, foreign)
         write([self._signed(record, others.get(record.identity, [])) for record in records])
+        replaced: dict[str, str] = {}
         for identity, values in self._stored(names, foreign).items():
+            record, labels = keyed[identity], others[identity]
+            places = layout.places_of(record.fields)
+            telling = {places[field] for field in record.fields if field not in record.key}
             for name, old, new in zip(names, before[identity], values, strict=True):
                 if old is not None and old != new:
-                    raise self._collision(keyed[identity], name, others[identity][0])
+                    replaced.setdefault(identity, name)
+                elif old not in (None, "") and name in telling:
+                    # A site's products and its authors may have the same ids, but no value else.
+                    self._alike.update(filter(self._owner.shares_site_with, labels))
+        for identity, name in replaced.items():
+            if self._alike.isdisjoint(others[identity]):
+                raise self._collision(keyed[identity], name, others[identity][0])
 
     def _is_own(self, label: str) -> bool:
         return self._owner.is_named_by(label)
