@@ -56,8 +56,7 @@ def compile_definition(
     headers = compile_headers(file.headers, top)
     start = compile_starts(file.start, top)
     _check_rules(file, problems)
-    first = next(start.visits(), None) if start and file.match and file.follow else None
-    steps = compile_rules(file, replace(top.after(PAGE_URL, *build.columns), locale=locale), first)
+    steps = compile_rules(file, replace(top.after(PAGE_URL, *build.columns), locale=locale), start)
     shapes = tuple(_shapes(file, build))
     definition = Definition(
         name=source.stem,

@@ -38,6 +38,8 @@ from scrapekit_suite.languages.crawlfile.wrong_page import (
 )
 
 _TOO_MANY_REQUESTS = 429
+# Marks the visits that come of a start URL which has redirected to a page that `match` fits.
+_FENCED = "fenced"
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +159,8 @@ class PageStep:
                 urls = [url for url in urls if url not in beyond]
             session = session_parameter(urls, reading)
             values: dict[str, Any] = {SESSION_PARAMETER: session} if session else {}
+            if _FENCED in reading.page.visit.values:
+                values[_FENCED] = True
             if urls and (follow.is_paging or are_pages_of(reading.page.url or "", urls)):
                 facts = facts_for_link(reading.page.visit)
                 if isinstance(facts, Lost):
@@ -194,6 +198,8 @@ class ByMatch:
 
     choices: Sequence[Choice]
     otherwise: PageStep
+    # The start URLs, if `otherwise` follows links only because no rule matches them.
+    starts_outside: frozenset[str] = frozenset()
 
     def step_for(self, url: str | None) -> PageStep:
         for choice in self.choices:
@@ -223,7 +229,11 @@ class ByMatch:
         return self.step_for(visit.url).rendering(visit)
 
     def extract(self, page: Page) -> list[Found]:
-        step = self.step_for(page.url)
+        step, visit = self.step_for(page.url), page.visit
+        if step is self.otherwise and _FENCED in visit.values:
+            return [Skipped(self._reason_for_no_rule)]
+        if step is not self.otherwise and visit.url in self.starts_outside:
+            page = replace(page, visit=visit._replace(values={**visit.values, _FENCED: True}))
         results: list[Found] = (
             step.extract(page) if step.level or step.follow else [Skipped(self._reason_for_no_rule)]
         )

@@ -1,11 +1,14 @@
 """Compiles a crawl file's rules to the steps that read its pages."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from scrapekit_suite.core.model import Forecast
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.secrets import Secrets
+from scrapekit_suite.core.starts import Starts
 from scrapekit_suite.core.visit import START_STEP, Visit
 from scrapekit_suite.languages.crawlfile import schema
 from scrapekit_suite.languages.crawlfile.forecast import forecast_after
@@ -15,6 +18,9 @@ from scrapekit_suite.languages.crawlfile.pages import ByMatch, Choice, PageStep
 from scrapekit_suite.languages.crawlfile.patterns import compile_regex
 from scrapekit_suite.languages.crawlfile.place import Place
 from scrapekit_suite.languages.crawlfile.rules import Ending, Level
+
+# A range may give start URLs without end.
+_STARTS_TRIED = 1000
 
 
 @dataclass(slots=True)
@@ -53,8 +59,8 @@ def rule_name(number: int) -> str:
     return f"rule {number}"
 
 
-def compile_rules(file: schema.CrawlFile, place: Place, first: Visit | None) -> Steps:
-    """`first` is where the file itself starts, if it says."""
+def compile_rules(file: schema.CrawlFile, place: Place, start: Starts | None) -> Steps:
+    """`start` is where the file itself starts, if it says."""
 
     def step(level: Level | None, follow: list[Follow]) -> PageStep:
         return PageStep(level, follow, place.build.args, file.depth, is_left_unread)
@@ -76,11 +82,19 @@ def compile_rules(file: schema.CrawlFile, place: Place, first: Visit | None) -> 
         steps.levels.update((each.step, each) for each in level.levels())
         match = compile_regex(rule.match, place.problems) if rule.match else None
         choices.append(Choice(match, rule.position, by_rule))
-    if not file.pages and match and first and first.step == START_STEP:
-        # A `match` that the start fits fences the crawl in. Any other only says what to read.
-        everywhere = [] if match.search(first.url) else list(by_rule.follow)
-    steps.by_name[START_STEP] = by_match = ByMatch(choices, step(None, everywhere))
+    # A `match` that a start fits fences the crawl in. Any other only says what to read.
+    outside = _starts_outside(match, start) if file.follow and not file.pages else frozenset()
+    otherwise = step(None, list(by_rule.follow) if outside else everywhere)
+    steps.by_name[START_STEP] = by_match = ByMatch(choices, otherwise, outside)
     return steps
+
+
+def _starts_outside(match: re.Pattern[str] | None, start: Starts | None) -> frozenset[str]:
+    """Return the first start URLs, if all of them are pages that `match` does not fit."""
+    visits = list(islice(start.visits(), _STARTS_TRIED)) if match and start else []
+    if match and all(each.step == START_STEP and not match.search(each.url) for each in visits):
+        return frozenset(each.url for each in visits)
+    return frozenset()
 
 
 def _detail_steps(

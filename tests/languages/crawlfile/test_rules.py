@@ -163,3 +163,19 @@ def test_a_match_fences_the_crawl_in_only_if_the_start_fits_it(write, start, nam
     rules = f"start: http://a.test{start}\nmatch: /books/\nfollow: a\nfields: {{name: h1}}"
     done = walk(load(write("site.yaml", rules)), lambda visit: pages[visit.url[13:]])
     assert [item["name"] for item in done.items] == names
+
+
+@pytest.mark.parametrize("start", ["/docs", "/{about,docs/}"], ids=["redirect", "second start"])
+def test_any_start_that_ends_on_a_matching_page_fences_the_crawl_in(serve, crawl, start):
+    site = serve(
+        {
+            "/docs": (301, {"Location": "/docs/"}, b""),
+            "/docs/": "<h1>docs</h1><a href=/docs/1></a>",
+            "/docs/1": "<h1>1</h1><a href=/blog></a>",
+            "/about": "<a href=/docs/old></a>",
+            "/blog": "<a href=/docs/old></a>",
+            "/docs/old": "<h1>old</h1>",
+        }
+    )
+    done = crawl(site.url + start, "match: /docs/\nfollow: a\nfields: {name: h1}")
+    assert (done.status, done.values()) == (0, ["1", "docs"])
