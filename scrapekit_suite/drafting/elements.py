@@ -93,3 +93,11 @@ def is_named_as_margin(element: Element) -> bool:
     # `has-sidebar` and `with-nav` describe what stands beside the element.
     own = (name for name in names if not re.search(r"(?i)(?:^|[-_])(?:has|with|no)[-_]", name))
     return any(not _MARGIN_WORDS.isdisjoint(words_in(name)) for name in own)
+
+
+def is_no_content(element: Element) -> bool:
+    """Whether it is hidden, a readers' comment, or a line of a form."""
+    is_form_line = any(child.tag in ("input", "textarea") for child in children_of(element))
+    is_form_line &= any(child.tag == "label" for child in children_of(element))
+    is_comment = not {"comment", "comments"}.isdisjoint(words_of(element))
+    return is_hidden(element) or is_form_line or is_comment

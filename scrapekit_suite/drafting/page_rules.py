@@ -1,23 +1,21 @@
 """Drafts the rule for HTML pages that are about one thing, from the data that they declare."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from scrapekit_suite.core.html import Element, Node
+from scrapekit_suite.drafting.article_text import text_field
 from scrapekit_suite.drafting.data_rules import json_rule, record_rule
 from scrapekit_suite.drafting.elements import (
-    children_of,
-    is_hidden,
     is_marginal,
     is_named_as_margin,
+    is_no_content,
     own_texts,
     upward,
     words_in,
-    words_of,
 )
 from scrapekit_suite.drafting.examples import Sighting, page_field, sightings
 from scrapekit_suite.drafting.fields import name_for
@@ -36,7 +34,8 @@ _NOT_SUBJECTS = frozenset(
     "listitem organization person searchresultspage sitenavigationelement webpage website".split()
 )
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:[^"]*[/:])?(\w+)"')
-_MOST_FIELDS, _ELEMENTS_READ, _SHORTEST_PROSE = 20, 5000, 200
+_ARTICLE = re.compile(r"(?:Article|BlogPosting|Report)$")
+_MOST_FIELDS, _ELEMENTS_READ = 20, 5000
 _META = ('[property="og:description"], meta[name=description]', '[property="og:image"]')
 
 
@@ -67,6 +66,12 @@ def page_rule(readings: Sequence[Reading]) -> DraftedRule | None:
             if lacks_price and (price := price_field(readings, heading)):
                 price.keys["from"] = "page"
                 rule.fields.append(price)
+            lacks_text = _ARTICLE.search(subject[0]) and not any(
+                own.name in ("text", "article_body") for own in rule.fields
+            )
+            if lacks_text and (text := text_field(pages, heading)):
+                text.keys.setdefault("from", "page")
+                rule.fields.append(text)
             return rule
     spots: dict[str, Spot] = {}
     for name, spot in _named_spots(root, heading):
@@ -74,6 +79,9 @@ def page_rule(readings: Sequence[Reading]) -> DraftedRule | None:
         if spot.value and is_new and name != "price" and len(spots) < _MOST_FIELDS:
             spots.setdefault(name, spot)
     fields = [page_field(name, [Sighting(0, spot)], pages) for name, spot in spots.items()]
+    text = None if "text" in spots else text_field(pages, heading)
+    if text and all(text.values[0] != spot.value for spot in spots.values()):
+        fields.append(text)
     fields.insert(1 if heading else 0, price_field(readings, heading))
     return DraftedRule(list(filter(None, fields))) if any(fields) else None
 
@@ -121,7 +129,7 @@ def _named_spots(root: Node, heading: Element | None) -> Iterator[tuple[str, Spo
     @cache
     def is_left_out(element: Element) -> bool:
         is_margin = is_named_as_margin(element) and not element.select_one("h1")
-        return is_margin or _is_no_content(element)
+        return is_margin or is_no_content(element)
 
     if heading:
         yield "title", Spot(heading)
@@ -143,30 +151,9 @@ def _named_spots(root: Node, heading: Element | None) -> Iterator[tuple[str, Spo
             yield from _labelled(spot, root)
     if time := root.select_one("article time, main time"):
         yield "date", Spot(time)
-    if prose := _prose(root):
-        yield "text", Spot(prose)
     for name, css in zip(("description", "image"), _META, strict=True):
         if meta := root.select_one(css):
             yield name, Spot.of_attribute(meta, "content", is_link=name == "image")
-
-
-def _is_no_content(element: Element) -> bool:
-    """Whether it is hidden, a readers' comment, or a line of a form."""
-    is_form_line = any(child.tag in ("input", "textarea") for child in children_of(element))
-    is_form_line &= any(child.tag == "label" for child in children_of(element))
-    is_comment = not {"comment", "comments"}.isdisjoint(words_of(element))
-    return is_hidden(element) or is_form_line or is_comment
-
-
-def _prose(root: Node) -> Element | None:
-    """The element whose own paragraphs have the most text, if they make an article."""
-    sizes: Counter[Element] = Counter()
-    for paragraph in root.select("p")[:_ELEMENTS_READ]:
-        around = upward(paragraph)
-        if not is_marginal(paragraph, root) and not any(map(_is_no_content, around[:-2])):
-            sizes[around[1]] += len(paragraph.text.strip())
-    holders = (holder for holder, size in sizes.most_common(1) if size >= _SHORTEST_PROSE)
-    return next((holder for holder in holders if not holder.select_one("h1")), None)
 
 
 def _is_about_another_thing(element: Element) -> bool:

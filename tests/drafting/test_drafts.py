@@ -94,6 +94,43 @@ def test_an_article_without_its_comments_and_their_form():
     ]
 
 
+POSTING = (
+    '<script type="application/ld+json">{{"@type":"BlogPosting","headline":"{0}"{2}}}</script>'
+)
+
+
+@pytest.mark.parametrize(
+    ("markup", "times"),
+    [
+        ("<article><h1>{0}</h1><div class=entry-content><h2>Hi</h2><p>{1}</div></article>", 1),
+        ("<main><h1>{0}</h1><div class='entry-content wide'><p>{1}</div></main>", 1),
+        (
+            "<article><h1>{0}</h1><div class=entry-content><p>{1}</div></article>"
+            "<article><h2>Other</h2><div class=entry-content>A teaser</div></article>",
+            1,
+        ),
+        (
+            "<article><header><h1>{0}</h1><p>By Ann, who writes here, <time>2 May 2026</time>"
+            "</header><div class=story><p>{1}</div></article>",
+            1,
+        ),
+        ("<article><h1>{0}</h1><p>{1}<p>The end.</article>", 30),
+        (POSTING.replace("{2}", "") + "<h1>{0}</h1><div class=story><p>{1}</div>", 30),
+        (POSTING.replace("{2}", ',"articleBody":"{1}"') + "<h1>{0}</h1><div><p>{1}</div>", 30),
+    ],
+    ids=["short", "no article", "teaser", "dated", "beside the heading", "JSON-LD", "in JSON-LD"],
+)
+def test_an_article_has_its_text_once(markup, times):
+    def page(title, words):
+        comment = "<ol class=comments><li><p>A reader's words</ol>"
+        return f"<html><body>{markup.format(title, words * times)}{comment}</body></html>"
+
+    text = draft(page("On pots", "Pots hold soup. "), URL)
+    (item,) = items(text, page("On pans", "Pans fry eggs. "))
+    (body,) = (value for value in item.values() if "Pans fry eggs." in str(value))
+    assert (body.count("Pans fry eggs."), "reader" in body) == (times, False)
+
+
 @pytest.mark.parametrize(
     ("example", "last"), [("Updated in May 1", "Updated in May 3"), ("10", 30), ("Go", "Zig")]
 )
