@@ -20,6 +20,7 @@ _ASIDE = re.compile(r"related|similar|also|recommend|comment|review|recently", r
 _ONE_THING = re.compile(r"(?:product|item|movie|book|restaurant)$")
 _LONG_LIST = 8
 _LEAST_LIKENESS = 0.6
+_MOSTLY = 0.9
 
 
 def is_main_list(rows: Rows, lists: Lists, has_pager: bool) -> bool:
@@ -58,7 +59,14 @@ def _is_aside(rows: Rows, root: Node) -> bool:
     heading = next((element for element in before if element.tag in HEADINGS), None)
     if heading and heading.tag != "h1":
         names.append(heading.text)
-    return is_marginal(rows[0], root) or bool(_ASIDE.search(" ".join(names)))
+    is_margin = is_marginal(rows[0], root) or all(map(_holds_only_menus, rows))
+    return is_margin or bool(_ASIDE.search(" ".join(names)))
+
+
+def _holds_only_menus(row: Element) -> bool:
+    menus = row.select("nav, [role=navigation]")
+    in_menus = sum(len("".join(menu.text.split())) for menu in menus)
+    return in_menus > _MOSTLY * len("".join(row.text.split()))
 
 
 def _other_text(rows: Rows, lists: Lists) -> int:

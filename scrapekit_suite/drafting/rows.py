@@ -23,6 +23,7 @@ from scrapekit_suite.drafting.elements import (
     words_of,
 )
 from scrapekit_suite.drafting.prices import is_money
+from scrapekit_suite.languages.crawlfile.templates import select_shown
 
 _NEVER_ROWS = frozenset("b body br em head html i img meta strong th thead".split()) | UNSEEN_TAGS
 _ROW_WORDS = frozenset("card entry hit hits item listing post product result results".split())
@@ -136,7 +137,7 @@ class Lists:
         """Siblings with one tag, and cousins too, as a grid splits a list among parents."""
         paths: dict[Node | None, int] = {}
         groups: dict[object, list[Element]] = defaultdict(list)
-        for element in self.root.select("body *"):
+        for element in select_shown(self.root, "body *"):
             parent, tag = element.parent, element.tag
             path = paths[element] = hash((paths.get(parent), tag))
             if tag in _NEVER_ROWS or not self.contents[element].size:
@@ -144,7 +145,8 @@ class Lists:
             # Cells are rows only where a table lays out a grid of cards.
             if tag == "td" and self.contents[element].texts < 2:
                 continue
-            assert isinstance(parent, Element)
+            if not isinstance(parent, Element):  # at the top of a shadow root
+                parent = upward(element)[1]
             groups[parent, tag].append(element)
             groups[path, parent.attr("class"), None].append(element)
             for name in filterfalse(_STRIPE.search, classes_of(element)[:4]):

@@ -408,3 +408,21 @@ def test_rows_that_are_arrays_are_named_by_their_columns():
     rows = [[number, f"Item {number}"] for number in range(1, 6)]
     page = json.dumps({"facets": [{"name": "id"}], "rows": rows, "columns": ["id", "name"]})
     assert items(draft(page, URL), page) == [{"id": id_, "name": name} for id_, name in rows]
+
+
+def test_what_a_template_holds_is_no_list():
+    rows = "".join(f"<div><a href=/{n}>Tool {n}</a><p>Good for {n}</div>" for n in range(5))
+    page = f"<h1>Pots</h1><template>{rows}</template><div class=story><p>{'Pots hold. ' * 40}</div>"
+    assert [item["title"] for item in items(draft(page, URL), page)] == ["Pots"]
+
+
+def test_blocks_of_menus_are_not_the_list_of_a_short_page():
+    menu = "<div><nav><h3>Menu {0}</h3><ul><li><a href=/{0}>Go to {0}</a></ul></nav></div>"
+    page = f"<h1>Pots</h1><p>Short.</p><div>{''.join(map(menu.format, range(3)))}</div>"
+    assert [item["title"] for item in items(draft(page, URL), page)] == ["Pots"]
+
+
+def test_a_list_in_a_shadow_root():
+    rows = "".join(f"<div class=r><a href=/{n}>Tool {n}</a><p>For {n}</div>" for n in range(5))
+    page = f"<main><div><template shadowrootmode=open>{rows}</template></div></main>"
+    assert len(items(draft(page, URL, many=True), page)) == 5
