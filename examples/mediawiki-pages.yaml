@@ -4,8 +4,6 @@ start: "${site}/api.php?action=query&format=json&formatversion=2\
   &generator=allpages&gaplimit=50&prop=revisions&rvprop=timestamp|content&rvslots=main"
 each: query.pages
 next: {json: continue, param: "*"}
-# A page whose text did not fit into one response comes again in the next.
-where: text is not None
 key: id
 fields:
   id: pageid

@@ -14,6 +14,7 @@ from scrapekit_suite.core.notes import Failed, Lost, Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.rendering import Rendering
 from scrapekit_suite.core.visit import Visit
+from scrapekit_suite.languages.crawlfile.batches import BATCH, continue_batch, page_so_far
 from scrapekit_suite.languages.crawlfile.calendars import ENDLESS_CALENDAR, links_past_the_end
 from scrapekit_suite.languages.crawlfile.links import Follow, are_pages_of, is_later_page
 from scrapekit_suite.languages.crawlfile.list_end import (
@@ -58,7 +59,18 @@ class PageStep:
             return read_views(page, self.level, self.args, self._read_view)
         if self.level and self.level.sheets:
             page = self.level.sheets.as_tables(page)
-        reading, visit = Reading(page, self.args), page.visit
+        reading = Reading(page, self.args)
+        if self.level and self.level.paging and self.level.paging.continues_rows:
+            rest = continue_batch(reading, self.level)
+            if isinstance(rest, Lost):
+                return [rest, *self.rescue(page.visit)]
+            if rest:
+                return [rest, reading.coverage()]
+        return self._read(reading)
+
+    def _read(self, reading: Reading) -> list[Found]:
+        page = reading.page
+        visit = page.visit
         results, rows = self.level.read(reading) if self.level else ([], [])
         reading.records.append(visit.values.get("record", {}))
         links = self._links(reading) if page.url else []
@@ -128,7 +140,7 @@ class PageStep:
         return bool(paging and is_past_the_end(visit, paging, status))
 
     def stands_for_many(self, visit: Visit, status: int | None) -> bool:
-        if page_number(visit) > 1:
+        if page_number(visit) > 1 or BATCH in visit.values:
             return True
         level = self.level
         has_rows = level and (level.each or not level.gives_records)
@@ -143,6 +155,8 @@ class PageStep:
         return bool(is_list) and status not in (404, 410)
 
     def rescue(self, visit: Visit) -> Iterable[Found]:
+        if self.level and BATCH in visit.values:
+            return self.level.read_alone(Reading(page_so_far(visit), self.args))
         return self._without_page(visit, was_lost=True)
 
     def _without_page(self, visit: Visit, was_lost: bool) -> Iterable[Found]:

@@ -25,6 +25,8 @@ _SCALARS: dict[Any, tuple[str, Callable[[str], Any], str, str]] = {
     ),
     schema.Share: (".*", share, "a percentage", "write it like 10%"),
 }
+# What other scrapers call it.
+_WORDS_FOR_EACH = ("all", "getall", "list", "many", "multiple")
 _COMMENT_AS_VALUE = re.compile(r"[:-]\s+(#\S+)")
 # The values of these keys have no spaces, so a # after one can only start a comment.
 _ONE_WORD_KEYS = frozenset(
@@ -68,6 +70,8 @@ class _KeyChecker:
                     values[wanted.attribute] = self._value(value, wanted.kind, repr(name), name)
                 elif name != "$schema":
                     hint = suggest(name, known, f"the keys here are {', '.join(known)}")
+                    if name in _WORDS_FOR_EACH and "each" in known:
+                        hint = "to read every match, put the selector under 'each'"
                     self._problems.add(key.position, f"unknown key {key.text!r}", hint)
         given = {name: value for name, value in values.items() if value is not None}
         return kind(position=node.position, **given)

@@ -237,6 +237,14 @@ class Level:
         reading.count(f"{self.step} empty rows", empty_rows)
         return results, rows
 
+    def read_alone(self, reading: Reading) -> Iterator[Found]:
+        """Yield a page's items as they stand, for when no more requests can be made for them."""
+        for found in self.read(reading)[0]:
+            if isinstance(found, Visit):
+                yield self._finish(found.values["record"], found.values["found"], was_lost=True)
+            else:
+                yield found
+
     def rescue(self, carried: Mapping[str, Any], found: bool, was_lost: bool = False) -> Found:
         """Finish an item without this page, which it has no link to or which `was_lost`."""
         record = self.record.unread(carried) if self.record else dict(carried)

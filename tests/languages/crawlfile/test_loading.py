@@ -55,6 +55,7 @@ def test_a_file_as_people_save_it(extract, text):
         ("", (1, 1), "empty", "start:"),
         ("- a", (1, 1), "must be a mapping", "key: value"),
         ("feilds: {a: b}", (1, 1), "unknown key 'feilds'", "did you mean 'fields'?"),
+        ("fields: {a: {css: b, many: true}}", (1, 22), "unknown key 'many'", "under 'each'"),
         ("each: a\nEach: b", (2, 1), "repeated key", "line 1"),
         ("fields:\n  a: b\n  a: c", (3, 3), "repeated key 'a'", "line 2"),
         ("fields:\n  a: #id\n  b: c", (2, 3), "'a' is empty", "'#id'"),
