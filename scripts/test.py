@@ -30,7 +30,8 @@ QUICK_TESTS = (
 
 def main() -> None:
     servers = "nginx-light", "postgresql-15", "redis-server"
-    install_system("chromium", "curl", "git", "postgresql-doc-15", *servers)
+    browsers = "chromium", "chromium-headless-shell"
+    install_system("curl", "git", "postgresql-doc-15", *servers, *browsers)
     install(*REQUIREMENTS)
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")

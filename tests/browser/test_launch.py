@@ -1,7 +1,12 @@
 import re
 import shutil
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
+
+from scrapekit_suite.browser.launch import launch_options
 from tests.support import ROOT, command
 
 WITHOUT_THE_EXTRA = """
@@ -16,6 +21,36 @@ def test_a_missing_extra_is_explained(write, tmp_path):
     write("a.js", "() => 1")
     done = command("python", "-c", WITHOUT_THE_EXTRA, cwd=tmp_path)
     assert (done.status, "`browser` extra" in done.log, "Traceback" in done.log) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("installed", "own", "chosen"),
+    [
+        (["chromium", "chromium-headless-shell"], {}, "chromium-headless-shell"),
+        (["chromium", "chromium-headless-shell"], {"headless": False}, "chromium"),
+        (["google-chrome"], {}, "google-chrome"),
+    ],
+)
+def test_the_headless_shell_is_preferred(tmp_path, monkeypatch, installed, own, chosen):
+    for name in installed:
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("SCRAPEKIT_BROWSER", raising=False)
+    kind = SimpleNamespace(name="chromium", executable_path=str(tmp_path / "missing"))
+    assert Path(launch_options(kind, None, True, own)["executable_path"]).name == chosen
+
+
+@pytest.mark.parametrize("program", ["chromium", "chromium-headless-shell"])
+def test_either_build_renders_pages(serve, drive, program):
+    site = serve({"*": "<script>document.write(`<h1>${location.pathname}</h1>`)</script>"})
+
+    async def start(run):
+        tab = await run.main_tab()
+        for path in "/a", "/b":
+            await tab.goto(site.url + path)
+            assert await tab.evaluate("() => document.querySelector('h1').textContent") == path
+
+    drive(site, start, SCRAPEKIT_BROWSER=program)
 
 
 def test_a_users_provider_and_context_options_win(serve, drive):

@@ -100,7 +100,6 @@ async (kit, operations, budgetMs, loadMs) => {
   const OPERATIONS = {
     nothing: () => null,
     base,
-    count: ({ selector }) => all(selector).length,
     test: ({ goal }) => holds("condition", goal),
     value: ({ code }) => script(code, asJson),
     run: ({ code }) => script(code, () => null),
@@ -142,6 +141,16 @@ async (kit, operations, budgetMs, loadMs) => {
       json: await script(code, asJson),
       ...surroundings(withStorage),
     }),
+
+    highlight({ selector, part = "", style }) {
+      if (!first(selector)) return;
+      const sheet = Object.assign(new CSSStyleSheet(), { isHighlight: true });
+      const rule = sheet.cssRules[sheet.insertRule(":root {}")];
+      rule.selectorText = selector + part;
+      for (const name of Object.keys(style)) rule.style.setProperty(name, style[name], "important");
+      const others = document.adoptedStyleSheets.filter((other) => !other.isHighlight);
+      document.adoptedStyleSheets = [...others, sheet];
+    },
 
     async jquery({ always, url, noConflict, removeAll, globalName }) {
       if (!always && window.jQuery !== undefined) return;

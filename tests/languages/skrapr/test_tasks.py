@@ -4,6 +4,8 @@ import json
 import re
 import struct
 
+import pytest
+
 from tests.languages.skrapr.writing import WHERE, click, each, each_of, go, say, scrape, task
 from tests.support import HTML, links
 
@@ -157,7 +159,8 @@ def test_files(serve, drive, tmp_path):
     assert (done.items, "out of the output folder" in errors(done)[0]) == ([], True)
 
 
-def test_highlights_are_drawn_over_the_page(serve, drive, tmp_path):
+@pytest.mark.parametrize("program", ["chromium", "chromium-headless-shell"])
+def test_highlights_are_drawn_over_the_page(serve, drive, tmp_path, program):
     site = serve({"*": "<p>one</p><p>two</p>"})
     steps = {
         "plain": task("HighlightDomElements", selector="none"),
@@ -169,7 +172,7 @@ def test_highlights_are_drawn_over_the_page(serve, drive, tmp_path):
     startup = [FRESH]
     for name, step in steps.items():
         startup += [step, task("Screenshot", outputFilename=name), value("$$('*').length")]
-    done = drive(site, {"startup": startup})
+    done = drive(site, {"startup": startup}, SCRAPEKIT_BROWSER=program)
     assert not errors(done)
     shots = {name: (tmp_path / "output" / name).read_bytes() for name in steps}
     assert shots.pop("next") == shots["plain"]

@@ -1,20 +1,14 @@
-"""Debugging overlays. They are those of the browser's inspector, which no page can see."""
+"""Debugging overlays, drawn by a style sheet that is no part of the DOM.
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+The inspector's own overlay would not do, since Chromium's headless shell has none.
+"""
+
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-from scrapekit_suite.languages.skrapr.context import Context
 from scrapekit_suite.languages.skrapr.kinds import Selector, number
 from scrapekit_suite.languages.skrapr.properties import Ignored
-from scrapekit_suite.languages.skrapr.task import Operation, PageTask, Task, Trait
-
-if TYPE_CHECKING:
-    from playwright.async_api import CDPSession, Page
-
-# An overlay lasts as long as its session, so each open page keeps the one that drew on it.
-_sessions: dict["Page", "CDPSession"] = {}
+from scrapekit_suite.languages.skrapr.task import Operation, QuietTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +20,7 @@ class Color:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HighlightDomElements(PageTask):
+class HighlightDomElements(QuietTask):
     """Draws a debugging overlay on the matches, in place of any earlier one."""
 
     selector: Selector
@@ -35,28 +29,13 @@ class HighlightDomElements(PageTask):
     highlight_config: Annotated[None, Ignored()] = None
 
     def operation(self) -> Operation:
-        return {"op": "count", "selector": self.selector}
-
-    async def use(self, context: Context, result: Any) -> None:
-        if not result:
-            return
-        colors = {
-            "contentColor": _rgba(self.color or Color(b=255, a=0.7)),
-            "borderColor": _rgba(self.outline_color or Color(r=255)),
-        }
-        async with _overlay(context) as session:
-            root = (await session.send("DOM.getDocument", {"depth": 0}))["root"]
-            where = {"nodeId": root["nodeId"], "selector": self.selector}
-            # It draws on one node, and on the selector's other matches.
-            where |= await session.send("DOM.querySelector", where)
-            await session.send("Overlay.highlightNode", {**where, "highlightConfig": colors})
+        style = _painted(self.color or Color(b=255, a=0.7), self.outline_color or Color(r=255))
+        return {"op": "highlight", "selector": self.selector, "style": style}
 
 
 @dataclass(frozen=True, kw_only=True)
-class HighlightRect(Task):
+class HighlightRect(QuietTask):
     """Draws a debugging overlay on a part of the viewport, in place of any earlier one."""
-
-    traits = Trait.NONE
 
     x: float = 0
     y: float = 0
@@ -65,39 +44,23 @@ class HighlightRect(Task):
     color: Color | None = None
     outline_color: Color | None = None
 
-    async def run(self, context: Context) -> None:
-        box = {name: round(getattr(self, name)) for name in ("x", "y", "width", "height")}
-        colors = {
-            "color": _rgba(self.color or Color(a=0)),
-            "outlineColor": _rgba(self.outline_color or Color(a=0)),
+    def operation(self) -> Operation:
+        box = {"left": self.x, "top": self.y, "width": self.width, "height": self.height}
+        style = {
+            "content": '""',
+            "position": "fixed",
+            "z-index": str(2**31 - 1),
+            "pointer-events": "none",
+            **{name: f"{pixels}px" for name, pixels in box.items()},
+            **_painted(self.color or Color(a=0), self.outline_color or Color(a=0)),
         }
-        async with _overlay(context) as session:
-            await session.send("Overlay.highlightRect", {**box, **colors})
+        return {"op": "highlight", "selector": ":root", "part": "::after", "style": style}
 
 
-def _rgba(color: Color) -> dict[str, float]:
-    return {"r": round(color.r), "g": round(color.g), "b": round(color.b), "a": min(color.a, 1)}
+def _painted(fill: Color, outline: Color) -> dict[str, str]:
+    """Return properties that move nothing on the page."""
+    return {"box-shadow": f"inset 0 0 0 9999px {_css(fill)}", "outline": f"solid {_css(outline)}"}
 
 
-@asynccontextmanager
-async def _overlay(context: Context) -> AsyncIterator["CDPSession"]:
-    async with context.tab.acting():
-        page = context.tab.page
-        if page not in _sessions:
-            session = await page.context.new_cdp_session(page)
-            await session.send("DOM.enable")
-            await session.send("Overlay.enable")
-            _sessions[page] = session
-            page.on("domcontentloaded", _erase)
-            page.once("close", _forget)
-        yield _sessions[page]
-
-
-async def _erase(page: "Page") -> None:
-    """Remove the overlay, since a rectangle would outlast its document."""
-    with suppress(Exception):  # the page may have closed meanwhile
-        await _sessions[page].send("Overlay.hideHighlight")
-
-
-def _forget(page: "Page") -> None:
-    _sessions.pop(page, None)
+def _css(color: Color) -> str:
+    return f"rgba({color.r}, {color.g}, {color.b}, {color.a})"
