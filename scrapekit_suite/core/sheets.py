@@ -34,6 +34,8 @@ class Sheet(NamedTuple):
     name: str
     header: list[str]
     rows: list[SheetRow]
+    # How many rows were left out as totals.
+    totals: int = 0
 
 
 def plain_name(name: str) -> str:
@@ -66,7 +68,7 @@ def sheet_of(name: str, rows: Iterable[SheetRow], wanted: Collection[str]) -> Sh
     margin = min(_margin(row.cells) for row in (header, *body))
     for row in (header, *body) if margin else ():
         del row.cells[:margin]
-    return Sheet(name, [" ".join(cell.split()) for cell in header.cells], body)
+    return Sheet(name, [" ".join(cell.split()) for cell in header.cells], body, len(totals))
 
 
 def too_many_cells() -> SheetError:

@@ -54,7 +54,7 @@ def as_sheet(page: Page) -> Page | None:
     if not is_declared and _CLOSING_TAG.search(page.text.partition("\n")[0]):
         return None
     try:
-        tables = SheetReader(frozenset()).as_tables(page)
+        tables, _ = SheetReader(frozenset()).as_tables(page)
     except ExtractionError:
         if is_declared:
             raise

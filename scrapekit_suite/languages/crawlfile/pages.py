@@ -58,7 +58,8 @@ class PageStep:
         if self.level and self.level.render and self.level.render.has_views:
             return read_views(page, self.level, self.args, self._read_view)
         if self.level and self.level.sheets:
-            page = self.level.sheets.as_tables(page)
+            tables, notes = self.level.sheets.as_tables(page)
+            return [*self._read(Reading(tables, self.args)), *notes]
         reading = Reading(page, self.args)
         if self.level and self.level.paging and self.level.paging.continues_rows:
             rest = continue_batch(reading, self.level)

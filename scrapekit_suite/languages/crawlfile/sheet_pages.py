@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from scrapekit_suite.core.errors import ExtractionError
+from scrapekit_suite.core.notes import Skipped
 from scrapekit_suite.core.page import Page
 from scrapekit_suite.core.sheets import DecimalText, Sheet, SheetError, plain_name
 from scrapekit_suite.languages.crawlfile import schema
@@ -34,8 +35,11 @@ class SheetReader:
             return None
         return cls(frozenset(plain_name(each.column.text) for each in selectors if each.column))
 
-    def as_tables(self, page: Page) -> Page:
-        """Return any other page as it is. Raises `ExtractionError`."""
+    def as_tables(self, page: Page) -> tuple[Page, list[Skipped]]:
+        """Return the page, as it is if it is no sheet, and a note for each row of totals.
+
+        Raises `ExtractionError`.
+        """
         try:
             if page.workbook:
                 from scrapekit_suite.core.workbooks import read_workbook
@@ -46,14 +50,15 @@ class SheetReader:
 
                 sheets = [read_delimited(page.text, self.columns)]
             else:
-                return page
+                return page, []
         except SheetError as error:
             place = f", on line {error.line}" if error.line > 1 else ""
             raise ExtractionError(f"{error}{place}: {error.hint}", page.url) from None
         headers = {k: value for k, value in page.headers.items() if k.lower() != b"content-type"}
         headers[b"Content-Type"] = b"text/html"
         text = f"<!DOCTYPE html><body>{''.join(map(_table_of, sheets))}"
-        return replace(page, text=text, headers=headers, workbook=b"")
+        notes = [Skipped("a row of totals")] * sum(sheet.totals for sheet in sheets)
+        return replace(page, text=text, headers=headers, workbook=b""), notes
 
 
 def _selectors_in(selectors: list[schema.Selector | None]) -> Iterator[schema.Selector]:

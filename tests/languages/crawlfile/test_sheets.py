@@ -220,6 +220,13 @@ def test_a_row_of_totals_is_left_out_if_it_adds_up(text, kept):
     assert [row.cells[0] for row in sheet.rows] == kept.split()
 
 
+def test_the_report_counts_a_row_of_totals(serve, crawl):
+    sheet = 200, {"Content-Type": "text/csv"}, b"name,amount\nShell,1.5\nBP,2\nTotal,3.5\n"
+    done = crawl(serve({"/": sheet}).url, "each: {table: table}")
+    assert (done.status, done.values("name")) == (0, ["Shell", "BP"])
+    assert "skipped 1: a row of totals" in done.log
+
+
 def test_a_saved_workbook_has_no_secret(serve, write, scrapekit, tmp_path):
     secret = "k-51f0c2d9&e"
     body = workbook(a=[["SKU", "Link"], ["A", f"Made for {secret}"]])
