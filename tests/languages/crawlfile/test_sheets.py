@@ -223,7 +223,7 @@ def test_a_row_of_totals_is_left_out_if_it_adds_up(text, kept):
 def test_the_report_counts_a_row_of_totals(serve, crawl):
     sheet = 200, {"Content-Type": "text/csv"}, b"name,amount\nShell,1.5\nBP,2\nTotal,3.5\n"
     done = crawl(serve({"/": sheet}).url, "each: {table: table}")
-    assert (done.status, done.values("name")) == (0, ["Shell", "BP"])
+    assert (done.status, done.values("name")) == (0, ["BP", "Shell"])
     assert "skipped 1: a row of totals" in done.log
 
 
