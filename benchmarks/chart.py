@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-LABELS, BARS, LINE = 150, 400, 22
+LABELS, BARS, LINE = 160, 400, 22
 STYLE = "text { font: 13px sans-serif; fill: #1f2328 } .title { font-weight: bold }"
 
 
