@@ -57,9 +57,9 @@ class PageStep:
     def extract(self, page: Page) -> list[Found]:
         if self.level and self.level.render and self.level.render.has_views:
             return read_views(page, self.level, self.args, self._read_view)
+        notes: list[Skipped] = []
         if self.level and self.level.sheets:
-            tables, notes = self.level.sheets.as_tables(page)
-            return [*self._read(Reading(tables, self.args)), *notes]
+            page, notes = self.level.sheets.as_tables(page)
         reading = Reading(page, self.args)
         if self.level and self.level.paging and self.level.paging.continues_rows:
             rest = continue_batch(reading, self.level)
@@ -67,7 +67,7 @@ class PageStep:
                 return [rest, *self.rescue(page.visit)]
             if rest:
                 return [rest, reading.coverage()]
-        return self._read(reading)
+        return [*self._read(reading), *notes]
 
     def _read(self, reading: Reading) -> list[Found]:
         page = reading.page

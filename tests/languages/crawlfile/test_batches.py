@@ -56,6 +56,11 @@ def test_rows_that_are_held_by_their_ids_are_joined(walked):
     assert walked(rules, lambda asked: wiki(asked, by_id=True)).items == ITEMS
 
 
+def test_a_rule_that_also_reads_tables_gets_whole_rows(walked):
+    rules = RULES.replace("size: length", "size: length, cell: {json: html, css: td}")
+    assert walked(rules).items == [{**item, "cell": None} for item in ITEMS]
+
+
 def test_max_counts_batches_and_cuts_no_row_short(walked):
     assert walked(RULES.replace('"*"', '"*", max: 1')).items == ITEMS[:3]
 
