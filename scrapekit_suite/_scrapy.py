@@ -128,8 +128,11 @@ def put_header_lists(headers: Headers, lists: Mapping[bytes, list[bytes]]) -> No
 
 
 def response_class(headers: Headers, url: str, body: bytes) -> type[Response]:
-    """Return the class that Scrapy's handlers give a response. Names are spelt as usual."""
-    # `Headers` looks at every name for one that is missing.
+    """Return the class that Scrapy's own handlers would give a response.
+
+    The headers' names must be in title case, as in `Content-Type`.
+    """
+    # A plain dict, since `Headers` compares every name before it reports one as missing.
     last_values = {name: values[-1] for name, values in dict.items(headers)}
     return responsetypes.from_args(headers=last_values, url=url, body=body)
 

@@ -15,7 +15,7 @@ from scrapekit_suite.settings import CHANGES, OVERLAP, history_folder
 if TYPE_CHECKING:
     from scrapekit_suite.languages.skrapr.schedules import Schedule
 
-_SET_IT = "add a line NAME=VALUE above this one in the crontab"
+_HOW_TO_PASS_ON = "add a line NAME=VALUE above this one in the crontab"
 
 
 def _schedules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list["Schedule"]:
@@ -95,9 +95,8 @@ def cron(
             else:
                 if definition.secrets:
                     variables = ", ".join(sorted(definition.secrets.names))
-                    say(
-                        f"warning: {name} reads {variables}, which cron does not pass on: {_SET_IT}"
-                    )
+                    problem = f"{name} reads {variables}, which cron does not pass on"
+                    say(f"warning: {problem}: {_HOW_TO_PASS_ON}")
                 run = [sys.executable, "-P", "-m", "scrapekit_suite", "run", name]
                 run += next(iter(feeds.items()), ("-o", crontab.output_for(name, definition.name)))
                 command = crontab.run_command(Path.cwd(), run, args, settings)

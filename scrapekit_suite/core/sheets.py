@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from statistics import median_high
 from typing import NamedTuple
 
+from scrapekit_suite.core.cells import count_filled
+
 MAX_CELLS = 2_000_000
 # The header is looked for among this many rows.
 TOP_ROWS = 50
@@ -52,7 +54,7 @@ def sheet_of(name: str, rows: Iterable[SheetRow], wanted: Collection[str]) -> Sh
 
     filled_rows, cells = [], 0
     for row in rows:
-        if _filled(row.cells):
+        if count_filled(row.cells):
             while not row.cells[-1].strip():
                 row.cells.pop()
             cells += len(row.cells)
@@ -77,7 +79,7 @@ def too_many_cells() -> SheetError:
 
 def header_index(top: list[SheetRow], wanted: Collection[str]) -> int:
     """Return which of the first rows that hold anything is the header."""
-    usual = median_high([count for row in top if (count := _filled(row.cells)) > 1] or [1])
+    usual = median_high([count for row in top if (count := count_filled(row.cells)) > 1] or [1])
     found = [count_wanted(row.cells, wanted) for row in top]
     # A title may name a column too, so this only narrows the choice.
     choices = [index for index, count in enumerate(found) if count == max(found)]
@@ -96,7 +98,7 @@ def is_number_or_date(cell: str) -> bool:
 def _is_title(top: list[SheetRow], index: int, usual: int) -> bool:
     """Whether a row is a title or a note. `usual` is how many cells the table's rows fill."""
     line, cells = top[index]
-    filled = _filled(cells)
+    filled = count_filled(cells)
     is_set_apart = any(below.line > line + 1 for below in top[index + 1 : index + 2])
     is_label = cells[0].rstrip().endswith(":") and not cells[-1].rstrip().endswith(":")
     if cells[0].startswith("# ") or (is_label and filled <= 2):
@@ -105,10 +107,6 @@ def _is_title(top: list[SheetRow], index: int, usual: int) -> bool:
     if filled >= usual or (filled == usual - 1 and len(cells) == usual and not cells[0].strip()):
         return False
     return 2 * filled <= usual or is_set_apart or any(map(is_number_or_date, cells))
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
 
 
 def _margin(cells: list[str]) -> int:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from scrapekit_suite.core.cells import count_filled
+
 _WORDS = (
     "totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|gesamt|insgesamt|gesamtsumme"
     "|zwischensumme|razem|toplam|итого|всего|合计|总计|小计|合計|總計|小計|합계"
@@ -25,7 +27,7 @@ def totals_in(rows: Sequence[list[str]]) -> set[int]:
     """
     totals: set[int] = set()
     group_start = misses = 0
-    end = next((n for n in range(len(rows), 0, -1) if _filled(rows[n - 1]) > 1), 0)
+    end = next((n for n in range(len(rows), 0, -1) if count_filled(rows[n - 1]) > 1), 0)
     for index, cells in enumerate(rows):
         label = next(filter(None, map(str.strip, cells)), "")
         is_last = index >= end - _LAST_ROWS
@@ -53,7 +55,7 @@ def _adds_up(cells: list[str], above: list[list[str]]) -> bool:
     # A unit, such as EUR, is the same all the way down.
     rest = (column for column in own if column not in sums)
     is_all_sums = all(set(_column(above, column)) == {cells[column]} for column in rest)
-    return is_all_sums or _filled(cells) < min(map(_filled, above))
+    return is_all_sums or count_filled(cells) < min(map(count_filled, above))
 
 
 def _is_sum(cell: str, above: list[str]) -> bool:
@@ -74,10 +76,6 @@ def _is_sum(cell: str, above: list[str]) -> bool:
 
 def _column(rows: list[list[str]], column: int) -> list[str]:
     return [row[column] if column < len(row) else "" for row in rows]
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
 
 
 def _amount(cell: str, decimal_mark: str) -> float:

@@ -37,12 +37,12 @@ def text_field(pages: Sequence[Node], heading: Element | None) -> DraftedField |
 def _holder(root: Node, heading: Element | None) -> Element | None:
     article = heading.closest("article") if heading else None
     # Teasers of other articles declare their texts too.
-    declared = [
+    declared = {
         element
         for element in (article or root).select(_DECLARED)
         if _is_content(element, root) and element.text.strip() and not element.select_one("h1")
-    ]
-    outermost = [element for element in declared if set(declared).isdisjoint(element.ancestors)]
+    }
+    outermost = [element for element in declared if declared.isdisjoint(element.ancestors)]
     if len(outermost) == 1:
         return outermost[0]
     holder, size = _with_most_prose(root, root)

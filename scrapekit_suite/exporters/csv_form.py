@@ -10,6 +10,8 @@ from io import TextIOWrapper
 from itertools import islice
 from typing import IO, Any
 
+from scrapekit_suite.core.cells import count_filled
+
 _SEPARATORS = ",;\t|"
 # The form is judged on this many lines.
 _SAMPLE_LINES = 50
@@ -84,7 +86,7 @@ class _Reading:
         reader, lines_read = csv.reader(lines, **dialect), 0
         with _long_cells(), suppress(csv.Error):
             for row in reader:
-                if _filled(row) or (row and "" in names):
+                if count_filled(row) or (row and "" in names):
                     rows.append((lines_read, row))
                 lines_read = reader.line_num
         index = self._header_index([row for _, row in rows])
@@ -103,7 +105,7 @@ class _Reading:
         """The first row that names fields, or else the first that is more than a title."""
         counts = list(map(self._named, rows))
         # A spreadsheet pads a title with empty cells. A field may have an empty name too.
-        is_wide = [_filled(row) > 1 or (len(row) > 1 and "" in self._names) for row in rows]
+        is_wide = [count_filled(row) > 1 or (len(row) > 1 and "" in self._names) for row in rows]
         first_wide = is_wide.index(True) if any(is_wide) else 0
         # Further down, one name alone may well be a value.
         for index, count in enumerate(counts):
@@ -113,10 +115,6 @@ class _Reading:
 
     def _named(self, row: list[str]) -> int:
         return len(self._names.intersection(map(fold, row)))
-
-
-def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
 
 
 @contextmanager

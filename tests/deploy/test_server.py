@@ -79,6 +79,7 @@ def world(tmp_path_factory):
         path.write_text(text)
     (root / "shops/own.py").write_text(PIPELINES)
     with (root / "shops/settings.py").open("a") as settings:
+        settings.write('ITEM_PIPELINES["shops.pipelines.StampPipeline"] = 300\n')
         settings.write('ITEM_PIPELINES["shops.own.Origin"] = 400\n')
     with running(tmp_path_factory.mktemp("server"), SCRAPEKIT_CONFINE="1") as server:
         config = (root / "scrapy.cfg").read_text().replace("http://localhost:6800", server.url)
@@ -105,6 +106,7 @@ def test_every_language_runs_by_name_through_the_projects_pipelines(world):
     for job in jobs:
         assert job.report["healthy"], job.log
         (item,) = map(json.loads, job.lines)
+        assert item.pop("scraped_at")
         assert item == {"title": "Moby-Dick", "through": "shops"}
 
 
